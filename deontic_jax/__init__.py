@@ -1,0 +1,1 @@
+"""Social norms in text: judge actions, invert norms, tag dialogues."""

@@ -1,0 +1,1 @@
+"""Users' files, corpora, batching and the bundled samples."""

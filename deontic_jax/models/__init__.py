@@ -1,0 +1,1 @@
+"""Linen modules and pure functions. No files, tokenizers or ConfigDicts."""

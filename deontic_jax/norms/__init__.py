@@ -1,0 +1,1 @@
+"""Deontic operators and the grammar of norms. Plain Python, no JAX."""

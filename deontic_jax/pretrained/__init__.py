@@ -1,0 +1,1 @@
+"""Hugging Face checkpoints as parameter trees, and their tokenizers."""

@@ -1,0 +1,1 @@
+"""Models with their losses, predictions, metrics and default configs."""

@@ -1,0 +1,48 @@
+"""Package metadata. `launch/constraints.txt` pins the versions that are tested."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+setup(
+    name="deontic-jax",
+    version="0.1.0",
+    description="Social norms in text, in JAX: judge actions, invert norms, tag dialogues.",
+    long_description=Path(__file__).with_name("README.md").read_text(encoding="utf-8"),
+    long_description_content_type="text/markdown",
+    python_requires=">=3.11",
+    packages=find_packages(include=["deontic_jax", "deontic_jax.*"]),
+    package_data={"": ["py.typed", "*.csv", "*.jsonl", "*.txt", "*.md"]},
+    entry_points={"console_scripts": ["deontic = deontic_jax.cli.main:main"]},
+    install_requires=[
+        "array-record",  # TFDS declares it for Linux only.
+        "charset-normalizer",
+        "etils[epath]",
+        "flax>=0.12",
+        "huggingface-hub>=1.0",
+        "importlib-resources",  # TFDS imports it without declaring it.
+        "jax>=0.10",
+        "jaxtyping",
+        "lemminflect",
+        "ml-collections>=1.0",
+        "numpy>=2",
+        "openpyxl",
+        "optax>=0.2.6",
+        "orbax-checkpoint>=0.12",
+        "protobuf",
+        "rich",
+        "safetensors",
+        "scikit-learn",
+        "sentencepiece",
+        "tensorboardX",
+        "tensorflow-datasets>=4.9.10",
+        "tokenizers",
+        "transformers>=5",
+    ],
+    extras_require={
+        "cuda": ["jax[cuda12]"],
+        "tpu": ["jax[tpu]"],
+        "dev": ["hypothesis", "mypy", "pytest", "ruff"],
+        "reference": ["torch>=2.6"],
+    },
+)
