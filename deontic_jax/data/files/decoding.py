@@ -1,0 +1,98 @@
+"""From bytes to text and lines, a chunk at a time."""
+
+import codecs
+import io
+from collections.abc import Iterator
+from itertools import chain
+
+from deontic_jax.data.files import limits
+from deontic_jax.data.files.encodings import legacy_encoding, marked_encoding, unmarked_utf16
+from deontic_jax.data.files.source import Source, peek
+from deontic_jax.errors import InputError
+
+_SAMPLE_BYTES = 1 << 18
+_REMEDY = (
+    "Save the file as UTF-8, or name its encoding, as in --encoding cp1252, gb18030 or mac_roman."
+)
+
+
+def decode(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
+    """The text in chunks, with every kind of line ending turned into a line feed."""
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    line = 1
+    try:
+        for chunk in _decoded(chunks, source):
+            # Joined files have byte-order marks in the middle, and DOS ends a file with Ctrl-Z.
+            text = newlines.decode(chunk).replace("\ufeff", "").replace("\x1a", "")
+            if "\0" in text:
+                line += text.count("\n", 0, text.index("\0"))
+                raise InputError(
+                    f"{source.name}, line {line}: a zero byte, so this is not text. "
+                    "Save the file as CSV, JSON Lines or xlsx."
+                )
+            line += text.count("\n")
+            yield text
+    except UnicodeDecodeError as error:
+        line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        raise InputError(
+            f"{source.name}, line {line}: byte 0x{error.object[error.start]:02X} is not "
+            f"{source.encoding or error.encoding}, and the encoding cannot be told. {_REMEDY}"
+        ) from None
+    except UnicodeError as error:
+        raise InputError(f"{source.name}: {error}. {_REMEDY}") from None
+
+
+def split_lines(chunks: Iterator[str], name: str) -> Iterator[str]:
+    """Lines, each ending in a line feed. Unlike `str.splitlines`, nothing else ends one."""
+    unfinished, count = "", 0
+    for chunk in chunks:
+        *finished, rest = chunk.split("\n")
+        for line in finished:
+            yield f"{unfinished}{line}\n"
+            unfinished = ""
+        unfinished += rest
+        count += len(finished)
+        if len(unfinished) > limits.LINE_CHARACTERS:
+            raise InputError(
+                f"{name}, line {count + 1}: longer than the limit of "
+                f"{limits.LINE_CHARACTERS:,} characters. Put each row on a line of its own."
+            )
+    if unfinished:
+        yield f"{unfinished}\n"
+
+
+def _decoded(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
+    head, chunks = peek(chunks, 1024)
+    encoding = marked_encoding(head) or source.encoding or unmarked_utf16(head[:1024])
+    if encoding is None:
+        # ASCII reads the same in every candidate, so the choice waits for the first other byte.
+        for chunk in chunks:
+            if not chunk.isascii():
+                break
+            yield chunk.decode("ascii")
+        else:
+            return
+        sample, chunks = peek(chain([chunk], chunks), _SAMPLE_BYTES)
+        encoding = _detect(sample)
+    decoder = _decoder(encoding)
+    yield from map(decoder.decode, chunks)
+    yield decoder.decode(b"", final=True)
+
+
+def _detect(sample: bytes) -> str:
+    """Falls back to UTF-8, whose decoder then reports the first byte that does not fit."""
+    try:
+        _decoder("utf-8").decode(sample, final=len(sample) < _SAMPLE_BYTES)
+    except UnicodeDecodeError:
+        return legacy_encoding(sample) or "utf-8"
+    return "utf-8"
+
+
+def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+    try:
+        "a".encode(encoding)  # Unlike a look-up, this also refuses codecs such as zip.
+    except (LookupError, ValueError):
+        raise InputError(
+            f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
+    return codecs.getincrementaldecoder(encoding)()
