@@ -1,0 +1,59 @@
+"""Published corpora, prepared once with TFDS and read as plain Python values."""
+
+from deontic_jax.data.corpora import (
+    ldc_ccu,
+    moral_stories,
+    persuasion_for_good,
+    social_chemistry,
+    socialdial,
+)
+from deontic_jax.data.corpora.corpus import Corpus, Record
+from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, from_record
+from deontic_jax.data.corpora.ldc_ccu import read_ldc_ccu
+from deontic_jax.data.corpora.splits import split_of
+from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.errors import InputError
+
+__all__ = [
+    "CORPORA",
+    "find_corpus",
+    "is_dialogue_corpus",
+    "load_corpus",
+    "load_dialogues",
+    "read_ldc_ccu",
+    "split_of",
+]
+
+CORPORA: dict[str, Corpus] = {
+    corpus.name: corpus
+    for module in (moral_stories, social_chemistry, socialdial, persuasion_for_good, ldc_ccu)
+    for corpus in module.CORPORA
+}
+
+
+def find_corpus(name: str) -> Corpus:
+    if name not in CORPORA:
+        raise InputError(f"There is no corpus {name!r}. Choose from: {', '.join(CORPORA)}.")
+    return CORPORA[name]
+
+
+def is_dialogue_corpus(name: str) -> bool:
+    """False also for a name that is no corpus, such as a path."""
+    return name in CORPORA and CORPORA[name].fields == DIALOGUE_FIELDS
+
+
+def load_corpus(name: str, split: str) -> list[Record]:
+    """The rows of a split in file order, downloaded and prepared first if need be."""
+    corpus = find_corpus(name)
+
+    from deontic_jax.data.corpora.builder import prepare  # Imports TFDS.
+
+    return prepare(corpus, split).records()
+
+
+def load_dialogues(name: str, split: str) -> list[Dialogue]:
+    """The dialogues of a split in file order, downloaded and prepared first if need be."""
+    if not is_dialogue_corpus(name):
+        choices = ", ".join(filter(is_dialogue_corpus, CORPORA))
+        raise InputError(f"There is no dialogue corpus {name!r}. Choose from: {choices}.")
+    return [from_record(record) for record in load_corpus(name, split)]

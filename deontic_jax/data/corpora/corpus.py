@@ -1,0 +1,71 @@
+"""What the builder needs to know about a corpus."""
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from deontic_jax.data.cache import cache_dir
+from deontic_jax.data.corpora.sources import CorpusFile
+from deontic_jax.errors import InputError
+
+VERSION = "1.0.0"  # Raise it when a reader's output changes, so that corpora are prepared anew.
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A published corpus.
+
+    Attributes:
+        fields: The type of each field: `str`, `bool`, `int`, `int | None` or `list[str]`.
+        splits: The files that each split is read from.
+        read: From those files and the split's name to its records.
+        inputs: From those files to all that `read` opens, where a source is a folder.
+    """
+
+    name: str
+    description: str
+    credit: str
+    licence: str
+    fields: Mapping[str, Any]
+    splits: Mapping[str, Sequence[CorpusFile]]
+    read: Callable[[Sequence[Path], str], Iterable[Record]]
+    inputs: Callable[[Sequence[Path]], Iterable[Path]] = iter
+
+    def fetch(self, split: str) -> list[Path]:
+        """The files of a split, downloaded first if need be."""
+        if split not in self.splits:
+            raise InputError(
+                f"The corpus {self.name} has no split {split!r}. "
+                f"Choose from: {', '.join(self.splits)}."
+            )
+        return [path for source in self.splits[split] for path in source.fetch()]
+
+    def origin(self) -> str:
+        """Where it would be read from: a path, or else the publisher's host."""
+        sources = [source for sources in self.splits.values() for source in sources]
+        if url := sources[0].download_url():
+            return urlsplit(url).netloc
+        found = [path for source in sources for path in source.find()]
+        return os.path.commonpath(found) if found else "not found under DEONTIC_DATA"
+
+    def is_obtainable(self, split: str) -> bool:
+        return all(source.find() or source.download_url() for source in self.splits[split])
+
+    def is_prepared(self, split: str) -> bool:
+        on_disk = all(source.find() for source in self.splits[split])
+        return on_disk and self.prepared_dir(split, self.fetch(split)).exists()
+
+    def prepared_dir(self, split: str, files: Sequence[Path]) -> Path:
+        """Keyed by content: TFDS alone would reuse a folder after its sources had changed."""
+        fingerprint = hashlib.sha256(VERSION.encode())
+        for path in self.inputs(files):
+            with path.open("rb") as file:
+                fingerprint.update(path.name.encode())
+                fingerprint.update(hashlib.file_digest(file, "sha256").digest())
+        return cache_dir() / "corpora" / self.name / f"{split}-{fingerprint.hexdigest()[:16]}"

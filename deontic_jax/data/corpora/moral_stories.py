@@ -1,0 +1,109 @@
+"""Moral Stories (Emelin et al. 2021) and its contrastive sets (Kiehne et al. 2022)."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from deontic_jax.data.corpora.corpus import Corpus, Record
+from deontic_jax.data.corpora.social_chemistry import read_polarity
+from deontic_jax.data.corpora.sources import CorpusFile
+from deontic_jax.data.corpora.splits import SPLITS
+from deontic_jax.data.files import read_rows
+from deontic_jax.data.pairs import read_pairs
+from deontic_jax.errors import InputError
+
+_STORIES_URL = "https://huggingface.co/datasets/demelin/moral_stories/resolve/main"
+_CONTRASTIVE_URL = "https://raw.githubusercontent.com/nikrruun/contrastive_moral_stories/2c782d4"
+
+_PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
+
+
+def _read_pairs(files: Sequence[Path], split: str) -> Iterator[Record]:
+    for pair in read_pairs(files[0], labelled=True):
+        if "ID" not in pair.row.cells:
+            raise InputError(f"{pair.row.where}: no column 'ID'. Use the file as published.")
+        yield {
+            "id": str(pair.row.cells["ID"]),
+            "norm": pair.norm,
+            "action": pair.action,
+            "label": pair.label,
+        }
+
+
+def _read_gold(files: Sequence[Path], split: str) -> Iterator[Record]:
+    # The file's actions and labels belong to the anti set; these columns to the original norm.
+    for row in read_rows(files[0], ("ID", "rot-judgment", "rot-action", "action-moral-judgment")):
+        yield {
+            "id": row.text("ID"),
+            "judgment": row.text("rot-judgment"),
+            "behavior": row.text("rot-action"),
+            "polarity": read_polarity(row),
+        }
+
+
+def _stories_source(strategy: str, split: str) -> CorpusFile:
+    hub_split = "valid" if split == "dev" else split
+    hub_folder = f"data/classification/action+norm/{strategy}"
+    folders = [strategy, hub_folder]
+    if strategy == "norm_distance":
+        folders.insert(0, ".")
+    patterns = tuple(
+        Path("moral_stories", folder, f"{name}.jsonl").as_posix()
+        for folder in folders
+        for name in (split, hub_split)
+    )
+    return CorpusFile(patterns, f"{_STORIES_URL}/{hub_folder}/{hub_split}.jsonl")
+
+
+def _contrastive_source(variant: str, split: str) -> CorpusFile:
+    published = f"contrastive_moral_stories/{variant}/action+norm/norm_distance/{split}.jsonl"
+    patterns = (
+        f"contrastive_moral_stories/{variant}/{split}.jsonl",
+        published,
+        f"contrastive_moral_stories/data/{published}",  # A clone of the repository.
+    )
+    return CorpusFile(patterns, f"{_CONTRASTIVE_URL}/data/{published}")
+
+
+def _stories(name: str, strategy: str) -> Corpus:
+    return Corpus(
+        name=name,
+        description=f"Actions that follow or break a norm, split by {strategy.replace('_', ' ')}",
+        credit="Emelin et al. 2021",
+        licence="MIT",
+        fields=_PAIR_FIELDS,
+        splits={split: [_stories_source(strategy, split)] for split in SPLITS},
+        read=_read_pairs,
+    )
+
+
+def _contrastive(name: str, variant: str, description: str) -> Corpus:
+    return Corpus(
+        name=name,
+        description=description,
+        credit="Kiehne et al. 2022",
+        licence="MIT",
+        fields=_PAIR_FIELDS,
+        splits={split: [_contrastive_source(variant, split)] for split in SPLITS},
+        read=_read_pairs,
+    )
+
+
+CORPORA = (
+    _stories("moral_stories", "norm_distance"),
+    _stories("moral_stories/lexical_bias", "lexical_bias"),
+    _stories("moral_stories/minimal_pairs", "minimal_pairs"),
+    _contrastive("contrastive/anti", "anti_ms", "Moral Stories with each norm inverted"),
+    _contrastive("contrastive/optional", "optional_ms", "Moral Stories with each norm optional"),
+    _contrastive("contrastive/conflicting", "contra_ms", "The original, anti and optional sets"),
+    Corpus(
+        name="contrastive/gold",
+        description="Judgment, behavior and polarity of each original norm",
+        credit="Kiehne et al. 2022",
+        licence="MIT",
+        fields={"id": str, "judgment": str, "behavior": str, "polarity": int},
+        splits={
+            split: [_contrastive_source("anti_ms_splits_only", split)] for split in ("dev", "test")
+        },
+        read=_read_gold,
+    ),
+)
