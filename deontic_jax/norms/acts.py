@@ -1,0 +1,153 @@
+"""Builds a statement from the pieces that a frame found: the act, and whose act it is."""
+
+from dataclasses import replace
+
+from deontic_jax.norms import morphology
+from deontic_jax.norms.lexicon import MODALS, WORDS
+from deontic_jax.norms.morphology import is_gerund, is_noun, is_verb
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.statement import Form, Statement
+from deontic_jax.norms.verb_phrases import (
+    could_start_with_verb,
+    starts_with_gerund,
+    to_active,
+    verb_position,
+    without_negation,
+)
+
+NOBODY = Phrase()
+_AFTER_HEAD = WORDS["prepositions"] | WORDS["subordinators"]
+_REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
+_COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
+
+
+def head_noun(phrase: Phrase) -> str:
+    """ "guests of the hotel" -> "guests"."""
+    return phrase.key(phrase.find(_AFTER_HEAD, 1) - 1)
+
+
+def names(subject: Phrase, kind: str) -> bool:
+    """Whether the subject's head is in a section of the word list."""
+    head = head_noun(subject)
+    return head in WORDS[kind] or head.removesuffix("s") in WORDS[kind]
+
+
+def is_person(subject: Phrase) -> bool:
+    anyone = subject.spelled() in WORDS["anyone"] | WORDS["no one"]
+    return anyone or names(subject, "addressees") or names(subject, "people")
+
+
+def uncapitalized(phrase: Phrase) -> Phrase:
+    """Undoes the capital that starts a sentence, but not that of "I" or "ID"."""
+    if not phrase:
+        return phrase
+    first = phrase.words[0]
+    if first.text == "I" or not (first.text.istitle() or first.text[1:].islower()):
+        return phrase
+    return Phrase([first._replace(text=first.text.lower()), *phrase.words[1:]])
+
+
+def state(
+    judgment: Phrase, stance: Operator, act: Phrase, form: Form, subject: Phrase = NOBODY
+) -> Statement | None:
+    """The statement with the act's leading negation taken off, or None if there is no act."""
+    act, negated = without_negation(uncapitalized(_without_asides(act)))
+    if not any(key[0].isalpha() and key not in ("not", "never", "to") for key in act.keys):
+        return None
+    if starts_with_gerund(act):
+        form = Form.GERUND
+    elif negated and form is not Form.NOUN:  # The negation may have been a verb: "failing to".
+        form = Form.VERB if is_verb(act.key(verb_position(act))) or form is Form.VERB else Form.NOUN
+    if form is Form.VERB and not could_start_with_verb(act):
+        return None
+    subject = uncapitalized(subject.trimmed())
+    if subject.spelled() in WORDS["anyone"]:
+        subject = NOBODY
+    if subject and form is Form.VERB and (active := to_active(subject, act)):
+        act, subject = active, NOBODY
+    plain = subject[subject.skip({"all", "the", "a", "an", "every", "each", "any", "our"}) :]
+    addressed = plain.spelled().removesuffix("s") in WORDS["addressees"]
+    statement = Statement(
+        str(judgment.trimmed()), stance, str(act), form, negated, str(subject), addressed=addressed
+    )
+    return restricted(statement) if _restricts(act) else statement
+
+
+def _without_asides(act: Phrase) -> Phrase:
+    """Without a reason or a courtesy at the end, neither of which is part of the behavior."""
+    act = act[: next((i for i in range(len(act)) if act.match(_REASONS, i)), len(act))].trimmed()
+    comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
+    if comma and act.spelled(comma + 1) in _COURTESIES:
+        return act[:comma]
+    return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2) != "say" else act
+
+
+def _restricts(act: Phrase) -> bool:
+    return act.has({"only"}) and act.key(act.find({"only"}) - 1) not in WORDS["determiners"]
+
+
+def restricted(statement: Statement) -> Statement:
+    """ "You may park only here" grants nothing: it obliges one to keep to the restriction."""
+    if statement.stance is Operator.PERMISSIBLE and not statement.negated:
+        return replace(statement, stance=Operator.OBLIGATORY)
+    return statement
+
+
+def state_infinitive(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | None:
+    """Reads "(for parents) (not) to listen"."""
+    subject = NOBODY
+    if rest.key(0) in ("for", "of"):
+        to = infinitive_position(rest, 2)
+        subject, rest = rest[1:to], rest[to:]
+    to = verb_position(rest)
+    if rest.key(to) != "to":
+        return None
+    return state(judgment, stance, rest[:to] + rest[to + 1 :], Form.VERB, subject)
+
+
+def infinitive_position(phrase: Phrase, at: int) -> int:
+    """Where the first "(not) to" before a verb is, or the phrase's length."""
+    for i in range(at, len(phrase)):
+        if phrase.key(i) == "to" and is_verb(phrase.key(verb_position(phrase, i + 1))):
+            return i - (phrase.key(i - 1) in ("not", "never"))
+    return len(phrase)
+
+
+def state_clause(judgment: Phrase, stance: Operator, clause: Phrase) -> Statement | None:
+    """Reads "parents (do not) listen", as it follows "It's important that"."""
+    start = clause.match(WORDS["anyone"] | WORDS["no one"] | WORDS["subject pronouns"])
+    if not start or not _starts_predicate(clause, start):
+        start = next((i for i in range(1, len(clause)) if _starts_predicate(clause, i)), 0)
+    if not start:
+        return None
+    subject, rest = clause[:start], clause[start:]
+    supported = rest.key(0) in ("do", "does") and rest.key(1) == "not"
+    if supported or rest.key(0) in MODALS.keys() - {"need"} | {"will", "would"}:
+        rest = rest[1:]
+    if rest.key(0) in ("is", "are", "am"):
+        negation = rest.skip({"not", "never"}, 1)
+        rest = Phrase.of("not " * (negation - 1) + "be") + rest[negation:]
+    at = verb_position(rest)
+    rest = (
+        Phrase.of(rest.spelled(0, at))
+        + Phrase.of(morphology.base_form(rest.key(at)))
+        + rest[at + 1 :]
+    )
+    if subject.spelled() in WORDS["no one"]:
+        subject, rest = NOBODY, Phrase.of("not") + rest
+    return state(judgment, stance, rest, Form.VERB, subject)
+
+
+def _starts_predicate(clause: Phrase, at: int) -> bool:
+    before, word = clause.key(at - 1), clause.key(verb_position(clause, at))
+    if before in WORDS["determiners"] | WORDS["prepositions"] or is_gerund(word):
+        return False
+    if word in WORDS["auxiliaries"]:
+        return True
+    pronoun = before in WORDS["anyone"] | WORDS["subject pronouns"] | WORDS["no one"]
+    if is_verb(word):
+        return pronoun or before.endswith("s") or before in WORDS["people"] or not is_noun(word)
+    following = clause.key(at + 1)
+    plural_noun = is_noun(word) and (is_verb(following) or following in WORDS["auxiliaries"])
+    return morphology.is_third_person(word) and (pronoun or not plural_noun)

@@ -1,0 +1,88 @@
+"""What part of speech a word can be, and the forms of verbs, from lemminflect's tables."""
+
+from functools import lru_cache
+
+from deontic_jax.norms.lexicon import WORDS
+
+
+@lru_cache(maxsize=65536)
+def _forms(lemma: str) -> dict[str, tuple[str, ...]]:
+    """Penn tag -> spellings."""
+    import lemminflect  # It brings in NumPy, and spaCy where that is installed.
+
+    return lemminflect.getAllInflections(lemma)
+
+
+@lru_cache(maxsize=65536)
+def _lemmas(word: str) -> dict[str, tuple[str, ...]]:
+    """Universal tag -> lemmas. A second table, loaded only by sentences that need it."""
+    import lemminflect
+
+    return lemminflect.getAllLemmas(word)
+
+
+def _verb_with_form(word: str, *tags: str) -> str | None:
+    for lemma in _lemmas(word).get("VERB", ()):
+        forms = _forms(lemma)
+        if word in next((forms[tag] for tag in tags if tag in forms), ()):
+            return lemma
+    return None
+
+
+def is_verb(word: str) -> bool:
+    """Whether the word can be a verb in its base form."""
+    if word in WORDS["never verbs"]:
+        return False
+    return word in WORDS["newer verbs"] or "VBG" in _forms(word.rpartition("-")[2])
+
+
+def is_noun(word: str) -> bool:
+    return "NOUN" in _lemmas(word)
+
+
+def is_adjective(word: str) -> bool:
+    return "ADJ" in _lemmas(word)
+
+
+def is_adverb(word: str) -> bool:
+    """Whether the word is an adverb that can stand before a verb."""
+    if word in WORDS["adverbs"]:
+        return True
+    return word.endswith("ly") and word not in WORDS["never adverbs"] and not is_verb(word)
+
+
+def is_gerund(word: str) -> bool:
+    stem = word.removesuffix("ing")
+    if stem == word or word in WORDS["never gerunds"] or is_verb(word):
+        return False
+    return any(vowel in stem for vowel in "aeiouy")
+
+
+def is_third_person(word: str) -> bool:
+    return _verb_with_form(word, "VBZ") is not None
+
+
+def is_past(word: str) -> bool:
+    return not is_verb(word) and _verb_with_form(word, "VBD") is not None
+
+
+def verb_of_participle(word: str) -> str | None:
+    """ "worn" -> "wear". The tables leave out a participle that is spelled like the past."""
+    return _verb_with_form(word, "VBN", "VBD")
+
+
+def base_form(word: str) -> str:
+    """ "lies" -> "lie". A word that is no verb's form stays as it is."""
+    return word if is_verb(word) else _lemmas(word).get("VERB", (word,))[0]
+
+
+def gerund(verb: str) -> str:
+    prefix, hyphen, head = verb.rpartition("-")
+    if hyphen and head in WORDS["particles"]:  # "sign-in"
+        return f"{gerund(prefix)}-{head}"
+    if forms := _forms(head).get("VBG"):
+        return prefix + hyphen + forms[0]
+    import lemminflect
+
+    guessed = lemminflect.getAllInflectionsOOV(head, "VERB").get("VBG", (f"{head}ing",))
+    return prefix + hyphen + guessed[0]

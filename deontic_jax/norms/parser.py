@@ -1,0 +1,60 @@
+"""From a sentence to its judgment, behavior and deontic operator."""
+
+from dataclasses import dataclass, replace
+
+from deontic_jax.norms.clauses import read_sentence
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.sentences import split_sentences
+from deontic_jax.norms.statement import Settle, Statement, Unreadable
+
+__all__ = ["Reading", "Settle", "analyze", "parse"]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a norm says. Either `problem` is None, or every other field is."""
+
+    judgment: str | None
+    behavior: str | None
+    operator: Operator | None
+    problem: str | None
+
+
+def parse(text: str, settle: Settle | None = None) -> Reading:
+    """Reads a norm. `settle` is asked only about a judgment word that the lexicon lacks."""
+    try:
+        statement = analyze(text, settle)
+    except Unreadable as problem:
+        return Reading(None, None, None, str(problem))
+    # A bare imperative has no words of judgment, so it gets the auxiliary that it implies.
+    return Reading(statement.judgment or "Do", statement.behavior, statement.operator, None)
+
+
+def analyze(text: str, settle: Settle | None = None) -> Statement:
+    """The parts of the one norm in the text. Raises `Unreadable` if there is not exactly one."""
+    statements = [s for sentence in split_sentences(text) for s in read_sentence(sentence, settle)]
+    if not statements:
+        raise Unreadable("states no norm: nothing in it is required, forbidden or allowed")
+    merged = statements[0]
+    for statement in statements[1:]:
+        merged = _merge(merged, statement)
+    return merged
+
+
+def _merge(first: Statement, second: Statement) -> Statement:
+    """ "Don't lie. Don't steal." is one prohibition, of lying or stealing."""
+    if (first.operator, first.behavior) == (second.operator, second.behavior):
+        return first
+    alike = all(
+        getattr(first, part) == getattr(second, part)
+        for part in ("operator", "form", "subject", "condition")
+    )
+    if alike:
+        link = "and" if first.operator is Operator.OBLIGATORY else "or"
+        merged = replace(first, act=f"{first.act} {link} {second.act}")
+        if merged.behavior == f"{first.behavior} {link} {second.behavior}":
+            return merged
+    raise Unreadable(
+        f'states more than one norm ("{first.behavior}" is {first.operator}, '
+        f'"{second.behavior}" is {second.operator}): give one at a time'
+    )

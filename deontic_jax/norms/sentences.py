@@ -1,0 +1,80 @@
+"""Cuts a user's text into sentences, and refuses what cannot hold an English norm."""
+
+import re
+import unicodedata
+
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.statement import Unreadable
+
+# The frames look back and forth within a sentence. These limits keep that cost a constant.
+MAX_CHARACTERS = 2000
+MAX_WORDS = 120
+
+_NUMBERING = re.compile(
+    r"(?:(?:rule|section|article|§) ?#?\d[\d.]*+[:)]?|\(?\d{1,3}(?:\.\d{1,3}){0,4}[.):]"
+    r"|\d{1,3}(?:\.\d{1,3}){1,4}|\(?(?:[a-z]|[ivx]{1,4})[.)]|\[[ x]?\]|#\d{1,3}) ",
+    re.IGNORECASE,
+)
+_ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if", "even when")
+
+
+def split_sentences(text: str) -> list[Phrase]:
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable(f"longer than {MAX_CHARACTERS:,} characters: give one norm at a time")
+    letters = [c for c in unicodedata.normalize("NFKC", text) if c.isalpha()]
+    if not letters:
+        raise Unreadable("states no norm: it has no words")
+    if 5 * sum(not unicodedata.name(c, "").startswith("LATIN") for c in letters) > len(letters):
+        raise Unreadable("not in English: only English norms can be read")
+    phrase = Phrase.of(_joined_lines(text.lower() if text.isupper() or _is_title(text) else text))
+    if len(phrase) > MAX_WORDS:
+        raise Unreadable(f"longer than {MAX_WORDS} words: give one norm at a time")
+    sentences: list[Phrase] = []
+    start, quoted = 0, False
+    for i, key in enumerate((*phrase.keys, ".")):
+        quoted ^= key == '"' and (quoted or (i > start and phrase[i + 1 :].has({'"'})))
+        if i < len(phrase) and (quoted or key not in ".!?;"):
+            continue
+        sentence, start = _unwrapped(phrase[start:i]), i + 1
+        if sentences and sentence.match(_ATTACHMENTS) and not sentence.has({","}):
+            sentences[-1] += Phrase.of(sentence.key(0)) + sentence[1:]
+        elif sentence and key != "?":
+            sentences.append(sentence)
+    if not sentences and phrase.has({"?"}):
+        raise Unreadable("states no norm: it is a question")
+    return sentences
+
+
+def _is_title(text: str) -> bool:
+    long_words = [word for word in text.split() if len(word) > 3]
+    return len(long_words) > 2 and all(word[0].isupper() for word in long_words)
+
+
+def _joined_lines(text: str) -> str:
+    """Drops list markers. A marked line starts a sentence; any other line continues one."""
+    joined = []
+    for line in text.splitlines():
+        line = " ".join(line.split())
+        bare = line.lstrip("-–—•*·▪●◦>+ ")
+        if numbering := _NUMBERING.match(bare):
+            bare = bare[numbering.end() :]
+        joined.append(bare if bare == line else f"; {bare}")
+    return " ".join(joined).replace("*", "")
+
+
+def _unwrapped(sentence: Phrase) -> Phrase:
+    """Without the quotes, brackets and symbols around it."""
+    words = [i for i, key in enumerate(sentence.keys) if key[0].isalnum()]
+    if not words:
+        return Phrase()
+    start, end = words[0], words[-1] + 1
+    inner = sentence.keys[start:end]
+    open_quote = inner.count('"') % 2 or inner.count("'") % 2
+    if open_quote and sentence.key(start - 1) in ('"', "'") and sentence.key(end) not in ('"', "'"):
+        start -= 1
+    closers = (
+        {"%", "+"} | ({")"} if "(" in inner else set()) | (set("\"'") if open_quote else set())
+    )
+    closer = sentence.skip(set(".!?"), end)
+    kept = sentence.words[closer : closer + 1] if sentence.key(closer) in closers else ()
+    return Phrase([*sentence.words[start:end], *kept])

@@ -1,0 +1,141 @@
+"""The grammar of a verb phrase: where its verbs are, its gerund, its voice and its negation."""
+
+from deontic_jax.norms import morphology
+from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.morphology import is_adjective, is_adverb, is_gerund, is_noun, is_verb
+from deontic_jax.norms.phrase import Phrase
+
+_LINKS = WORDS["conjunctions"] | {",", "than", "then"}
+_OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
+_FUNCTION_WORDS = _OBJECT_STARTS | WORDS["prepositions"] | WORDS["subordinators"]
+
+
+def verb_position(phrase: Phrase, at: int = 0) -> int:
+    """The position after any adverbs at `at`."""
+    while True:
+        if phrase.spelled(at, at + 2) == "at least":
+            at += 2
+        elif at + 1 < len(phrase) and is_adverb(phrase.key(at)):
+            at += 1
+        else:
+            return at
+
+
+def starts_with_verb(phrase: Phrase) -> bool:
+    return is_verb(phrase.key(verb_position(phrase)))
+
+
+def starts_with_gerund(phrase: Phrase) -> bool:
+    return is_gerund(phrase.key(verb_position(phrase)))
+
+
+def could_start_with_verb(phrase: Phrase) -> bool:
+    """For places where grammar calls for a verb, so that a new or misspelled one will do."""
+    word = phrase.key(verb_position(phrase))
+    if is_verb(word) or word == "back":
+        return True
+    return word.replace("-", "").isalpha() and word not in _FUNCTION_WORDS and not is_gerund(word)
+
+
+def coordinated_verbs(phrase: Phrase) -> list[int]:
+    """The positions of the first verb and of those joined to it: "lie, cheat or steal"."""
+    verbs = [verb_position(phrase)]
+    for i in range(verbs[0] + 1, len(phrase)):
+        key = phrase.key(i)
+        if key in WORDS["subordinators"] - {"that", "as", "so"}:
+            break  # Later verbs belong to the inner clause.
+        infinitive = key == "to" and _is_surely_verb(phrase, i + 1)
+        if infinitive and phrase.key(i - 1) == "than":
+            continue
+        if infinitive and not phrase[i:].has({"than"}):
+            break
+        if key in _LINKS:
+            at = verb_position(phrase, i + 1 + (phrase.key(i + 1) == "to"))
+            follows_verb = i - 1 == verbs[-1] or (
+                i - 2 == verbs[-1] and phrase.key(i - 1) in WORDS["particles"] | {","}
+            )
+            expected = follows_verb or key in ("than", "then") or at > i + 1
+            found = is_verb(phrase.key(at)) if expected else _is_surely_verb(phrase, at)
+            if found and at > verbs[-1] and (phrase.key(i + 1) != "to" or key == "than"):
+                verbs.append(at)
+    return verbs
+
+
+def _is_surely_verb(phrase: Phrase, at: int) -> bool:
+    """Tells "and support your friends" from "love and support"."""
+    word, following = phrase.key(at), phrase.key(at + 1)
+    if not is_verb(word):
+        return False
+    if following in _OBJECT_STARTS - {"that"} or following in ("up", "out", "off", "away", "down"):
+        return True
+    return word in WORDS["mostly verbs"] or not (is_noun(word) or is_adjective(word))
+
+
+def to_gerund(phrase: Phrase) -> Phrase:
+    """ "lie or steal" -> "lying or stealing"."""
+    verbs = coordinated_verbs(phrase)
+    words = []
+    for i, word in enumerate(phrase.words):
+        if i in verbs:
+            inflected = morphology.gerund(word.key)
+            words.append(word._replace(text=inflected, key=inflected))
+        elif not (word.key == "to" and i + 1 in verbs):
+            words.append(word)
+    return Phrase(words)
+
+
+def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
+    """ "phones", "be switched off" -> "switch off phones". None unless it is a plain passive."""
+    at = verb_position(phrase, 1)
+    if phrase.key(0) != "be" or phrase.key(at) in WORDS["states"]:
+        return None
+    verb, rest = morphology.verb_of_participle(phrase.key(at)), phrase[at + 1 :]
+    if verb is None or rest.key(0) in _LINKS:
+        return None
+    by = rest.find({"by"})
+    if by < len(rest) and not _is_deadline(rest[by + 1 :]):
+        return None  # The agent is named, and would be lost.
+    stranded = rest.key(0) in WORDS["prepositions"] and rest.key(1) in WORDS["prepositions"] | {""}
+    particle = int(stranded or rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"})
+    return phrase[1:at] + Phrase.of(verb) + rest[:particle] + subject + rest[particle:]
+
+
+def _is_deadline(phrase: Phrase) -> bool:
+    times = ("noon", "midnight", "end", "deadline", "due", "hand")
+    return any(key[0].isdigit() or key.endswith("day") or key in times for key in phrase.keys[:2])
+
+
+def without_negation(phrase: Phrase) -> tuple[Phrase, bool]:
+    """The phrase without its leading negations, and whether they were odd in number.
+
+    A negation that covers only part of the phrase stays: "not pay and then leave".
+    """
+    negated = False
+    while length := _negation_length(phrase):
+        rest = phrase[length:]
+        rest = rest[rest.skip({"ever", "to"}) :]
+        if not rest or rest.key(0) in ("only", "just", "merely") or _has_second_act(rest):
+            break
+        phrase, negated = rest, not negated
+    return phrase, negated
+
+
+def _negation_length(phrase: Phrase) -> int:
+    length = phrase.match(WORDS["negators before a gerund"])
+    if length and (phrase.key(length - 1) == "from" or starts_with_gerund(phrase[length:])):
+        return length
+    return phrase.match(WORDS["negators before a verb"])
+
+
+def _has_second_act(phrase: Phrase) -> bool:
+    """Whether "and" or "but" brings in an act of its own, unlike "love and support your kids"."""
+    main = phrase[: phrase.find(WORDS["subordinators"] - {"that"})]
+    gerunds = starts_with_gerund(main)
+    verbs = [] if gerunds else coordinated_verbs(main)
+    for i, key in enumerate(main.keys):
+        if key in ("and", "but"):
+            at = verb_position(main, i + 1)
+            shares_object = i == 1 and at == 2 and key == "and"
+            if not shares_object and (is_gerund(main.key(at)) if gerunds else at in verbs):
+                return True
+    return False
