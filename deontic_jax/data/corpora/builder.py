@@ -2,12 +2,13 @@
 
 import contextlib
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import tensorflow_datasets as tfds
+from tensorflow_datasets.proto import tf_example_pb2
 
 from deontic_jax.data.corpora.corpus import VERSION, Corpus, Record
 from deontic_jax.errors import InputError
@@ -26,7 +27,7 @@ class _OfflineInfo(tfds.core.DatasetInfo):
         """TFDS would look every new dataset up in its bucket, despite `try_download_gcs`."""
 
 
-class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
+class CorpusBuilder(tfds.core.GeneratorBasedBuilder):
     """One split of a corpus, so that the files of the others need not exist."""
 
     VERSION = tfds.core.Version(VERSION)
@@ -38,10 +39,11 @@ class CorpusBuilder(tfds.core.GeneratorBasedBuilder, skip_registration=True):
 
     def records(self) -> list[Record]:
         """The prepared split as plain Python values, in file order."""
-        source = self.as_data_source(self._split)
-        examples = source.__getitems__(list(range(len(source))))  # One read, not one a row.
-        fields = self._corpus.fields
-        return [{name: _plain(example[name]) for name in fields} for example in examples]
+        # TFDS's own decoding goes through NumPy, which is several times slower and gives bytes.
+        raw = tfds.decode.DeserializeMethod.RAW_BYTES
+        source = self.as_data_source(self._split, deserialize_method=raw)
+        encoded = source.__getitems__(list(range(len(source))))  # One read, not one a row.
+        return [_record(example, self._corpus.fields) for example in encoded]
 
     def _info(self) -> tfds.core.DatasetInfo:
         features = {name: _FEATURES[kind] for name, kind in self._corpus.fields.items()}
@@ -107,9 +109,16 @@ def _no_progress_bars() -> Iterator[None]:
         tfds.display_progress_bar(were_shown)
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list):
-        return [_plain(item) for item in value]
-    return value.decode() if isinstance(value, bytes) else value
+def _record(example: bytes, fields: Mapping[str, Any]) -> Record:
+    features = tf_example_pb2.Example.FromString(example).features.feature
+    return {name: _plain(features[name], kind) for name, kind in fields.items()}
+
+
+def _plain(feature: Any, kind: Any) -> Any:
+    """The value of a `tf.train.Feature` message, which holds a list even for a scalar."""
+    if kind is str:
+        return feature.bytes_list.value[0].decode()
+    if kind == list[str]:
+        return [text.decode() for text in feature.bytes_list.value]
+    number = next(iter(feature.int64_list.value), None)
+    return bool(number) if kind is bool else number

@@ -148,10 +148,18 @@ def _inputs(files: Sequence[Path]) -> Iterator[Path]:
     yield from _documents(source, transcripts).values()
 
 
+def _norm_ids(path: Path) -> dict[str, str]:
+    labels: dict[str, str] = {}
+    for row in read_rows(path, ("id", "label")):
+        label = row.text("label").casefold()
+        if not label or labels.setdefault(row.text("id"), label) != label:
+            raise InputError(f"{row.where}: give the id {row.text('id')!r} exactly one label.")
+    return labels
+
+
 def _read(files: Sequence[Path], split: str) -> Iterator[Record]:
-    norm_ids = NORM_IDS
-    if (id_map := files[0] / _ID_MAP).exists():
-        norm_ids = {row.text("id"): row.text("label") for row in read_rows(id_map, ("id", "label"))}
+    id_map = files[0] / _ID_MAP
+    norm_ids = _norm_ids(id_map) if id_map.exists() else NORM_IDS
     dialogues = read_ldc_ccu(*_folders(files[0]), norm_ids)
     return (to_record(dialogue) for dialogue in dialogues if split_of(dialogue.id) == split)
 

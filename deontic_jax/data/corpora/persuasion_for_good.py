@@ -38,10 +38,10 @@ _NORM_LABELS = {
     "personal-story": "persuasion",
 }
 
-# White space after closing punctuation, unless that ends an ellipsis, "U.S.", "e.g." or a title.
+# White space after closing punctuation, unless that ends "U.S.", "e.g." or a title.
 _SENTENCE_BREAK = re.compile(
     r"""(?:(?<=[.!?])|(?<=[.!?]["')”]))"""
-    r"(?<!\.\.)(?<!\b\w\.\w\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)\s+"
+    r"(?<!\b\w\.\w\.)(?<!\b(?:Mr|Ms|Dr|St)\.)(?<!\bMrs\.)\s+"
 )
 
 
