@@ -105,9 +105,6 @@ def test_a_new_transcript_is_noticed(put):
     assert load_dialogues("ldc_ccu", "dev") == [SPOKEN]
     piece = {"start": 0, "end": 1, "text": "抱歉"}
     put(f"ldc_ccu/transcripts/{CALL}.mp4.json", [{"segments": [piece]}])
-        f"ldc_ccu/transcripts/{CALL}.mp4.json",
-        [{"segments": [{"start": 0, "end": 1, "text": "抱歉"}]}],
-    )
     assert load_dialogues("ldc_ccu", "dev")[0].turns == (Turn("抱歉", "apology"),)
 
 
