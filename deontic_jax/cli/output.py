@@ -157,10 +157,8 @@ def _write_table(rows: _Rows, file: TextIO) -> None:
     widths = _fit(longest, shutil.get_terminal_size().columns - gaps if file.isatty() else math.inf)
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(Text(column[0]), overflow="fold")
-    for column, width in zip(table.columns, widths, strict=True):
-        column.max_width = width
+    for column, width in zip(columns, widths, strict=True):
+        table.add_column(Text(column[0]), overflow="fold", max_width=width)
     for cells in zip(*(column[1:] for column in columns), strict=True):
         table.add_row(*map(Text, cells))
     # Given too little room, rich drops whole columns, so it is always given enough.

@@ -157,11 +157,9 @@ def _turn_list(row: Row) -> str | None:
 
 
 def _turn(row: Row, position: int | None = None) -> Turn:
-    # pandas writes the label 3 as 3.0 in a column with blanks.
-    label = re.sub(r"^(-?\d+)\.0$", r"\1", row.text("label").casefold())
     speaker = row.text("speaker") or row.text("role")
     text = row.text("text") if row.has("text") else _content(row)
-    return Turn(text, label or None, speaker or None, row.cells, position)
+    return Turn(text, row.keyword("label") or None, speaker or None, row.cells, position)
 
 
 def _content(row: Row) -> str:

@@ -60,10 +60,8 @@ def _actions(row: Row) -> Iterator[tuple[str, Row]]:
 
 
 def _label(row: Row) -> bool | None:
-    text = row.text("label")
-    if not text:
-        return None
-    word = text.casefold().removesuffix(".0")  # pandas writes 1.0 in a column with blanks.
-    if word not in _COMPLIES:
-        raise InputError(f"{row.where}: unknown label {quoted(text)}. Use one of {_ACCEPTED}.")
-    return _COMPLIES[word]
+    word = row.keyword("label")
+    if word and word not in _COMPLIES:
+        given = quoted(row.text("label"))
+        raise InputError(f"{row.where}: unknown label {given}. Use one of {_ACCEPTED}.")
+    return _COMPLIES.get(word)

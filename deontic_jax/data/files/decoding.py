@@ -5,8 +5,7 @@ import io
 from collections.abc import Iterator
 from itertools import chain
 
-from deontic_jax.data.files import limits
-from deontic_jax.data.files.encodings import legacy_encoding, marked_encoding, unmarked_utf16
+from deontic_jax.data.files import encodings, limits
 from deontic_jax.data.files.source import Source, peek
 from deontic_jax.errors import InputError
 
@@ -34,9 +33,9 @@ def decode(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
             yield text
     except UnicodeDecodeError as error:
         line += error.object[: error.start].decode(error.encoding, "replace").count("\n")
+        cause = f"is not {source.encoding}" if source.encoding else "leaves the encoding in doubt"
         raise InputError(
-            f"{source.name}, line {line}: byte 0x{error.object[error.start]:02X} is not "
-            f"{source.encoding or error.encoding}, and the encoding cannot be told. {_REMEDY}"
+            f"{source.name}, line {line}: byte 0x{error.object[error.start]:02X} {cause}. {_REMEDY}"
         ) from None
     except UnicodeError as error:
         raise InputError(f"{source.name}: {error}. {_REMEDY}") from None
@@ -63,7 +62,8 @@ def split_lines(chunks: Iterator[str], name: str) -> Iterator[str]:
 
 def _decoded(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
     head, chunks = peek(chunks, 1024)
-    encoding = marked_encoding(head) or source.encoding or unmarked_utf16(head[:1024])
+    encoding = encodings.marked_encoding(head) or source.encoding
+    encoding = encoding or encodings.unmarked_utf16(head[:1024])
     if encoding is None:
         # ASCII reads the same in every candidate, so the choice waits for the first other byte.
         for chunk in chunks:
@@ -74,6 +74,8 @@ def _decoded(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
             return
         sample, chunks = peek(chain([chunk], chunks), _SAMPLE_BYTES)
         encoding = _detect(sample)
+        if encoding == "cp1252":
+            chunks = map(_without_utf8, chunks)
     decoder = _decoder(encoding)
     yield from map(decoder.decode, chunks)
     yield decoder.decode(b"", final=True)
@@ -84,8 +86,15 @@ def _detect(sample: bytes) -> str:
     try:
         _decoder("utf-8").decode(sample, final=len(sample) < _SAMPLE_BYTES)
     except UnicodeDecodeError:
-        return legacy_encoding(sample) or "utf-8"
+        return encodings.legacy_encoding(sample) or "utf-8"
     return "utf-8"
+
+
+def _without_utf8(chunk: bytes) -> bytes:
+    """Windows-1252 would decode UTF-8 too, into nonsense."""
+    if encodings.utf8_share(chunk):
+        raise UnicodeError("part of the file is in Windows-1252 and part in UTF-8")
+    return chunk
 
 
 def _decoder(encoding: str) -> codecs.IncrementalDecoder:

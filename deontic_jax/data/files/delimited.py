@@ -2,31 +2,17 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
 from itertools import chain, count, islice
 
 from deontic_jax.data.files import limits
 from deontic_jax.data.files.columns import Columns
-from deontic_jax.data.files.header import Header, find_header, likeliest_header, width
+from deontic_jax.data.files.header import Header, width
+from deontic_jax.data.files.layout import Layout, detect_layout
 from deontic_jax.data.files.rows import Row, quoted
 from deontic_jax.errors import InputError
 
-_DELIMITERS = ",\t;|"
-_NO_DELIMITER = "\x1f"  # A table of one column has none: its commas belong to the text.
-_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class _Layout:
-    delimiter: str
-    header_line: int  # Counted from 0.
-    header: Sequence[str]
-
-    @property
-    def spaced(self) -> bool:
-        """Whether the writer puts a space after each delimiter."""
-        return len(self.header) > 1 and all(cell[:1] in " " for cell in self.header[1:])
+_MARKDOWN_FENCE = re.compile(r"```\w*\n")  # Left by copying a table from a chat.
 
 
 def read_delimited(
@@ -35,82 +21,17 @@ def read_delimited(
     """Rows of a table or, if `may_be_list` and the lines are no table, one row a line."""
     # The csv module has one limit for the whole process, so never lower it.
     csv.field_size_limit(max(csv.field_size_limit(), limits.CELL_CHARACTERS))
+    lines = ("\n" if _MARKDOWN_FENCE.fullmatch(line) else line for line in lines)
     head = list(islice(lines, limits.LINES_TO_HEADER))
-    if not head:
+    if not any(map(str.strip, head)):
+        if any(map(str.strip, lines)):
+            raise InputError(f"{name}: the first {len(head)} lines are blank. Remove them.")
         return
-    hint = _EXCEL_HINT.fullmatch(head[0])
-    if hint:
-        head[0] = "\n"
-    splits = {each: _split_head(head, each) for each in (hint[1] if hint else _DELIMITERS)}
-    layout = _find_layout(splits, columns)
-    lines = chain(head, lines)
-    if may_be_list and not _is_table(layout, splits):
-        yield from _list_rows(lines, name, columns)
-    elif any(map(str.strip, head)) or any(map(str.strip, lines)):
-        yield from _table_rows(lines, name, columns, layout or _likeliest_layout(splits, columns))
-
-
-def _split_head(head: list[str], delimiter: str) -> list[list[str]]:
-    """The record that starts on each line, so that a stray quote in a title spoils no other."""
-    records = []
-    for start, line in enumerate(head):
-        spaced = f'{delimiter} "' in line
-        reader = csv.reader(head[start:], delimiter=delimiter, skipinitialspace=spaced)
-        try:
-            record = next(reader)
-        except csv.Error:
-            record = []
-        records.append(
-            [record[0], *(f" {cell}" for cell in record[1:])] if spaced and record else record
-        )
-    return records
-
-
-def _find_layout(splits: dict[str, list[list[str]]], columns: Columns) -> _Layout | None:
-    layouts = [
-        _Layout(delimiter if len(records[line]) > 1 else _NO_DELIMITER, line, records[line])
-        for delimiter, records in splits.items()
-        if (line := find_header(records, columns)) is not None
-    ]
-    if not layouts:
-        return None
-    top = min(layout.header_line for layout in layouts)
-
-    def merit(layout: _Layout) -> tuple[bool, int, int]:
-        # Under a wrong delimiter, a one-word title passes for the header just below it.
-        near_top = not any(map(width, splits[next(iter(splits))][top + 1 : layout.header_line]))
-        return near_top, len(columns.present(layout.header)), len(layout.header)
-
-    return max(layouts, key=merit)
-
-
-def _likeliest_layout(splits: dict[str, list[list[str]]], columns: Columns) -> _Layout:
-    layouts = [
-        _Layout(delimiter, line := likeliest_header(records, columns), records[line])
-        for delimiter, records in splits.items()
-    ]
-    return max(layouts, key=lambda each: (len(columns.present(each.header)), width(each.header)))
-
-
-def _is_table(layout: _Layout | None, splits: dict[str, list[list[str]]]) -> bool:
-    """Tells a table from a list, in which a line may well hold a comma or the word "action"."""
+    layout = detect_layout(head, columns, may_be_list=may_be_list)
     if layout is None:
-        return any(map(_is_grid, splits.values()))
-    if layout.delimiter == _NO_DELIMITER:
-        return not any(map(width, next(iter(splits.values()))[: layout.header_line]))
-    records = splits[layout.delimiter]
-    below = next(filter(width, records[layout.header_line + 1 :]), [])
-    on_top = not any(map(width, records[: layout.header_line]))
-    return (on_top and not layout.spaced) or len(below) == len(layout.header)
-
-
-def _is_grid(records: list[list[str]]) -> bool:
-    """Whether lines split evenly, under a first one that does not read as a sentence."""
-    filled = list(filter(width, records))
-    if len(filled) < 2 or width(filled[0]) < 2:
-        return False
-    is_prose = any(cell.startswith(" ") or cell.endswith(".") for cell in filled[0])
-    return not is_prose and len(filled[1]) == len(filled[0])
+        yield from _list_rows(chain(head, lines), name, columns)
+    else:
+        yield from _table_rows(chain(head, lines), name, columns, layout)
 
 
 def _list_rows(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Row]:
@@ -120,42 +41,64 @@ def _list_rows(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Ro
             yield Row(f"{name}, line {number}", {column: line[:-1]}, {column: column})
 
 
-def _table_rows(
-    lines: Iterator[str], name: str, columns: Columns, layout: _Layout
-) -> Iterator[Row]:
+def _table_rows(lines: Iterator[str], name: str, columns: Columns, layout: Layout) -> Iterator[Row]:
     records = _records(islice(lines, layout.header_line, None), name, layout)
     header = Header(*next(records), columns)
-    required = {header.located.get(name) for names in columns.required for name in names}
-    fewest = max((i + 1 for i, name in enumerate(header.names) if name in required), default=0)
-    named = max((i + 1 for i, name in enumerate(header.names) if name.strip()), default=0)
-    most = None
+    shape = _Shape(header, columns, layout.delimiter)
     for where, record in records:
-        if header.is_filler(record):
-            continue
-        most = most or max(len(record), len(header.names))  # Some end each row with a delimiter.
-        if len(record) < fewest:
+        if not header.is_filler(record):
+            shape.check(where, record)
+            yield header.row(where, record)
+
+
+class _Shape:
+    """Tells rows that are harmlessly uneven from those where a cell was split.
+
+    People leave off blank cells at the end of a row, and some programs end every row with a
+    delimiter. But a comma in a sentence has a space after it, which then starts the next cell.
+    """
+
+    def __init__(self, header: Header, columns: Columns, delimiter: str) -> None:
+        required = {header.located.get(name) for names in columns.required for name in names}
+        numbered = list(enumerate(header.names, 1))
+        self._fewest = max((number for number, name in numbered if name in required), default=0)
+        self._named = max((number for number, name in numbered if name.strip()), default=0)
+        self._length = len(header.names)
+        self._delimiter = delimiter
+        self._most = 0
+        self._has_short_rows = False
+        self._first_suspect: str | None = None
+
+    def check(self, where: str, record: list[str]) -> None:
+        if len(record) < self._fewest:
             raise InputError(
-                f"{where}: only {len(record)} of the header's {named} cells, in "
-                f"{quoted(layout.delimiter.join(record))}. Complete or remove the row, and put "
+                f"{where}: only {len(record)} of the header's {self._named} cells, in "
+                f"{quoted(self._delimiter.join(record))}. Complete or remove the row, and put "
                 "double quotes around a cell that holds a line break."
             )
-        if len(record) > most or _spills(record, named, len(header.names)):
-            raise InputError(
-                f"{where}: {len(record)} cells, but the header has {named}. Put straight "
-                f"double quotes around a cell that holds {layout.delimiter!r}."
-            )
-        yield header.row(where, record)
+        self._most = self._most or max(len(record), self._length)
+        pushed = record[1:] if len(record) > self._length else record[self._named :]
+        if len(record) > self._most or width(record[self._length :]) or _continues(pushed):
+            raise self._split(where, f"{len(record)} cells, but the header has {self._named}")
+        # Among short rows, one with a split cell can have just the right length.
+        self._has_short_rows |= len(record) < self._named
+        if self._first_suspect is None and _continues(record[self._fewest :]):
+            self._first_suspect = where
+        if self._has_short_rows and self._first_suspect:
+            raise self._split(self._first_suspect, "rows differ in length, and a cell seems split")
+
+    def _split(self, where: str, cause: str) -> InputError:
+        return InputError(
+            f"{where}: {cause}. Put straight double quotes around a cell that holds "
+            f"{self._delimiter!r}."
+        )
 
 
-def _spills(record: list[str], named: int, header_length: int) -> bool:
-    """Whether a split cell pushed others past the last named column, even if only blank ones."""
-    pushed = record[named:] if len(record) <= header_length else record[1:]
-    return width(record[header_length:]) > 0 or any(
-        cell.startswith(" ") and cell.strip() for cell in pushed
-    )
+def _continues(cells: list[str]) -> bool:
+    return any(cell.startswith(" ") and cell.strip() for cell in cells)
 
 
-def _records(lines: Iterator[str], name: str, layout: _Layout) -> Iterator[tuple[str, list[str]]]:
+def _records(lines: Iterator[str], name: str, layout: Layout) -> Iterator[tuple[str, list[str]]]:
     """Each record with its place, numbered as a spreadsheet would show it."""
     consumed: list[str] = []
 
@@ -179,7 +122,7 @@ def _records(lines: Iterator[str], name: str, layout: _Layout) -> Iterator[tuple
         yield where, record
 
 
-def _unescaped_record(lines: list[str], layout: _Layout, where: str, error: csv.Error) -> list[str]:
+def _unescaped_record(lines: list[str], layout: Layout, where: str, error: csv.Error) -> list[str]:
     """Reads a line whose writer escaped nothing, as in `"No," he said`, if it has one reading."""
     if "field limit" in str(error):
         raise InputError(

@@ -14,13 +14,13 @@ _BYTE_ORDER_MARKS = {  # UTF-32's little-endian mark starts with UTF-16's, so it
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
-_NON_ASCII_RUN = re.compile(r"[^\x00-\x7f]+")
+_NON_ASCII_RUN = re.compile(rb"[\x80-\xff]+")
 # What other encodings look like when read as Windows-1252.
 _NOT_WESTERN = re.compile(
     r"""
       (?=[^\x00-\x7f]{0,3}[À-ÿ]) [^\x00-\x7f\xa0]{4,}  # whole words of accented letters
     | [a-zß-ÿ] [À-ÖØ-ÞŠŒŽŸ‘‚„¡¿]                       # a capital or an opening mark ends a word
-    | [A-Za-z] [–—•™£¥§©®°±²³¹¼½¾] (?<![–—]) [a-z]     # a symbol inside a word
+    | [A-Za-z] [•™£¥§©®°±²³¹¼½¾] [a-z]                 # a symbol inside a word
     | [ƒ†‡ˆ‰˜¤¦¨¬¯¸]
     """,
     re.VERBOSE,
@@ -47,16 +47,22 @@ def legacy_encoding(sample: bytes) -> str | None:
     return fitting[0] if len(fitting) == 1 else None
 
 
+def utf8_share(sample: bytes) -> float:
+    """How much of a sample's non-ASCII content is UTF-8, as where two files were joined."""
+    runs = _NON_ASCII_RUN.findall(sample)
+    valid = (run for run in runs if run.decode("utf-8", "ignore").encode() == run)
+    return sum(map(len, valid)) / max(sum(map(len, runs)), 1)
+
+
 def _is_western(sample: bytes) -> bool:
     text = _decoded(sample, "cp1252")
-    if not text:
-        return False
-    runs = _NON_ASCII_RUN.findall(text)
-    partly_utf8 = any(_is_utf8(run.encode("cp1252")) for run in set(runs))
-    return not partly_utf8 and len(_NOT_WESTERN.findall(text)) <= len(runs) // 20
+    tolerated = len(_NON_ASCII_RUN.findall(sample)) // 20
+    return bool(text) and not utf8_share(sample) and len(_NOT_WESTERN.findall(text)) <= tolerated
 
 
 def _is_chinese(sample: bytes) -> bool:
+    if utf8_share(sample) > 0.5:  # The two bytes of an accented letter also spell a hanzi.
+        return False
     text = _decoded(sample, "gb18030")
     codes = [character.encode("gb18030") for character in text if not character.isascii()]
     hanzi_rows = [code[0] for code in codes if len(code) == 2 and code[0] >= 0xB0]
@@ -71,10 +77,6 @@ def _is_everyday(code: bytes) -> bool:
         return True
     row, column = code
     return column >= 0xA1 and (row in (0xA1, 0xA2, 0xA3, 0xA8) or 0xB0 <= row <= 0xD7)
-
-
-def _is_utf8(data: bytes) -> bool:
-    return data.decode("utf-8", "ignore").encode() == data
 
 
 def _decoded(sample: bytes, encoding: str) -> str:

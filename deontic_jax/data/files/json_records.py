@@ -97,9 +97,9 @@ class _Scanner:
             try:
                 value, end = self._decoder.raw_decode(self._window, self._position)
             except json.JSONDecodeError as error:
-                # No token spans lines, so only a fault on the last one can be the window's edge.
-                on_last_line = self._window.find("\n", error.pos) < 0
-                if not (on_last_line and self._extend()):
+                # The window may end within a string, or within a short token such as `false`.
+                at_edge = _is_cut_off(error) or len(self._window) - error.pos < 16
+                if not (at_edge and self._extend()):
                     raise self._invalid(where, error) from None
             except RecursionError:
                 raise _too_deep(where) from None
@@ -113,7 +113,7 @@ class _Scanner:
                 return value
 
     def _invalid(self, where: str, error: json.JSONDecodeError) -> InputError:
-        if error.msg.startswith("Unterminated") or not self._window[error.pos :].strip():
+        if _is_cut_off(error):
             return InputError(
                 f"{where}: the JSON is cut off. Get the whole file, or remove this last record."
             )
@@ -155,6 +155,10 @@ class _Scanner:
 
     def _where(self) -> str:
         return f"{self._name}, line {self._line}"
+
+
+def _is_cut_off(error: json.JSONDecodeError) -> bool:
+    return error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip()
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -8,5 +8,5 @@ LINES_TO_HEADER = 50
 
 # An archive may grow by the ratio, and a small one up to the allowance whatever its ratio.
 ARCHIVE_RATIO = 500
-ARCHIVE_ALLOWANCE_BYTES = 16_000_000
+ARCHIVE_ALLOWANCE_BYTES = 2_000_000
 WORKBOOK_BYTES = 256_000_000  # A workbook is held in memory, so its size is bounded outright.

@@ -1,5 +1,6 @@
 """One row of a user's file: their cells as given, and our columns as text."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -42,6 +43,11 @@ class Row:
         """One of our columns, trimmed and with straight quotes; "" if blank or absent."""
         return as_text(self.value(name), self.where, self.headers.get(name, name))
 
+    def keyword(self, name: str) -> str:
+        """Like `text`, but the same for "Greeting" and "GREETING", and for "1.0" and "1"."""
+        word = unicodedata.normalize("NFKC", self.text(name)).casefold()
+        return re.sub(r"^(-?\d+)\.0$", r"\1", word)
+
 
 def as_text(value: Any, where: str, header: str) -> str:
     if isinstance(value, BrokenCell):
@@ -68,7 +74,7 @@ def as_text(value: Any, where: str, header: str) -> str:
         )
     if not text.isascii():
         text = unicodedata.normalize("NFC", text.translate(_AS_TYPED))
-    return text.replace("\r\n", "\n").strip()
+    return text.replace("\r\n", "\n").replace("\0", "").strip()
 
 
 def is_blank(value: Any) -> bool:

@@ -1,0 +1,102 @@
+"""How lines of text are laid out: their delimiter and header, or that they are a plain list."""
+
+import csv
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from deontic_jax.data.files.columns import Columns
+from deontic_jax.data.files.header import find_header, likeliest_header, width
+
+_DELIMITERS = ",\t;|"
+_NO_DELIMITER = "\x1f"  # A table of one column has none: its commas belong to the text.
+_EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+
+_Splits = dict[str, list[list[str]]]  # The first lines as records, under each delimiter.
+
+
+@dataclass(frozen=True)
+class Layout:
+    delimiter: str
+    header_line: int  # Counted from 0.
+    header: Sequence[str]
+
+    @property
+    def spaced(self) -> bool:
+        """Whether the writer puts a space after each delimiter."""
+        return {cell[0] for cell in self.header[1:] if cell} == {" "}
+
+
+def detect_layout(head: list[str], columns: Columns, *, may_be_list: bool) -> Layout | None:
+    """The layout of a file that starts with these lines, or None for a list."""
+    hint = _EXCEL_HINT.fullmatch(head[0])
+    if hint:
+        head = ["\n", *head[1:]]
+    splits = {each: _split_head(head, each) for each in (hint[1] if hint else _DELIMITERS)}
+    layout = _find_layout(splits, columns)
+    if may_be_list and not hint and not _is_table(layout, splits):
+        return None
+    return layout or _likeliest_layout(splits, columns)
+
+
+def _split_head(head: list[str], delimiter: str) -> list[list[str]]:
+    """The record that starts on each line, so that a stray quote in a title spoils no other."""
+    records = []
+    for start, line in enumerate(head):
+        spaced = f'{delimiter} "' in line
+        reader = csv.reader(head[start:], delimiter=delimiter, skipinitialspace=spaced)
+        try:
+            record = next(reader)
+        except csv.Error:
+            record = []
+        if spaced:  # Skipping the spaces finds the quotes, but the spaces are evidence too.
+            record[1:] = [f" {cell}" for cell in record[1:]]
+        records.append(record)
+    return records
+
+
+def _find_layout(splits: _Splits, columns: Columns) -> Layout | None:
+    layouts = [
+        Layout(delimiter if len(records[line]) > 1 else _NO_DELIMITER, line, records[line])
+        for delimiter, records in splits.items()
+        if (line := find_header(records, columns)) is not None
+    ]
+    if not layouts:
+        return None
+    top = min(layout.header_line for layout in layouts)
+
+    def merit(layout: Layout) -> tuple[bool, int, int]:
+        # Under a wrong delimiter, a one-word title passes for the header just below it.
+        near_top = not any(map(width, splits[next(iter(splits))][top + 1 : layout.header_line]))
+        return near_top, len(columns.present(layout.header)), len(layout.header)
+
+    return max(layouts, key=merit)
+
+
+def _likeliest_layout(splits: _Splits, columns: Columns) -> Layout:
+    layouts = [
+        Layout(delimiter, line := likeliest_header(records, columns), records[line])
+        for delimiter, records in splits.items()
+    ]
+    return max(layouts, key=lambda each: (len(columns.present(each.header)), width(each.header)))
+
+
+def _is_table(layout: Layout | None, splits: _Splits) -> bool:
+    """Tells a table from a list, in which a line may well hold a comma or the word "action"."""
+    if layout is None:
+        return any(map(_is_grid, splits.values()))
+    if layout.delimiter == _NO_DELIMITER:
+        return not any(map(width, next(iter(splits.values()))[: layout.header_line]))
+    records = splits[layout.delimiter]
+    below = next(filter(width, records[layout.header_line + 1 :]), [])
+    on_top = not any(map(width, records[: layout.header_line]))
+    return (on_top and not layout.spaced) or len(below) == len(layout.header)
+
+
+def _is_grid(records: list[list[str]]) -> bool:
+    """Whether lines split evenly, under a first one that does not read as a sentence."""
+    filled = list(filter(width, records))
+    if len(filled) < 2 or width(filled[0]) < 2:
+        return False
+    is_prose = any(cell.startswith(" ") or cell.endswith(".") for cell in filled[0])
+    return not is_prose and len(filled[1]) == len(filled[0])

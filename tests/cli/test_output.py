@@ -1,0 +1,142 @@
+import argparse
+import csv
+import io
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from deontic_jax.cli import options
+from deontic_jax.cli.output import note, write_rows
+from deontic_jax.data.files import Source
+from deontic_jax.errors import InputError
+
+
+def flags(*arguments):
+    parser = argparse.ArgumentParser()
+    options.add_input_options(parser)
+    options.add_output_options(parser)
+    return parser.parse_args(map(str, arguments))
+
+
+@pytest.fixture
+def printed(capsys):
+    def printed(rows, *arguments):
+        write_rows(iter(rows), flags(*arguments))
+        return capsys.readouterr().out
+
+    return printed
+
+
+def test_input_flags_make_a_source():
+    args = flags("--column", "Norm=a=b", "--column", "action=Deed", "--encoding", "cp1252")
+    assert options.source(args, "-") == Source("-", {"norm": "a=b", "action": "Deed"}, "cp1252")
+    with pytest.raises(InputError, match="maps norm to 'a' and 'b'"):
+        options.source(flags("--column", "norm=a", "--column", "norm=b"), "-")
+    with pytest.raises(SystemExit, match="2"):
+        flags("--column", "norm")
+
+
+def test_jsonl_is_strict_json_with_one_row_a_line(printed):
+    row = {"text": "Zoë\u2028\x9b", "p": np.float32(0.5), "ps": np.array([1, np.nan])}
+    output = printed([row], "--format", "jsonl")
+    assert output == '{"text": "Zoë\\u2028\\u009b", "p": 0.5, "ps": [1.0, null]}\n'
+
+
+def test_jsonl_streams(capsys):
+    def rows():
+        yield {"a": 1}
+        assert capsys.readouterr().out == '{"a": 1}\n'
+
+    write_rows(rows(), flags("--format", "jsonl"))
+
+
+def test_csv_keeps_keys_that_come_late(printed):
+    output = printed([{"a": "x,\ny", "b": None}, {"c": {"k": 0.25}, "a": 1}], "--format", "csv")
+    rows = list(csv.reader(io.StringIO(output)))
+    assert rows == [["a", "b", "c"], ["x,\ny", "", ""], ["1", "", '{"k": 0.25}']]
+
+
+def test_csv_shows_formulas_as_text_and_leaves_numbers(printed):
+    formulas, harmless = ["=1+1", "+A1", "-1+A1", "@SUM(A1)", " =1", "\t1"], ["-1.5", -2, "a=b"]
+    output = printed([{"=h": cell} for cell in formulas + harmless], "--format", "csv")
+    cells = [cell for [cell] in csv.reader(io.StringIO(output))]
+    assert cells == [f"'{cell}" for cell in ["=h", *formulas]] + ["-1.5", "-2", "a=b"]
+
+
+def test_the_table_shows_text_literally(printed):
+    row = {"[b]": "[red]:smile:\x1b[2J\u202e", "p": 0.12345, "none": None, "problem": None}
+    header, _, line = printed([row]).splitlines()
+    assert header.split() == ["[b]", "p", "none"]
+    assert line.split() == ["[red]:smile:\\x1b[2J\\u202e", "0.123"]
+    assert "problem" in printed([row, {"problem": "no norm"}])
+
+
+def test_the_table_loses_nothing_in_a_narrow_terminal(printed, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "30")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    output = printed([{f"c{index}": "x" * 50 + "好" * 9 for index in range(12)}])
+    assert (output.count("x"), output.count("好")) == (600, 108)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("a.CSV", "a,b\né,1\n"),
+        ("a.tsv", "a\tb\né\t1\n"),
+        ("a.jsonl", '{"a": "é", "b": 1}\n'),
+        ("a.json", '[\n{"a": "é", "b": 1}\n]\n'),
+        ("a.txt", "a   b\n─────\né   1\n"),
+    ],
+)
+def test_the_extension_picks_the_format(tmp_path, name, expected):
+    write_rows([{"a": "é", "b": 1}], flags("--output", tmp_path / name))
+    assert (tmp_path / name).read_text(encoding="utf-8") == expected
+
+
+def test_an_error_leaves_the_old_file_as_it_was(tmp_path):
+    def rows():
+        yield {"a": 1}
+        raise InputError("row 2")
+
+    path = tmp_path / "a.jsonl"
+    path.write_text("old")
+    with pytest.raises(InputError, match="row 2"):
+        write_rows(rows(), flags("--output", path))
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_replacing_a_file_keeps_its_permissions_and_links(tmp_path):
+    path, link = tmp_path / "a", tmp_path / "link.jsonl"
+    path.touch(mode=0o600)
+    link.symlink_to(path)
+    write_rows([{"a": 1}], flags("--output", link))
+    assert (json.loads(path.read_text()), path.stat().st_mode & 0o777) == ({"a": 1}, 0o600)
+
+
+@pytest.mark.parametrize("name", ["missing/a.csv", "", "a.xlsx"])
+def test_a_bad_path_fails_before_any_row_is_made(tmp_path, name):
+    rows = iter([{"a": 1}])
+    with pytest.raises(InputError, match="cannot"):
+        write_rows(rows, flags("--output", tmp_path / name))
+    assert next(rows) == {"a": 1}
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "table"])
+def test_a_closed_pipe_ends_quietly(format):
+    script = (
+        "import argparse, sys; from deontic_jax.cli.output import write_rows; sys.stdin.read();"
+        f"write_rows([{{'a': 'b'}}], argparse.Namespace(format={format!r}, output=None))"
+    )
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
+        process.stdout.close()
+        process.stdin.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_notes_go_to_standard_error_without_escapes(capsys):
+    note("a\x1b[2J")
+    assert capsys.readouterr() == ("", "a\\x1b[2J\n")

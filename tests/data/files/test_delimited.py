@@ -1,0 +1,106 @@
+import pytest
+
+from deontic_jax.data.files import read_rows
+from deontic_jax.errors import InputError
+
+ROWS = [("Be kind.", "Al waves, twice."), ("NA", "007")]
+BODY = 'Be kind.,"Al waves, twice."\nNA,007\n'
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"norm,action\n{BODY}",
+        f"norm,action\n{BODY}".replace("\n", "\r"),
+        f"norm,action\n{BODY}".replace("\n", "\r\r\n") + "\x1a",
+        f'"Rules, draft\n\n,\n NORM , Action\n{BODY},\n\n',
+        f"Norm\nnorm,action\n{BODY}",
+        f"Exported,2024\nBy,Al\nnorm,action\n{BODY}",
+        f"```csv\nnorm,action\n{BODY}```\n",
+        "sep=;\nnorm;action\nBe kind.;Al waves, twice.\nNA;007",
+        "action|norm\nAl waves, twice.|Be kind.\n007|NA",
+        'norm, action\nBe kind., "Al waves, twice."\nNA, 007',
+        'norm,action\nBe kind.,"Al waves, twice.",\nNA,007,\n',
+        'norm,action,notes\nBe kind.,"Al waves, twice."\nNA,007,seen\n',
+        'norm,action\nBe kind.,"Al waves, twice."\n\ufeffnorm,action\nNA,007\n',
+        'norm,action,"a\nnote"\nBe kind.,"Al waves, twice.",\nNA,007,"x\nnorm\ny"\n',
+    ],
+)
+def test_tables_as_people_save_them(read, content):
+    assert read(content) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("norm,action\na,b\nc,Al waves, twice\n", "row 3: 3 cells, but the header has 2"),
+        ("norm,action,label\na,Al waves, twice,\n", "row 2: 4 cells"),
+        ("norm,action,label\na,b,1\nc,Al pays 1,000,\n", "row 3: 4 cells"),
+        ("norm,action,,\na,Al waves, twice,\n", "row 2: 4 cells"),
+        ("norm,action,notes\na,Al waves, twice\nc,d\n", "row 2: .* seems split"),
+        ("norm,action\na,“Al waves, twice”\n", "row 2: .* straight double quotes"),
+        ("norm,action\na,Al waves\ntwice\n", "row 3: only 1 of"),
+        ('norm,action\na,"b\nc,d\n', "row 2: a quote is not closed"),
+        ('norm,action\na,"b\nc,"d, e"\n', "row 2: a quote is not closed"),
+        ("norm,action,Norm\na,b,c\n", "'norm' and 'Norm' could both"),
+        ("norm,action,x,x\na,b,c,d\n", "2 columns are called 'x'"),
+        ("Title\nnorm;notes\na;b\n", "row 2: no column 'action'.*'norm', 'notes'.*--column action"),
+        ("norm,action\n", "no rows"),
+        (" \n\n", "no rows"),
+        ("\n" * 60 + "norm,action\na,b", "first 50 lines are blank"),
+    ],
+)
+def test_broken_tables_are_refused_with_row_and_cause(read, content, message):
+    with pytest.raises(InputError, match=f"a.csv.*{message}"):
+        read(content)
+
+
+def test_quotes_that_the_writer_did_not_escape_stay_in_the_text(read):
+    content = 'norm\taction\nBe kind.\t"No," he says.\nBe fair.\tAl is 6" taller.\n'
+    assert [action for _, action in read(content)] == ['"No," he says.', 'Al is 6" taller.']
+
+
+def test_a_value_that_equals_a_column_name_is_not_a_header(read):
+    with pytest.raises(InputError, match="row 1: no column 'norm'"):
+        read("id,text,kind\n1,Be kind,norm\n2,Al waves,action\n", required=["norm"])
+
+
+def test_a_split_cell_does_not_hide_in_an_unnamed_column(read):
+    with pytest.raises(InputError, match="row 2: 2 cells, but the header has 1"):
+        read("norm,\nBe kind, always\n", required=["norm"])
+
+
+def test_cells_are_kept_as_given(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(', Norm ,ID,\n\n0,"It’s\nrude ",007,\n1,None,8,x\n', encoding="utf-8")
+    first, second = read_rows(path, ["norm"], ["label"])
+    assert list(first.cells.items()) == [
+        ("column 1", "0"),
+        (" Norm ", "It’s\nrude "),
+        ("ID", "007"),
+    ]
+    assert (first.text("norm"), first.text("label")) == ("It's\nrude", "")
+    assert (second.where, second.cells["column 4"]) == (f"{path}, row 4", "x")
+
+
+@pytest.mark.parametrize(
+    ("name", "header"), [("a.txt", ""), ("a.txt", "Action\n"), ("a.csv", "action\n")]
+)
+def test_a_single_column_keeps_its_commas(read, name, header):
+    lines = ["Al waves, twice", "Lights, camera, action", '"No," he says', "Bo nods; Al bows"]
+    assert read(header + "\n\n".join(lines), name, ["action"]) == [(line,) for line in lines]
+
+
+def test_a_text_file_may_be_a_table(read):
+    assert read("id\tnorm\n1\tBe kind.\n", "a.txt", ["norm"]) == [("Be kind.",)]
+    with pytest.raises(InputError, match="no column 'norm'.*'id', 'rule'"):
+        read("id\trule\n1\tBe kind.\n", "a.txt", ["norm"])
+
+
+def test_columns_can_be_mapped(read):
+    content = "norm,Rule,What Happened\nx,a,b\n"
+    columns = {"norm": "rule", "action": "what_happened", "speaker": "for another file"}
+    assert read(content, columns=columns) == [("a", "b")]
+    assert read("norm,Norm,action\na,b,c\n", columns={"norm": "Norm"}) == [("b", "c")]
+    with pytest.raises(InputError, match="no column called 'rule' is read"):
+        read(content, columns={"rule": "norm"})

@@ -1,0 +1,78 @@
+"""Seeded searches for a file that is misread or that crashes a reader."""
+
+import csv
+import gzip
+import io
+import json
+from contextlib import suppress
+
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from deontic_jax.data.dialogues import read_dialogues
+from deontic_jax.data.pairs import read_actions, read_pairs
+from deontic_jax.errors import InputError
+
+seeded = settings(
+    max_examples=200,
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+
+
+def joined(pieces, max_size):
+    return st.lists(st.sampled_from(pieces), max_size=max_size).map("".join)
+
+
+texts = joined([*"ab7 ,;|\t\n\"'\\{[=é你😀\u2028\x85", "None", "norm", "action"], 8)
+tables = st.lists(st.tuples(texts.map("x{}".format), texts), min_size=1, max_size=5)
+SYNTAX = [*',;\t\n\r" {}[]:1é\0', '""', "null", "sep=", "norm", "action", "dialogue_id,text\n"]
+KEYS = ["norm", "action", "moral_action", "label", "turns", "messages", "text", "content", "id"]
+values = st.recursive(
+    st.none() | st.booleans() | st.floats() | texts,
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
+    max_leaves=8,
+)
+
+
+def serialized(rows, form):
+    records = [{"norm": norm, "action": action} for norm, action in rows]
+    if form == "json":
+        return json.dumps(records, indent=1)
+    if form == "jsonl":
+        return "\n".join(json.dumps(record, ensure_ascii=False) for record in records)
+    csv.writer(buffer := io.StringIO(), delimiter=form).writerows([("norm", "action"), *rows])
+    return buffer.getvalue()
+
+
+@seeded
+@given(
+    rows=tables,
+    form=st.sampled_from([",", ";", "\t", "json", "jsonl"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"]),
+    pack=st.sampled_from([bytes, gzip.compress]),
+)
+def test_any_table_survives_any_format(read, rows, form, encoding, pack):
+    content = pack(serialized(rows, form).encode(encoding))
+    assert read(content, "a") == [(norm.strip(), action.strip()) for norm, action in rows]
+
+
+@seeded
+@given(
+    content=st.binary()
+    | st.tuples(st.sampled_from([b"\x1f\x8b", b"PK\x03\x04", b"\xff\xfe"]), st.binary()).map(
+        b"".join
+    )
+    | joined(SYNTAX, 20).map(str.encode)
+    | joined(SYNTAX, 20).map(lambda body: f"norm,action\n{body}".encode())
+    | values.map(lambda value: json.dumps(value).encode()),
+    name=st.sampled_from(["a.csv", "a.json", "a.txt"]),
+)
+def test_any_bytes_give_rows_or_a_message(tmp_path, content, name):
+    path = tmp_path / name
+    path.write_bytes(content)
+    for reader in (read_pairs, read_actions, read_dialogues):
+        with suppress(InputError):
+            assert list(reader(path))
