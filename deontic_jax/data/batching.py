@@ -1,0 +1,42 @@
+"""Which examples make up each step, and which device gets which."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import jax
+import numpy as np
+
+
+def epoch_batches(sizes: np.ndarray, batch_size: int, seed: int, epoch: int) -> list[np.ndarray]:
+    """Indices for each step of one epoch; every example occurs once, so the last may be short.
+
+    A batch draws one example from each of `batch_size` bands of size. All batches then hold
+    about as many tokens, and one tight shape serves them all.
+    """
+    rng = np.random.default_rng([seed, epoch])
+    order = rng.permutation(len(sizes))
+    whole, rest = np.split(order, [len(order) - len(order) % batch_size])
+    bands = whole[np.argsort(sizes[whole], kind="stable")].reshape(batch_size, -1)
+    batches = list(rng.permuted(bands, axis=1).T)
+    return [*batches, rest] if len(rest) else batches
+
+
+def deal(indices: np.ndarray, sizes: np.ndarray, num_shards: int) -> list[np.ndarray]:
+    """Splits a batch into shards of about equal size, dealing back and forth from the largest."""
+    ranked = indices[np.argsort(-sizes[indices], kind="stable")]
+    turn, seat = np.divmod(np.arange(len(ranked)), num_shards)
+    shard = np.where(turn % 2, num_shards - 1 - seat, seat)
+    return [ranked[shard == s] for s in range(num_shards)]
+
+
+def stack(batches: Sequence[Any]) -> Any:
+    """Adds the device axis. Zero is padding in every array, so smaller ones grow with zeros."""
+
+    def stack_arrays(*arrays: np.ndarray) -> np.ndarray:
+        shape = np.max([array.shape for array in arrays], axis=0)
+        stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
+        for target, array in zip(stacked, arrays, strict=True):
+            target[tuple(map(slice, array.shape))] = array
+        return stacked
+
+    return jax.tree.map(stack_arrays, *batches)

@@ -1,0 +1,172 @@
+"""One post-norm transformer encoder that is BERT, RoBERTa, DistilBERT, ALBERT or DeBERTa-v3."""
+
+import dataclasses
+import functools
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from deontic_jax.models import disentangled
+from deontic_jax.models.dropout import Dropout
+from deontic_jax.models.layers import (
+    Dense,
+    Embed,
+    FeedForward,
+    LayerNorm,
+    attention_weights,
+    merge_heads,
+    split_heads,
+)
+from deontic_jax.models.packed import same_sequence
+
+
+@dataclasses.dataclass(frozen=True)
+class EncoderConfig:
+    """The defaults are BERT's; a comment names the family that departs from one."""
+
+    vocab_size: int
+    hidden_size: int
+    inner_size: int
+    num_layers: int
+    num_heads: int
+    max_length: int = 512
+    activation: str = "gelu"
+    norm_epsilon: float = 1e-12
+    dropout: float = 0.1
+    attention_dropout: float = 0.1
+    num_token_types: int = 2  # DistilBERT and DeBERTa have none.
+    first_position: int = 0  # RoBERTa counts from its pad id + 1.
+    embedding_size: int | None = None  # ALBERT embeds narrowly, then projects.
+    share_layers: bool = False  # ALBERT repeats one layer.
+    relative_buckets: int = 0  # DeBERTa has relative positions in place of absolute ones.
+
+
+class Embeddings(nn.Module):
+    config: EncoderConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Int[Array, "*b t"],
+        token_type_ids: Int[Array, "*b t"],
+        position_ids: Int[Array, "*b t"],
+        train: bool,
+    ) -> Float[Array, "*b t d"]:
+        config = self.config
+        size = config.embedding_size or config.hidden_size
+        x = Embed(config.vocab_size, size, name="words")(input_ids)
+        if not config.relative_buckets:
+            positions = Embed(config.first_position + config.max_length, size, name="positions")
+            x += positions(config.first_position + position_ids)
+        if config.num_token_types:
+            x += Embed(config.num_token_types, size, name="token_types")(token_type_ids)
+        x = LayerNorm(config.norm_epsilon, name="norm")(x)
+        x = Dropout(config.dropout)(x, train)
+        return Dense(config.hidden_size, name="projection")(x) if config.embedding_size else x
+
+
+class SelfAttention(nn.Module):
+    config: EncoderConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        x: Float[Array, "*b t d"],
+        visible: Bool[Array, "*b t t"],
+        offsets: Float[Array, "offsets d"] | None,
+        train: bool,
+    ) -> Float[Array, "*b t d"]:
+        config = self.config
+        to_query, to_key, to_value = (
+            Dense(config.hidden_size, name=name) for name in ("query", "key", "value")
+        )
+
+        def heads(y: Array) -> Array:
+            return split_heads(y, config.num_heads)
+
+        query, key, value = heads(to_query(x)), heads(to_key(x)), heads(to_value(x))
+        scores, num_terms = query @ key.swapaxes(-1, -2), 1
+        if offsets is not None:
+            offsets = Dropout(config.dropout)(offsets, train)
+            offset_query, offset_key = heads(to_query(offsets)), heads(to_key(offsets))
+            scores += disentangled.position_scores(query, key, offset_query, offset_key)
+            num_terms = 3
+        weights = attention_weights(scores * (num_terms * query.shape[-1]) ** -0.5, visible)
+        weights = Dropout(config.attention_dropout)(weights, train)
+        return merge_heads(weights @ value)
+
+
+class EncoderLayer(nn.Module):
+    config: EncoderConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        x: Float[Array, "*b t d"],
+        visible: Bool[Array, "*b t t"],
+        offsets: Float[Array, "offsets d"] | None,
+        read_at: tuple | None,
+        train: bool,
+    ) -> Float[Array, "... d"]:
+        config = self.config
+        dropout = functools.partial(Dropout(config.dropout), train=train)
+        context = SelfAttention(config, name="attention")(x, visible, offsets, train)
+        if read_at is not None:  # Tokens no longer mix, so the rest is needed only here.
+            x, context = x[read_at], context[read_at]
+        x += dropout(Dense(config.hidden_size, name="attention_output")(context))
+        x = LayerNorm(config.norm_epsilon, name="attention_norm")(x)
+        x += dropout(FeedForward(config.inner_size, config.activation, name="feed_forward")(x))
+        return LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
+
+
+class Encoder(nn.Module):
+    """Token ids to hidden states, with any number of batch axes, or none."""
+
+    config: EncoderConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Int[Array, "*b t"],
+        attention_mask: Int[Array, "*b t"] | None = None,
+        token_type_ids: Int[Array, "*b t"] | None = None,
+        position_ids: Int[Array, "*b t"] | None = None,
+        *,
+        read_at: tuple | None = None,
+        train: bool = False,
+    ) -> Float[Array, "*b t d"]:
+        """Returns the last layer's states, or only `states[read_at]`, which is cheaper.
+
+        `attention_mask` is 0 on padding; a token attends to those that have its own number.
+        `train` turns dropout on, and needs `rngs={"dropout": key}`.
+        """
+        config = self.config
+        length = input_ids.shape[-1]
+        if attention_mask is None:
+            attention_mask = jnp.ones_like(input_ids)
+        if token_type_ids is None:
+            token_type_ids = jnp.zeros_like(input_ids)
+        if position_ids is None:
+            if length > config.max_length and not config.relative_buckets:
+                raise ValueError(
+                    f"Got {length} tokens; the model has {config.max_length} positions."
+                )
+            position_ids = jnp.maximum(jnp.cumsum(attention_mask > 0, axis=-1) - 1, 0)
+
+        x = Embeddings(config, name="embeddings")(input_ids, token_type_ids, position_ids, train)
+        visible = same_sequence(attention_mask)
+        offsets = self._offset_embeddings(length) if config.relative_buckets else None
+        distinct = 1 if config.share_layers else config.num_layers
+        layers = [EncoderLayer(config, name=f"layer_{i}") for i in range(distinct)]
+        for i in range(config.num_layers):
+            is_last = i == config.num_layers - 1
+            x = layers[i % distinct](x, visible, offsets, read_at if is_last else None, train)
+        return x
+
+    @nn.nowrap
+    def _offset_embeddings(self, length: int) -> Float[Array, "offsets d"]:
+        config = self.config
+        rows = disentangled.offset_buckets(length, config.relative_buckets, config.max_length)
+        table = Embed(2 * config.relative_buckets, config.hidden_size, name="offsets")
+        return LayerNorm(config.norm_epsilon, name="offsets_norm")(table(jnp.asarray(rows)))

@@ -1,0 +1,28 @@
+"""Judging by entailment (Kiehne et al. 2022, section 5.3), from the logits of an NLI model.
+
+The premise is the action and the hypothesis is the norm's behavior. The three logits factor into
+two questions: does the behavior bear on the action at all, and if so, is the action a case of it?
+These functions take NumPy or JAX arrays, and return the same kind.
+"""
+
+from typing import Any
+
+from jaxtyping import Float
+
+NLI_LABELS = ("entailment", "neutral", "contradiction")
+
+
+def case_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
+    """The log odds of e = P(the action is a case of the behavior)."""
+    return logits[..., 0] - logits[..., 2]
+
+
+def relevance_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
+    """The log odds of entailment or contradiction against neutral."""
+    xp = logits.__array_namespace__()
+    return xp.logaddexp(logits[..., 0], logits[..., 2]) - logits[..., 1]
+
+
+def p_comply(p_obligatory: Any, p_impermissible: Any, p_optional: Any, e: Any) -> Any:
+    """P(complies) = P(OP) + P(OB)·e + P(IM)·(1 − e)."""
+    return p_optional + p_obligatory * e + p_impermissible * (1 - e)

@@ -1,0 +1,53 @@
+"""The parts that every transformer here shares."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float
+
+Params = dict[str, Any]
+
+ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
+    "gelu": lambda x: 0.5 * x * (1 + jax.lax.erf(x * 0.5**0.5)),
+    "gelu_new": functools.partial(jax.nn.gelu, approximate=True),
+    "relu": jax.nn.relu,
+    "tanh": jnp.tanh,
+}
+
+INITIALIZER = nn.initializers.normal(0.02)
+
+Dense = functools.partial(nn.Dense, kernel_init=INITIALIZER)
+Embed = functools.partial(nn.Embed, embedding_init=INITIALIZER)
+# Flax's one-pass variance loses digits on the outlier features of pretrained models.
+LayerNorm = functools.partial(nn.LayerNorm, use_fast_variance=False)
+
+
+def split_heads(x: Float[Array, "*b t d"], num_heads: int) -> Float[Array, "*b h t k"]:
+    return x.reshape(*x.shape[:-1], num_heads, -1).swapaxes(-2, -3)
+
+
+def merge_heads(x: Float[Array, "*b h t k"]) -> Float[Array, "*b t d"]:
+    x = x.swapaxes(-2, -3)
+    return x.reshape(*x.shape[:-2], -1)
+
+
+def attention_weights(
+    scores: Float[Array, "*b h q t"], visible: Bool[Array, "*b q t"]
+) -> Float[Array, "*b h q t"]:
+    """Softmax over the visible keys, in float32 whatever the type of the scores."""
+    masked = jnp.where(visible[..., None, :, :], scores.astype(jnp.float32), -1e30)
+    return jax.nn.softmax(masked).astype(scores.dtype)
+
+
+class FeedForward(nn.Module):
+    inner_size: int
+    activation: str
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "*b d"]) -> Float[Array, "*b d"]:
+        inner = ACTIVATIONS[self.activation](Dense(self.inner_size, name="up")(x))
+        return Dense(x.shape[-1], name="down")(inner)

@@ -1,0 +1,29 @@
+"""Several sequences to a row, so that fixed shapes need almost no padding."""
+
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+
+class Packed(NamedTuple):
+    """The positional arguments of an encoder or classifier: `model.apply(variables, *packed)`."""
+
+    input_ids: Int[Any, "rows width"]
+    attention_mask: Int[Any, "rows width"]  # n + 1 on the tokens of sequence n, 0 on padding.
+    token_type_ids: Int[Any, "rows width"]
+    position_ids: Int[Any, "rows width"]  # From 0 in each sequence.
+    starts: Int[Any, "n 2"]  # Row and column of each sequence's first token.
+
+
+def same_sequence(attention_mask: Int[Array, "*b t"]) -> Bool[Array, "*b t t"]:
+    """Who may attend to whom. Padding sees only padding, so no softmax is empty."""
+    return attention_mask[..., :, None] == attention_mask[..., None, :]
+
+
+def mean_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
+    """The mean over each sequence's tokens; zeros for a slot that holds no sequence."""
+    members = jax.nn.one_hot(packed.attention_mask - 1, len(packed.starts), dtype=hidden.dtype)
+    totals = jnp.einsum("rwn,rwd->nd", members, hidden)
+    return totals / jnp.maximum(members.sum((0, 1)), 1)[:, None]

@@ -1,0 +1,29 @@
+"""What the loader must know about a family of checkpoints."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import flax.linen as nn
+
+from deontic_jax.errors import InputError
+
+RawConfig = Mapping[str, Any]  # A config.json.
+
+
+@dataclasses.dataclass(frozen=True)
+class Architecture:
+    prefix: str  # What a checkpoint with a head puts before its backbone's names.
+    backbone: Callable[[RawConfig], nn.Module]
+    classifier: Callable[[RawConfig, tuple[str, ...]], nn.Module] | None
+    names: Mapping[str, str]  # Our module's path to the checkpoint's; {} is a layer's number.
+    unused: tuple[str, ...] = ()  # Beginnings of the names that may be left over.
+
+
+def require(raw: RawConfig, key: str, *supported: Any) -> Any:
+    """A setting that we implement only some values of. The first is transformers' default."""
+    value = raw.get(key, supported[0])
+    if value not in supported:
+        choices = " or ".join(map(repr, supported))
+        raise InputError(f"{key}={value!r} in its config.json is not supported, only {choices}")
+    return value

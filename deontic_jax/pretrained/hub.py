@@ -1,0 +1,81 @@
+"""The files of a model, in a local folder or on the Hugging Face hub."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+from deontic_jax.errors import InputError
+
+
+class ModelFiles:
+    """Finds a model's files by name. The network is used only for what the cache lacks."""
+
+    def __init__(self, name: str | os.PathLike[str]):
+        self.name = os.fspath(name)
+        folder = Path(self.name).expanduser()
+        self._is_local = folder.is_dir()
+        if not self._is_local and (folder.exists() or self.name.startswith(("/", ".", "~"))):
+            raise InputError(
+                f"The model {self.name} is not a folder. "
+                "Give a hub id, a Hugging Face model folder or a run's workdir."
+            )
+        config = folder / "config.json" if self._is_local else self._fetch("config.json", "main")
+        if config is None or not config.is_file():
+            raise InputError(
+                f"{self.name} has no config.json, so it is not a Hugging Face model. "
+                "Give a hub id, a Hugging Face model folder or a run's workdir."
+            )
+        self._folder = config.parent
+        # The raw file: transformers' config classes overwrite some of its values.
+        self.config: dict[str, Any] = read_json(config)
+
+    def find(self, filename: str) -> Path | None:
+        """The path of one of the model's files, or None if it has no such file."""
+        if self._is_local:
+            path = self._folder / filename
+            return path if path.is_file() else None
+        # A snapshot's folder is named after its commit, so all files come from one revision.
+        return self._fetch(filename, revision=self._folder.name)
+
+    def save_config(self, folder: Path) -> None:
+        (folder / "config.json").write_text(json.dumps(self.config, indent=2), encoding="utf-8")
+
+    def _fetch(self, filename: str, revision: str) -> Path | None:
+        import huggingface_hub as hub
+        from huggingface_hub import errors
+
+        try:
+            cached = hub.try_to_load_from_cache(self.name, filename, revision=revision)
+            if cached is not None:  # A path, or the cache's mark for a file known to be absent.
+                return Path(cached) if isinstance(cached, str) else None
+            return Path(hub.hf_hub_download(self.name, filename, revision=revision))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except (errors.HFValidationError, errors.HfHubHTTPError) as error:
+            raise self._unknown() from error
+        except errors.LocalEntryNotFoundError as error:
+            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
+            if status in (401, 403, 404):
+                raise self._unknown() from error
+            raise InputError(
+                f"Cannot download {filename} of {self.name}: the Hugging Face hub is out of reach. "
+                "Check the network and HF_HUB_OFFLINE, or copy the model here and give its folder."
+            ) from error
+
+    def _unknown(self) -> InputError:
+        return InputError(
+            f"Unknown model {self.name!r}: it is no folder here, and the Hugging Face hub does not "
+            "serve it. Check the spelling (owner/name); a private or gated model needs HF_TOKEN."
+        )
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """A JSON object that a model or a run keeps; a damaged one is the user's to replace."""
+    try:
+        content = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path}: {error}. Copy or download it again.") from error
+    if not isinstance(content, dict):
+        raise InputError(f"{path} does not hold a JSON object. Copy or download it again.")
+    return content

@@ -1,0 +1,60 @@
+"""A checkpoint's tensors by name, however they are stored."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
+import numpy as np
+import safetensors.numpy
+
+from deontic_jax.errors import InputError
+from deontic_jax.pretrained.hub import ModelFiles, read_json
+
+Tensors = dict[str, np.ndarray]
+
+
+def read_tensors(files: ModelFiles) -> Tensors:
+    """Reads safetensors, whole or sharded, or failing that PyTorch's own format."""
+    readers: dict[str, Callable[[Path], Tensors]] = {
+        "model.safetensors": _read_safetensors,
+        "pytorch_model.bin": _read_pytorch,
+    }
+    for filename, read in readers.items():
+        if paths := _shards(files, filename):
+            return {name: tensor for path in paths for name, tensor in read(path).items()}
+    raise InputError(f"{files.name} has no weights: expected {' or '.join(readers)}.")
+
+
+def _shards(files: ModelFiles, filename: str) -> list[Path]:
+    if whole := files.find(filename):
+        return [whole]
+    index = files.find(f"{filename}.index.json")
+    paths = []
+    for shard in sorted(set(read_json(index).get("weight_map", {}).values())) if index else ():
+        path = files.find(shard) if Path(shard).name == shard else None
+        if path is None:
+            raise InputError(f"{files.name} lacks {shard}, which its index lists. Copy it again.")
+        paths.append(path)
+    return paths
+
+
+def _read_safetensors(path: Path) -> Tensors:
+    try:
+        return safetensors.numpy.load_file(path)
+    except safetensors.SafetensorError as error:
+        raise InputError(f"{path} is damaged ({error}). Copy or download it again.") from error
+
+
+def _read_pytorch(path: Path) -> Tensors:
+    try:
+        import torch
+    except ImportError as error:
+        raise InputError(
+            f"{path} is in PyTorch's format, and the model has no safetensors. Install the "
+            "reference extra (pip install '.[reference]') and run again: it is then converted."
+        ) from error
+    try:
+        state = torch.load(path, map_location="cpu", weights_only=True)  # Runs none of its code.
+    except Exception as error:
+        raise InputError(f"{path} is damaged, or holds more than plain tensors.") from error
+    return {name: tensor.float().numpy() for name, tensor in state.items()}

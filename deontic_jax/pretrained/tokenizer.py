@@ -1,0 +1,96 @@
+"""A checkpoint's tokenizer, without the seconds that importing transformers takes."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import tokenizers
+
+from deontic_jax.errors import InputError
+from deontic_jax.pretrained.hub import ModelFiles
+
+_VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
+
+
+class Tokens(NamedTuple):
+    ids: list[int]
+    type_ids: list[int]
+    was_cut: bool
+
+
+class Tokenizer:
+    """Text to token ids and back."""
+
+    def __init__(self, backend: tokenizers.Tokenizer, pad_id: int):
+        backend.no_padding()
+        backend.encode_special_tokens = True  # "[SEP]" in a user's text is text.
+        self._backend = backend
+        self.pad_id = pad_id
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str]) -> "Tokenizer":
+        files = ModelFiles(name)
+        path = files.find("tokenizer.json")
+        try:
+            backend = tokenizers.Tokenizer.from_file(str(path)) if path else _convert(files)
+        except InputError:
+            raise
+        except Exception as error:  # The Rust library raises no narrower type.
+            raise InputError(f"Cannot read the tokenizer of {files.name}: {error}") from error
+        if backend.get_vocab_size() > files.config.get("vocab_size", np.inf):
+            raise InputError(
+                f"The tokenizer of {files.name} has more tokens than its model has embeddings. "
+                "Check that the two belong together."
+            )
+        return cls(backend, files.config.get("pad_token_id") or 0)
+
+    def __call__(
+        self, texts: Sequence[str], pairs: Sequence[str] | None = None, *, max_length: int = 512
+    ) -> dict[str, np.ndarray]:
+        """A batch padded to its longest row, for `model.apply(variables, **batch)`."""
+        encoded = self.encode(texts, pairs, max_length=max_length)
+        lengths = np.array([len(tokens.ids) for tokens in encoded])
+        mask = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        ids, type_ids = np.full(mask.shape, self.pad_id, np.int32), np.zeros(mask.shape, np.int32)
+        ids[mask] = [i for tokens in encoded for i in tokens.ids]
+        type_ids[mask] = [i for tokens in encoded for i in tokens.type_ids]
+        return {
+            "input_ids": ids,
+            "attention_mask": mask.astype(np.int32),
+            "token_type_ids": type_ids,
+        }
+
+    def encode(
+        self,
+        texts: Sequence[str],
+        pairs: Sequence[str] | None = None,
+        *,
+        max_length: int = 512,
+        special_tokens: bool = True,
+    ) -> list[Tokens]:
+        """Unpadded ids. A pair that is too long loses the end of its longer text."""
+        if isinstance(texts, str):
+            raise TypeError("Give a list of texts, not one string.")
+        self._backend.enable_truncation(max_length)
+        inputs = list(texts) if pairs is None else list(zip(texts, pairs, strict=True))
+        encodings = self._backend.encode_batch(inputs, add_special_tokens=special_tokens)
+        return [Tokens(e.ids, e.type_ids, bool(e.overflowing)) for e in encodings]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return self._backend.decode([int(i) for i in ids]).strip()
+
+    def save(self, folder: Path) -> None:
+        self._backend.no_truncation()
+        self._backend.save(str(folder / "tokenizer.json"))
+
+
+def _convert(files: ModelFiles) -> tokenizers.Tokenizer:
+    """Older checkpoints have only a vocabulary, which transformers knows how to assemble."""
+    if not any(files.find(vocabulary) for vocabulary in _VOCABULARIES):
+        raise InputError(f"{files.name} has no tokenizer. Add the model's tokenizer.json to it.")
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
+    from transformers import AutoTokenizer
+
+    return AutoTokenizer.from_pretrained(files.name, trust_remote_code=False).backend_tokenizer
