@@ -1,0 +1,118 @@
+"""The config keys that all tasks share, and the checks on any config."""
+
+import difflib
+import math
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from flax.traverse_util import flatten_dict, unflatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.errors import InputError
+from deontic_jax.models.encoder import EncoderConfig
+
+
+def base_config(task: str) -> ConfigDict:
+    config = ConfigDict()
+    config.task = task
+    config.seed = 0
+
+    config.model = ConfigDict()
+    config.model.pretrained = ""  # A hub id or a Hugging Face folder.
+    config.model.freeze_embeddings = False
+    config.model.trainable_layers = -1  # Only this many at the top; -1 for all.
+
+    config.data = ConfigDict()
+    config.data.corpus = ""  # Serves when `train` names no file.
+    config.data.train = ""
+    config.data.dev = ""
+    config.data.test = ""
+    config.data.max_length = 128
+
+    config.optimizer = ConfigDict()
+    config.optimizer.learning_rate = 3e-5
+    config.optimizer.schedule = "linear"
+    config.optimizer.warmup = 0.06  # A share of all steps.
+    config.optimizer.weight_decay = 0.0
+    config.optimizer.clip_norm = 0.0  # 0 for none.
+
+    config.training = ConfigDict()
+    config.training.batch_size = 32  # Over all devices.
+    config.training.epochs = 1.0
+    config.training.steps = 0  # Replaces `epochs` unless 0.
+    config.training.eval_every = 0  # In steps; 0 for each epoch. Each evaluation also saves.
+    config.training.patience = 0  # Evaluations without a new best before stopping; 0 for no limit.
+    config.training.metric = "accuracy"  # The dev score that picks the best checkpoint.
+    config.training.log_every = 20
+    return config
+
+
+# For a key, its choices or its (lowest, highest) value. Any other number may not be negative.
+Limits = Mapping[str, set[str] | tuple[float, float]]
+
+BASE_LIMITS: Limits = {
+    "seed": (0, 2**31 - 1),
+    "model.trainable_layers": (-1, math.inf),
+    "data.max_length": (8, math.inf),
+    "optimizer.learning_rate": (1e-12, math.inf),
+    "optimizer.schedule": {"constant", "linear"},
+    "optimizer.warmup": (0, 1),
+    "training.batch_size": (1, math.inf),
+    "training.epochs": (1e-9, math.inf),
+    "training.log_every": (1, math.inf),
+}
+
+
+def overridden(config: ConfigDict, changes: Mapping[str, Any]) -> ConfigDict:
+    """A locked copy with values changed by dotted key. Text is read as the key's type."""
+    known = flatten_dict(config.to_dict(), sep=".")
+    for key, value in changes.items():
+        if key not in known:
+            raise InputError(f"Unknown config key {key!r}. {_suggestion(key, known)}")
+        known[key] = _as_type_of(known[key], value, key)
+    return ConfigDict(unflatten_dict(known, sep=".")).lock()
+
+
+def check_limits(config: ConfigDict, limits: Limits) -> None:
+    for key, value in flatten_dict(config.to_dict(), sep=".").items():
+        limit = limits.get(key, (0, math.inf))
+        if isinstance(limit, set) and value not in limit:
+            raise InputError(f"{key} is {value!r}. Choose from: {', '.join(sorted(limit))}.")
+        if isinstance(limit, tuple) and isinstance(value, int | float):
+            low, high = limit
+            if not (low <= value <= high and math.isfinite(value)):
+                bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
+                raise InputError(f"{key} is {value}. Give a number {bounds}.")
+
+
+def backbone_is_trained(path: str, config: ConfigDict, encoder: EncoderConfig) -> bool:
+    """Whether `config.model` lets a pretrained parameter change."""
+    top = config.model.trainable_layers
+    num_layers = 1 if encoder.share_layers else encoder.num_layers
+    if layer := re.search(r"\blayer_(\d+)/", path):
+        return top < 0 or int(layer[1]) >= num_layers - top
+    return top < 0 and not config.model.freeze_embeddings
+
+
+def _as_type_of(default: Any, value: Any, key: str) -> Any:
+    kind = type(default)
+    try:
+        if isinstance(value, str) and kind is bool:
+            return {"true": True, "1": True, "false": False, "0": False}[value.lower()]
+        if isinstance(value, str) or (type(value), kind) == (int, float):
+            return kind(value)
+        if kind is str and hasattr(value, "__fspath__"):
+            return str(value)
+        if type(value) is kind:
+            return value
+    except (KeyError, ValueError):
+        pass
+    expected = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}[kind]
+    raise InputError(f"{key} is {value!r}. Give {expected}, such as its default, {default!r}.")
+
+
+def _suggestion(key: str, known: Iterable[str]) -> str:
+    same_name = [name for name in known if name.rpartition(".")[2] == key.rpartition(".")[2]]
+    close = same_name or difflib.get_close_matches(key, list(known), n=1, cutoff=0.75)
+    return f"Did you mean {close[0]!r}?" if close else f"The keys are: {', '.join(known)}."

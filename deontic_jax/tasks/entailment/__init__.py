@@ -1,0 +1,1 @@
+"""Judging by entailment: the model, its training data, and its scores."""

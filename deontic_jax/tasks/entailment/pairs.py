@@ -1,0 +1,60 @@
+"""The labelled (norm, action) pairs that a judge is trained and scored on."""
+
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
+from deontic_jax.data.files import Source
+from deontic_jax.data.pairs import read_pairs
+from deontic_jax.errors import InputError
+
+log = logging.getLogger(__name__)
+
+
+class LabelledPair(NamedTuple):
+    norm: str
+    action: str
+    complies: bool
+    id: str = ""
+
+
+def from_file(source: Source | str) -> list[LabelledPair]:
+    pairs = read_pairs(source, labelled=True)
+    return [LabelledPair(pair.norm, pair.action, bool(pair.label)) for pair in pairs]
+
+
+def from_corpus(name: str, split: str) -> list[LabelledPair]:
+    if name in CORPORA and not {"norm", "action", "label"} <= set(CORPORA[name].fields):
+        raise InputError(f"{name} has no labelled norms and actions. Try moral_stories.")
+    rows = load_corpus(name, split)
+    return [LabelledPair(row["norm"], row["action"], row["label"], row["id"]) for row in rows]
+
+
+def train_and_dev(data: ConfigDict) -> tuple[list[LabelledPair], list[LabelledPair]]:
+    """A user's files come before the corpus. A lone train file gives up some norms for dev."""
+    train = from_file(data.train) if data.train else from_corpus(data.corpus, "train")
+    if data.dev or not data.train:
+        return train, from_file(data.dev) if data.dev else from_corpus(data.corpus, "dev")
+    norms = sorted({pair.norm for pair in train})
+    if len(norms) < 2:
+        raise InputError(f"{data.train} has one norm, so none is left for dev. Set data.dev.")
+    held = {norm for norm in norms if split_of(norm) == "dev"}
+    held = held if 0 < len(held) < len(norms) else {norms[0]}
+    log.info("No dev file was given: %d of %d norms are set aside for dev.", len(held), len(norms))
+    return [p for p in train if p.norm not in held], [p for p in train if p.norm in held]
+
+
+def other_norms(norms: Sequence[str | None], seed: int) -> np.ndarray:
+    """For each norm, the index of a random one that differs from it; empty if all are alike."""
+    if len(set(norms)) < 2:
+        return np.zeros(0, int)
+    rng = np.random.default_rng(seed)
+    own = np.unique([norm or "" for norm in norms], return_inverse=True)[1]
+    others = np.arange(len(norms))
+    while (same := own[others] == own).any():
+        others[same] = rng.integers(len(norms), size=same.sum())
+    return others

@@ -1,0 +1,132 @@
+"""An NLI model put to the questions of judging: what a norm says, and whether an action obeys."""
+
+import dataclasses
+import functools
+import logging
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import flax.linen as nn
+import jax
+import numpy as np
+from scipy.special import expit, softmax
+
+from deontic_jax.data.packing import pack_all
+from deontic_jax.errors import InputError
+from deontic_jax.models.entailment import NLI_LABELS, case_logit, p_comply, relevance_logit
+from deontic_jax.models.layers import Params
+from deontic_jax.models.packed import Packed
+from deontic_jax.norms.hypotheses import hypothesis
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import Reading, parse
+from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.training.task import Predict
+
+log = logging.getLogger(__name__)
+
+DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+
+_REMEMBERED = 20_000  # Pairs and norms; a norm and its inversion pose the same pair.
+_MEANINGS = {
+    "Doing that is good.": Operator.OBLIGATORY,
+    "Doing that is bad.": Operator.IMPERMISSIBLE,
+    "Doing that is allowed.": Operator.OPTIONAL,
+}
+
+
+@dataclasses.dataclass(frozen=True)
+class NliModel:
+    """A classifier whose logits are put in the order of `NLI_LABELS`."""
+
+    classifier: nn.Module
+    columns: tuple[int, ...]
+
+    @classmethod
+    def of(cls, model: nn.Module, name: str, labels: Sequence[str] | None = None) -> "NliModel":
+        """`labels` names the model's outputs in order, in place of its own names."""
+        own = getattr(model, "labels", ())
+        if len(own) != len(NLI_LABELS):
+            has = f"the labels {', '.join(own)}" if own else "no classifier"
+            raise InputError(
+                f"{name} is not an entailment model: it has {has}. Choose one that was trained "
+                f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
+            )
+        names = [label.strip().lower() for label in labels or own]
+        if sorted(names) != sorted(NLI_LABELS):
+            raise InputError(
+                f"Cannot tell which output of {name} means entailment: they are called "
+                f"{', '.join(labels or own)}. Name them in order, as in --labels "
+                f"{','.join(NLI_LABELS)} (in a config, model.labels)."
+            )
+        return cls(model, tuple(map(names.index, NLI_LABELS)))
+
+    def logits(self, params: Params, packed: Packed, dropout: jax.Array | None = None) -> jax.Array:
+        rngs = None if dropout is None else {"dropout": dropout}
+        logits = self.classifier.apply({"params": params}, *packed, train=bool(rngs), rngs=rngs)
+        return logits[:, np.array(self.columns)]  # type: ignore[call-overload]
+
+
+class Case(NamedTuple):
+    """An action, and the reading of the norm that it is judged by."""
+
+    action: str
+    reading: Reading
+
+    @property
+    def is_whole(self) -> bool:
+        return self.reading.operator is not None and bool(self.action.strip())
+
+    @property
+    def texts(self) -> tuple[str, str]:
+        """The premise and the hypothesis."""
+        return self.action, hypothesis(self.action, self.reading.behavior or "")
+
+
+class Scorer:
+    """Text in, probabilities out. Training, evaluation and `Judge` all go through here."""
+
+    def __init__(self, predict: Predict, tokenizer: Tokenizer, max_length: int = 512):
+        self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
+        self._known: dict[tuple[str, str], np.ndarray] = {}
+        self.settle = functools.lru_cache(_REMEMBERED)(self._settle)
+        self.read = functools.lru_cache(_REMEMBERED)(lambda norm: parse(norm, self.settle))
+
+    def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
+        """NaN for a case with no operator or no action."""
+        holds = {
+            operator: np.array([case.reading.operator is operator for case in cases], float)
+            for operator in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL)
+        }
+        whole = np.array([case.is_whole for case in cases], bool)
+        asked = np.flatnonzero(whole & (holds[Operator.OPTIONAL] == 0))  # e cannot matter there.
+        e = np.zeros(len(cases))
+        e[asked] = expit(case_logit(self.logits([cases[i].texts for i in asked])))
+        return np.where(whole, p_comply(*holds.values(), e), np.nan)
+
+    def relevance(self, cases: Sequence[Case]) -> np.ndarray:
+        """Whether each norm bears on its action, for a model that has learned `unrelated`."""
+        return relevance_logit(self.logits([case.texts for case in cases]))
+
+    def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
+        """[pair, NLI label] for (premise, hypothesis) pairs; each distinct one is computed once."""
+        if len(self._known) > _REMEMBERED:
+            self._known.clear()
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._known]
+        tokens = self._tokenizer.encode(
+            [premise for premise, _ in new],
+            [claim for _, claim in new],
+            max_length=self._max_length,
+        )
+        if cut := sum(sequence.was_cut for sequence in tokens):
+            log.warning("%d long action(s) were read only up to the model's limit.", cut)
+        batches = list(pack_all(tokens))
+        outputs = self._predict(packed for _, packed in batches)
+        for (members, _), logits in zip(batches, outputs, strict=True):
+            self._known.update(zip((new[i] for i in members), logits, strict=False))
+        return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
+
+    def _settle(self, predicate: str) -> Operator | None:
+        """What an unknown judgment word says, or None if the model finds no judgment in it."""
+        logits = self.logits([(f"Doing that is {predicate}.", claim) for claim in _MEANINGS])
+        entailed = softmax(logits, axis=-1)[:, 0]
+        return list(_MEANINGS.values())[entailed.argmax()] if entailed.max() > 0.5 else None

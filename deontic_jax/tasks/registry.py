@@ -1,0 +1,80 @@
+"""The tasks by name, and `train`, which runs any of them."""
+
+import dataclasses
+import logging
+import os
+import runpy
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.errors import InputError
+from deontic_jax.tasks.config import BASE_LIMITS, Limits, check_limits, overridden
+from deontic_jax.tasks.entailment import task as entailment
+from deontic_jax.training.loop import fit
+from deontic_jax.training.task import Task
+from deontic_jax.training.workdir import Workdir
+
+log = logging.getLogger(__name__)
+
+
+@dataclasses.dataclass(frozen=True)
+class TaskEntry:
+    build: Callable[[ConfigDict], Task]
+    default_config: Callable[[], ConfigDict]
+    limits: Limits
+
+
+TASKS = {
+    "entailment": TaskEntry(
+        entailment.EntailmentTask, entailment.default_config, entailment.LIMITS
+    ),
+}
+
+
+def default_config(task: str) -> ConfigDict:
+    """A task's packaged config, locked so that a mistyped key is an error."""
+    if task not in TASKS:
+        raise InputError(f"There is no task {task!r}. Choose from: {', '.join(TASKS)}.")
+    return TASKS[task].default_config().lock()
+
+
+def read_config(name: str) -> ConfigDict:
+    """The default of the task with this name, or what a Python file's `get_config()` returns."""
+    if name in TASKS:
+        return default_config(name)
+    if not Path(name).is_file() or Path(name).suffix != ".py":
+        raise InputError(
+            f"--config {name} is neither a task ({', '.join(TASKS)}) nor a Python file "
+            "that defines get_config()."
+        )
+    try:
+        config = runpy.run_path(name)["get_config"]()
+    except Exception as error:  # The file is the user's own program.
+        cause = "it defines no get_config()" if error.args == ("get_config",) else error
+        raise InputError(f"{name}: {' '.join(str(cause).split())}") from error
+    return resolve(config)
+
+
+def resolve(config: ConfigDict) -> ConfigDict:
+    """Checks every key and value, and fills in what the config leaves to its task's default."""
+    if not isinstance(config, ConfigDict) or "task" not in config:
+        raise InputError("A config is a ConfigDict with a task. Start from default_config(task).")
+    config = overridden(default_config(config.task), flatten_dict(config.to_dict(), sep="."))
+    check_limits(config, {**BASE_LIMITS, **TASKS[config.task].limits})
+    return config
+
+
+def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]:
+    """Trains into `workdir` and returns its results.json. The same call again resumes."""
+    began = time.monotonic()
+    config, run = resolve(config), Workdir(workdir)
+    run.check_free_for(config)
+    if results := run.results:
+        log.info("The run in %s has already finished.", run.path)
+        return results
+    return fit(TASKS[config.task].build(config), config, run, began)

@@ -1,0 +1,64 @@
+"""What the loop knows about a task."""
+
+import dataclasses
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import jax
+
+from deontic_jax.models.layers import Params
+
+Batch = Any  # A tree of arrays for one device, in which zero is padding.
+Predict = Callable[[Iterable[Batch]], Iterator[Any]]  # `Task.predict`, bound to parameters.
+Calibration = Mapping[str, Any]  # What a task sets on dev, such as a threshold; JSON values.
+
+
+class Average(NamedTuple):
+    """A mean that is not yet divided, so that it adds up exactly over devices and steps."""
+
+    total: jax.Array
+    weight: jax.Array
+
+
+@dataclasses.dataclass(frozen=True)
+class Evaluation:
+    scores: dict[str, float]
+    counts: dict[str, int]
+    predictions: list[dict[str, Any]]
+    calibration: Calibration = dataclasses.field(default_factory=dict)
+
+
+class Task(Protocol):
+    """A model with its data, loss and metrics. `loss` and `predict` are pure."""
+
+    labels: Sequence[str]
+    examples: Sequence[Any]  # The training set. Their `repr`s make the data's fingerprint.
+    counts: Mapping[str, int]  # Facts about the training set for results.json.
+
+    def initial_params(self) -> Params: ...
+
+    def learning_rate(self, path: str) -> float:
+        """The peak rate of one parameter, such as "head/output/bias". Zero freezes it."""
+
+    def size(self, example: Any) -> int:
+        """An example's cost in tokens, by which batches are balanced."""
+
+    def collator(self, capacity: int) -> Callable[[Sequence[Any]], Batch]:
+        """A function from 0 to `capacity` examples to a batch, with few distinct shapes."""
+
+    def loss(
+        self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
+    ) -> dict[str, Average]:
+        """The entry "loss" is minimized and all are logged. `progress` runs from 0 to 1."""
+
+    def predict(self, params: Params, batch: Batch) -> Any: ...
+
+    def validate(self, predict: Predict) -> Evaluation:
+        """Scores dev. Its calibration is stored with the best checkpoint."""
+
+    def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
+        """Scores test, if there is one."""
+
+    def save_assets(self, folder: Path) -> None:
+        """Writes what the model needs, besides its parameters, to be used with no network."""
