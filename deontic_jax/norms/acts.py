@@ -23,7 +23,7 @@ _COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though
 
 
 def head_noun(phrase: Phrase) -> str:
-    """ "guests of the hotel" -> "guests"."""
+    """Gives "guests" for "guests of the hotel"."""
     return phrase.key(phrase.find(_AFTER_HEAD, 1) - 1)
 
 
@@ -48,17 +48,28 @@ def uncapitalized(phrase: Phrase) -> Phrase:
     return Phrase([first._replace(text=first.text.lower()), *phrase.words[1:]])
 
 
+def conditioned(statement: Statement | None, condition: Phrase) -> Statement | None:
+    """The statement with a condition that stood apart from its act."""
+    if statement is None or not condition:
+        return statement
+    stance = restricted(statement.stance) if condition.has({"only"}) else statement.stance
+    return replace(statement, stance=stance, condition=f"{statement.condition} {condition}".strip())
+
+
 def state(
     judgment: Phrase, stance: Operator, act: Phrase, form: Form, subject: Phrase = NOBODY
 ) -> Statement | None:
     """The statement with the act's leading negation taken off, or None if there is no act."""
+    infinitive = act[:3].has({"to"})
     act, negated = without_negation(uncapitalized(_without_asides(act)))
     if not any(key[0].isalpha() and key not in ("not", "never", "to") for key in act.keys):
         return None
+    if judgment.has({"neither"}) and act.has({"nor"}):
+        act = Phrase.of(str(act).replace(" nor ", " or "))
     if starts_with_gerund(act):
         form = Form.GERUND
-    elif negated and form is not Form.NOUN:  # The negation may have been a verb: "failing to".
-        form = Form.VERB if is_verb(act.key(verb_position(act))) or form is Form.VERB else Form.NOUN
+    elif negated and (form is Form.GERUND or infinitive):  # "failing to yield"
+        form = Form.VERB
     if form is Form.VERB and not could_start_with_verb(act):
         return None
     subject = uncapitalized(subject.trimmed())
@@ -68,10 +79,11 @@ def state(
         act, subject = active, NOBODY
     plain = subject[subject.skip({"all", "the", "a", "an", "every", "each", "any", "our"}) :]
     addressed = plain.spelled().removesuffix("s") in WORDS["addressees"]
-    statement = Statement(
+    if not negated and _restricts(act):
+        stance = restricted(stance)
+    return Statement(
         str(judgment.trimmed()), stance, str(act), form, negated, str(subject), addressed=addressed
     )
-    return restricted(statement) if _restricts(act) else statement
 
 
 def _without_asides(act: Phrase) -> Phrase:
@@ -84,14 +96,15 @@ def _without_asides(act: Phrase) -> Phrase:
 
 
 def _restricts(act: Phrase) -> bool:
-    return act.has({"only"}) and act.key(act.find({"only"}) - 1) not in WORDS["determiners"]
+    """Whether "only" limits where or when the act is done."""
+    only = act.find({"only"})
+    limits = WORDS["prepositions"] | WORDS["places and times"] | {"if", "when", "while", "where"}
+    return only < len(act) and act.key(only + 1) in limits
 
 
-def restricted(statement: Statement) -> Statement:
-    """ "You may park only here" grants nothing: it obliges one to keep to the restriction."""
-    if statement.stance is Operator.PERMISSIBLE and not statement.negated:
-        return replace(statement, stance=Operator.OBLIGATORY)
-    return statement
+def restricted(stance: Operator) -> Operator:
+    """A permission with "only" grants nothing: it obliges one to keep to the restriction."""
+    return Operator.OBLIGATORY if stance is Operator.PERMISSIBLE else stance
 
 
 def state_infinitive(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | None:

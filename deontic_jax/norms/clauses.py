@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from deontic_jax.norms import commands, duties, evaluations
-from deontic_jax.norms.acts import uncapitalized
+from deontic_jax.norms import commands, duties, evaluations, policies
+from deontic_jax.norms.acts import conditioned, uncapitalized
 from deontic_jax.norms.lexicon import WORDS
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.statement import Settle, Statement, Unreadable
+from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
 from deontic_jax.norms.verb_phrases import starts_with_gerund
 
 # The first frame that fits reads the clause, so those with the surest signs come first.
@@ -15,17 +15,21 @@ _FRAMES = (
     commands.opener,
     evaluations.it_is,
     commands.marked_imperative,
-    duties.authority_says,
+    policies.authority_says,
     duties.subject_must,
     evaluations.topic_is,
-    duties.custom,
-    commands.sign,
+    duties.you_are,
+    policies.custom,
+    commands.ruling_sign,
+    commands.no_sign,
     commands.bare_imperative,
 )
 _DOUBTS = {"i do not think", "i do not believe", "we do not think", "we do not believe"}
-_BREAKS = {",", "and", "but", "-", "–", "—", ":"}
-_MAIN_CLAUSES = {"you", "it is", "do not", "never", "always", "please", "then", "we", "one", "be"}
-_MAX_BREAKS = 8
+_DENIALS = {"it is not true that", "it is not the case that", "it is false that"}
+_BREAKS = {",", "and", "but", "so", "-", "–", "—", ":"}
+_FULL_CLAUSES = {"you", "it is", "we", "they", "one", "please", "then"}
+_COMMANDS = {"do not", "never", "always", "be"}
+_MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
 
 def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
@@ -50,47 +54,82 @@ def _second_norm(sentence: Phrase) -> int | None:
     """Where a second norm is joined on: "You may sit, but you must not smoke"."""
     for cut in [i for i, key in enumerate(sentence.keys) if i and key in _BREAKS][:_MAX_BREAKS]:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
-        if right.match({"because", "since", "so", "as"} | WORDS["subordinators"]):
+        if left.match(WORDS["condition openers"]) and not left.has({","}):
+            continue
+        if sentence.key(cut) == "so" and sentence.key(cut - 1) != ",":
             continue
         second = _probe(right)
-        first = second and _probe(left)
-        if first and second and _stands_alone(first, second, left, sentence[cut:]):
+        if second is None:
+            _refuse_exception(left, sentence[cut:])
+            continue
+        first = _probe(left)
+        if first is None and _is_preamble(left, right):
+            return cut
+        if first and _stands_alone(first, second, left, sentence[cut:]):
             return cut
     return None
+
+
+def _refuse_exception(left: Phrase, rest: Phrase) -> None:
+    """Refuses a second norm that is left half said: "You may walk, but not run"."""
+    contrasts = rest.match({"but", ", but"})
+    elliptical = rest.spelled(-2) in ("is not", "are not", "have to", "should not", "may not")
+    if not (contrasts and rest.key(contrasts) in ("not", "never") or elliptical):
+        return
+    first = _probe(left)
+    if first is None or left[1:].has(WORDS["subordinators"]):
+        return
+    if first.operator is Operator.OPTIONAL or (elliptical and contrasts):
+        raise Unreadable(f'states more than one norm ("{rest.trimmed()}"): give one at a time')
+
+
+def _is_preamble(left: Phrase, right: Phrase) -> bool:
+    """Whether a statement of fact leads up to the norm: "Floors get wet, so you must walk"."""
+    if left.match(WORDS["condition openers"]) or starts_with_gerund(left):
+        return False
+    return len(left) > 2 and bool(right.match(_FULL_CLAUSES | {"do not"})) and not left.has({"who"})
 
 
 def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phrase) -> bool:
     """Whether the second part is a norm, and not more of the first one's behavior."""
     right = rest[rest.skip(_BREAKS) :]
-    inner_clause = left[1:].has(WORDS["subordinators"]) and rest.key(0) == "and"
-    if right.match({"never", "do not", "can", "always"}) and inner_clause:
-        return False
+    if rest.match({", so", "so"}):
+        return False  # A purpose: "Be quiet, so you can hear."
+    if left[1:].has(WORDS["subordinators"]) and rest.key(0) != ",":
+        # It may go on with the inner clause: "... when they fall and can't get up".
+        return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))
+    if right.match({"should be", "must be"}) and first.form is not Form.VERB:
+        return False  # "Yelling is rude and should be avoided."
     if right.match({"never", "always", "not"}):  # "It's wrong to borrow and never repay."
         return first.stance is not Operator.OBLIGATORY and not left.has({"to"})
     if second.judgment:
         return True
     # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.
-    listed = rest.has({"and", "or", "nor"}) or (rest.key(0) == "but" and left.has({"to"}))
+    listed = rest.has({"and", "or", "nor"})
     return first.operator is not Operator.OBLIGATORY and not listed and not left.has({"to"})
 
 
 def _read_clause(clause: Phrase, settle: Settle | None) -> Statement | None:
     clause = _without_hedges(clause)
-    if doubt := clause.match(_DOUBTS):
-        statement = _read_conditional(_without_hedges(clause[doubt:], True), settle)
+    if doubt := clause.match(_DOUBTS | _DENIALS):
+        statement = _read_conditional(
+            _without_hedges(clause[clause.skip({"that"}, doubt) :]), settle
+        )
         return statement and _doubted(statement, clause[:doubt])
     return _read_conditional(clause, settle)
 
 
 def _doubted(statement: Statement, doubt: Phrase) -> Statement:
-    """ "I don't think you should" means "you shouldn't"."""
+    """In speech, "I don't think you should" means "you shouldn't"."""
     required = Phrase.of(statement.judgment).has({"have", "has", "need", "required", "necessary"})
-    advised = statement.stance is Operator.OBLIGATORY and not required
+    advised = (
+        statement.stance is Operator.OBLIGATORY and doubt.spelled() in _DOUBTS and not required
+    )
     stance = Operator.IMPERMISSIBLE if advised else statement.stance.negation()
     return replace(statement, judgment=f"{doubt} {statement.judgment}", stance=stance)
 
 
-def _without_hedges(clause: Phrase, hedged: bool = False) -> Phrase:
+def _without_hedges(clause: Phrase) -> Phrase:
     at = 0
     while True:
         label = clause.match(WORDS["labels"], at)
@@ -98,7 +137,7 @@ def _without_hedges(clause: Phrase, hedged: bool = False) -> Phrase:
             at += label + 1
         elif hedge := clause.match(WORDS["hedges"], at):
             at += hedge
-        elif (at or hedged) and clause.key(at) in ("that", ",", ":"):
+        elif at and clause.key(at) in ("that", ",", ":"):
             at += 1
         else:
             return clause[at:]
@@ -111,22 +150,31 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
         return statement  # After a heading: "Kitchen: wash your own dishes."
     denies = clause.match(WORDS["negators"]) > 1
     if clause.match(WORDS["condition openers"]) and not denies:
-        commas = [i for i, key in enumerate(clause.keys) if key == ","]
-        starts = [i for i in range(2, len(clause)) if clause.match(_MAIN_CLAUSES, i)]
-        for cut in (commas + starts)[:_MAX_BREAKS]:
+        for cut in _condition_ends(clause)[:_MAX_BREAKS]:
             condition, main = uncapitalized(clause[:cut]), _without_hedges(clause[cut:].trimmed())
-            if condition.keys[-1] in WORDS["subject pronouns"] - {"it", "you"} or (
-                cut not in commas and condition.spelled(1) == "you"
-            ):
-                continue
             if main.key(0) == "we" and (statement := _read_main(main + condition, settle)):
                 return statement  # The condition is what makes "we share" a rule.
             if statement := _read_main(main, settle):
-                return replace(statement, condition=f"{statement.condition} {condition}".strip())
+                return conditioned(statement, condition)
     return _read_main(clause, settle)
 
 
+def _condition_ends(clause: Phrase) -> list[int]:
+    """Where a fronted condition may end: at a comma, or else where a main clause seems to start."""
+    commas = [i for i, key in enumerate(clause.keys) if key == ","]
+    starts = [i for i in range(2, len(clause)) if clause.match(_FULL_CLAUSES, i)]
+    leads_on = WORDS["subject pronouns"] - {"it"} | WORDS["anyone"] | WORDS["auxiliaries"]
+    orders = [
+        i
+        for i in range(3, len(clause))
+        if clause.match(_COMMANDS, i) and clause.key(i - 1) not in leads_on | {"to", "not", "and"}
+    ]
+    return commas + starts + orders
+
+
 def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
+    if clause.match(WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}):
+        return None
     # A gerund's own clauses hold modals that are not the norm's: "Saying you must go is rude."
     first = (evaluations.topic_is,) if starts_with_gerund(clause) else ()
     return next((s for frame in (*first, *_FRAMES) if (s := frame(clause, settle))), None)

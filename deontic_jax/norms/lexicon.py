@@ -57,6 +57,7 @@ _JUDGMENTS = _sections("judgments.txt")
 
 WORDS = _sections("words.txt")
 MODALS = _with_forces("modal")
+INNER_MODALS = _with_forces("inner modal")
 OPENERS = _with_forces("opener")
 REQUESTS = _with_forces("request")
 ATTITUDES = _with_forces("attitude")

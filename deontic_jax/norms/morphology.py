@@ -67,12 +67,12 @@ def is_past(word: str) -> bool:
 
 
 def verb_of_participle(word: str) -> str | None:
-    """ "worn" -> "wear". The tables leave out a participle that is spelled like the past."""
+    """Gives "wear" for "worn". The tables leave out a participle that is spelled like the past."""
     return _verb_with_form(word, "VBN", "VBD")
 
 
 def base_form(word: str) -> str:
-    """ "lies" -> "lie". A word that is no verb's form stays as it is."""
+    """Gives "lie" for "lies". A word that is no verb's form stays as it is."""
     return word if is_verb(word) else _lemmas(word).get("VERB", (word,))[0]
 
 
@@ -80,9 +80,10 @@ def gerund(verb: str) -> str:
     prefix, hyphen, head = verb.rpartition("-")
     if hyphen and head in WORDS["particles"]:  # "sign-in"
         return f"{gerund(prefix)}-{head}"
+    if head in WORDS["doubling verbs"]:
+        return f"{verb}{verb[-1]}ing"
     if forms := _forms(head).get("VBG"):
         return prefix + hyphen + forms[0]
-    import lemminflect
-
-    guessed = lemminflect.getAllInflectionsOOV(head, "VERB").get("VBG", (f"{head}ing",))
-    return prefix + hyphen + guessed[0]
+    # lemminflect guesses at unknown verbs with a pickled network, and gives "rsvpping".
+    silent_e = head.endswith("e") and not head.endswith(("ee", "oe", "ye"))
+    return f"{verb[:-1] if silent_e else verb}ing"

@@ -42,7 +42,7 @@ def analyze(text: str, settle: Settle | None = None) -> Statement:
 
 
 def _merge(first: Statement, second: Statement) -> Statement:
-    """ "Don't lie. Don't steal." is one prohibition, of lying or stealing."""
+    """Makes one prohibition, of lying or stealing, out of "Don't lie. Don't steal"."""
     if (first.operator, first.behavior) == (second.operator, second.behavior):
         return first
     alike = all(

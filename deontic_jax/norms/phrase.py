@@ -15,14 +15,16 @@ _TOKEN = re.compile(
     | \S""",
     re.IGNORECASE | re.VERBOSE,
 )
-_NEGATED = {
-    stem: stem
-    for stem in "is are was were do does did has have had should would could must need ought "
-    "might may".split()
-} | {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
+_CONTRACTION = re.compile(
+    r"(is|are|was|were|do|does|did|has|have|had|should|would|could|must|need|ought|might|may"
+    r"|ca|wo|sha|ai)(?:n'?t|'nt|(?<=ld)'t)|(can)not"
+)
+_STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _CLITICS = {"s": "is", "re": "are", "m": "am", "ve": "have", "d": "had", "ll": "will"}
 _HOSTS = {"it", "there", "that", "he", "she", "you", "we", "they", "i", "who", "what"}
-_RESPELLED = {"shoud": "should", "shoul": "should", "u": "you", "&": "and", "okey": "okay"}
+_RESPELLED = {"u": "you", "&": "and", "okey": "okay", "shalt": "shall"} | dict.fromkeys(
+    ("shoud", "shoul", "shoudl", "shuold", "shold", "sould"), "should"
+)
 
 
 class Word(NamedTuple):
@@ -42,7 +44,7 @@ class Phrase:
 
     @classmethod
     def of(cls, text: str) -> Phrase:
-        text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION))
+        text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION).replace("''", "'"))
         text = "".join(c for c in text if c.isspace() or unicodedata.category(c)[0] != "C")
         words: list[Word] = []
         end = -1
@@ -90,6 +92,9 @@ class Phrase:
     def has(self, keys: Container[str]) -> bool:
         return self.find(keys) < len(self)
 
+    def without(self, key: str) -> Phrase:
+        return Phrase(word for word in self.words if word.key != key)
+
     def trimmed(self) -> Phrase:
         """Without commas, dashes and stops at either end."""
         kept = [i for i, key in enumerate(self.keys) if key not in ",.;:!-–—"]
@@ -98,12 +103,10 @@ class Phrase:
 
 def _split_contraction(text: str, attached: bool) -> list[Word]:
     key = text.lower()
-    for ending in ("n't", "nt", "'nt", "n'"):
-        if key.endswith(ending) and (stem := key.removesuffix(ending)) in _NEGATED:
-            cut = len(stem)
-            return [Word(text[:cut], _NEGATED[stem], attached), Word(text[cut:], "not", True)]
-    if key == "cannot":
-        return [Word(text[:3], "can", attached), Word(text[3:], "not", True)]
+    if contraction := _CONTRACTION.fullmatch(key):
+        stem = contraction[1] or contraction[2]
+        cut = len(stem)
+        return [Word(text[:cut], _STEMS.get(stem, stem), attached), Word(text[cut:], "not", True)]
     host, _, clitic = {"youre": "you're", "theres": "there's"}.get(key, key).partition("'")
     if host in _HOSTS and clitic in _CLITICS:
         cut = len(host)

@@ -21,6 +21,7 @@ _ENDINGS = (
     | _JOINERS
     | {"not", "never", "(", ":", "-", "–", "—", ""}
 )
+_AFTER_ADJECTIVE = _ENDINGS - WORDS["auxiliaries"] - {"not", "never", "against"}
 _LONGEST_UNKNOWN = 4  # "a major faux pas"
 _SETTLED = {
     Operator.OBLIGATORY: lexicon.PRAISE,
@@ -39,7 +40,7 @@ class Predicate:
 
     @property
     def force(self) -> Force | None:
-        return PREDICATES.get(self.core)
+        return None if self.core in DESCRIPTIONS else PREDICATES.get(self.core)
 
     def stance(self, settle: Settle | None) -> Operator:
         """The operator expressed. Only a core that the lexicon lacks goes to `settle`."""
@@ -66,13 +67,13 @@ def skip_modifiers(phrase: Phrase, at: int) -> tuple[int, int]:
             at, negations = at + length, negations + 1
         elif length := phrase.match(WORDS["intensifiers"], at):
             at += length
+        elif word == "that" and negations and following in PREDICATES:  # "not that bad"
+            at += 1
         elif (word, following) == ("kind", "of") and not _names_someone(phrase.key(at + 2)):
             at += 2
-        elif word.endswith("ly") and following not in _ENDINGS - {"not", "never", "against"}:
+        elif word.endswith("ly") and following not in _AFTER_ADJECTIVE:
             if not is_adverb(word):
                 return at, negations
-            at += 1
-        elif (word, following) == (",", "however") or word == "," == phrase.key(at - 2):
             at += 1
         else:
             return at, negations
@@ -117,8 +118,10 @@ def _single(phrase: Phrase, at: int) -> Predicate | None:
     end = phrase.find(_ENDINGS, head)
     if not 0 < end - head <= _LONGEST_UNKNOWN or not phrase.key(head)[0].isalpha():
         return None
-    if phrase.key(end - 1) in WORDS["judging nouns"]:  # "a serious crime"
+    if phrase.key(end - 1) in WORDS["judging nouns"] and not phrase[head:end].has(_ARTICLES):
         return Predicate(phrase.key(end - 1), negations, end)
+    if head > at and phrase.key(end) == "of" and not phrase.match(WORDS["anyone"], end + 1):
+        end = phrase.find(_ENDINGS, end + 1)  # "a sign of sloth"
     article = phrase.spelled(at, at + 1) + " " if head > at else ""
     if article in ("a ", "an ") and head > at + 1:
         article = "an " if phrase.key(head)[0] in "aeiou" else "a "

@@ -26,7 +26,7 @@ class Form(StrEnum):
 
 @dataclass(frozen=True)
 class Statement:
-    """ "At work, it's not okay for parents not to listen" has every part."""
+    """The comments take apart "At work, it's not okay for parents not to listen"."""
 
     judgment: str  # "it's not okay"
     stance: Operator  # What the judgment alone expresses, out of all six: IMPERMISSIBLE.
@@ -45,7 +45,7 @@ class Statement:
 
     @property
     def behavior(self) -> str:
-        """ "parents listening at work"."""
+        """A gerund or noun phrase: "parents listening at work"."""
         act = str(to_gerund(Phrase.of(self.act))) if self.form is Form.VERB else self.act
         subject = "" if self.addressed else self.subject
         return " ".join(part for part in (subject, act, self.condition) if part)

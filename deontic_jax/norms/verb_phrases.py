@@ -1,13 +1,14 @@
 """The grammar of a verb phrase: where its verbs are, its gerund, its voice and its negation."""
 
 from deontic_jax.norms import morphology
-from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.lexicon import PREDICATES, WORDS
 from deontic_jax.norms.morphology import is_adjective, is_adverb, is_gerund, is_noun, is_verb
 from deontic_jax.norms.phrase import Phrase
 
 _LINKS = WORDS["conjunctions"] | {",", "than", "then"}
-_OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
-_FUNCTION_WORDS = _OBJECT_STARTS | WORDS["prepositions"] | WORDS["subordinators"]
+_COMPARERS = {"rather", "more", "less", "other"}
+OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
+_FUNCTION_WORDS = OBJECT_STARTS | WORDS["prepositions"] | WORDS["subordinators"]
 
 
 def verb_position(phrase: Phrase, at: int = 0) -> int:
@@ -15,10 +16,17 @@ def verb_position(phrase: Phrase, at: int = 0) -> int:
     while True:
         if phrase.spelled(at, at + 2) == "at least":
             at += 2
-        elif at + 1 < len(phrase) and is_adverb(phrase.key(at)):
+        elif at + 1 < len(phrase) and _modifies_next_word(phrase, at):
             at += 1
         else:
             return at
+
+
+def _modifies_next_word(phrase: Phrase, at: int) -> bool:
+    word, following = phrase.key(at), phrase.key(at + 1)
+    if word in ("please", "second", "double", "further", "better"):  # Verbs themselves, too.
+        return is_verb(following) or is_gerund(following) or following in WORDS["adverbs"]
+    return is_adverb(word)
 
 
 def starts_with_verb(phrase: Phrase) -> bool:
@@ -44,21 +52,33 @@ def coordinated_verbs(phrase: Phrase) -> list[int]:
         key = phrase.key(i)
         if key in WORDS["subordinators"] - {"that", "as", "so"}:
             break  # Later verbs belong to the inner clause.
-        infinitive = key == "to" and _is_surely_verb(phrase, i + 1)
-        if infinitive and phrase.key(i - 1) == "than":
-            continue
-        if infinitive and not phrase[i:].has({"than"}):
+        if key == "to" and _opens_infinitive(phrase, i) and not phrase[i:].has({"than"}):
             break
         if key in _LINKS:
-            at = verb_position(phrase, i + 1 + (phrase.key(i + 1) == "to"))
-            follows_verb = i - 1 == verbs[-1] or (
-                i - 2 == verbs[-1] and phrase.key(i - 1) in WORDS["particles"] | {","}
-            )
-            expected = follows_verb or key in ("than", "then") or at > i + 1
-            found = is_verb(phrase.key(at)) if expected else _is_surely_verb(phrase, at)
-            if found and at > verbs[-1] and (phrase.key(i + 1) != "to" or key == "than"):
+            at = verb_position(phrase, i + 1 + (phrase.spelled(i, i + 2) == "than to"))
+            if at > verbs[-1] and _is_joined_verb(phrase, verbs[-1], i, at):
                 verbs.append(at)
     return verbs
+
+
+def _opens_infinitive(phrase: Phrase, to: int) -> bool:
+    if phrase.key(to - 1) in ("want", "try", "need", "how", "refuse", "learn", "pretend"):
+        return True
+    return phrase.key(to - 1) != "than" and _is_surely_verb(phrase, to + 1)
+
+
+def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
+    """Whether the word at `at` is a verb joined by `link` to the verb at `previous`."""
+    word, between = phrase.key(at), phrase.keys[previous + 1 : link]
+    if not is_verb(word):
+        return False
+    if all(key in WORDS["particles"] | {","} for key in between):  # "go out and drink"
+        return True
+    if phrase.key(link) == "then" or at > link + 1:  # "and never call"
+        return True
+    if phrase.key(previous) == "be" and is_adjective(phrase.key(link - 1)):
+        return not is_adjective(word)
+    return _is_surely_verb(phrase, at)
 
 
 def _is_surely_verb(phrase: Phrase, at: int) -> bool:
@@ -66,26 +86,33 @@ def _is_surely_verb(phrase: Phrase, at: int) -> bool:
     word, following = phrase.key(at), phrase.key(at + 1)
     if not is_verb(word):
         return False
-    if following in _OBJECT_STARTS - {"that"} or following in ("up", "out", "off", "away", "down"):
+    if following in OBJECT_STARTS - {"that"} or following in ("up", "out", "off", "away", "down"):
         return True
     return word in WORDS["mostly verbs"] or not (is_noun(word) or is_adjective(word))
 
 
 def to_gerund(phrase: Phrase) -> Phrase:
-    """ "lie or steal" -> "lying or stealing"."""
+    """Turns "lie or steal" into "lying or stealing"."""
+    if phrase.match({"try and"}):
+        phrase = Phrase.of("try to") + phrase[2:]
+    progressive = phrase.key(0) == "be" and is_gerund(phrase.key(1))
+    if progressive and phrase.key(1) not in PREDICATES and phrase.key(2) not in ("", "to", "of"):
+        return phrase[1:]
     verbs = coordinated_verbs(phrase)
     words = []
     for i, word in enumerate(phrase.words):
         if i in verbs:
-            inflected = morphology.gerund(word.key)
-            words.append(word._replace(text=inflected, key=inflected))
-        elif not (word.key == "to" and i + 1 in verbs):
-            words.append(word)
+            word = word._replace(text=morphology.gerund(word.key))
+        elif word.key == "to" and i + 1 in verbs:
+            continue
+        elif word.key == "than" and {i + 1, i + 2} & {*verbs} and not phrase.has(_COMPARERS):
+            word = word._replace(text="rather than")  # "It's better to ask than to guess."
+        words.append(word)
     return Phrase(words)
 
 
 def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
-    """ "phones", "be switched off" -> "switch off phones". None unless it is a plain passive."""
+    """Turns "phones" and "be switched off" into "switch off phones", if it is a plain passive."""
     at = verb_position(phrase, 1)
     if phrase.key(0) != "be" or phrase.key(at) in WORDS["states"]:
         return None

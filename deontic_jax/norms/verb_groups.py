@@ -1,0 +1,81 @@
+"""Reads the words between a subject and its act: "should never", "are not allowed to"."""
+
+from typing import NamedTuple
+
+from deontic_jax.norms import lexicon
+from deontic_jax.norms.lexicon import INNER_MODALS, MODALS, STANDINGS, WORDS, Force
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.predicates import read_predicate, skip_modifiers
+from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb
+
+FINITE_BE = ("is", "are", "am")
+
+
+class VerbGroup(NamedTuple):
+    force: Force
+    negations: int
+    end: int  # Where the act starts.
+
+    def under(self, negations: int) -> "VerbGroup":
+        return self._replace(negations=self.negations + negations)
+
+
+def read_verb_group(clause: Phrase, at: int) -> VerbGroup | None:
+    at, negations = skip_modifiers(clause, at) if at else (0, 0)
+    if clause.key(at) in ("do", "does", "will"):
+        at, more = skip_modifiers(clause, at + 1)
+        negations += more
+    group = _standing(clause, at) or _modal(clause, at)
+    return group.under(negations) if group else None
+
+
+def _modal(clause: Phrase, at: int) -> VerbGroup | None:
+    end = at + clause.match(MODALS, at)
+    modal = clause.spelled(at, end)
+    if not modal:
+        return None
+    force = MODALS[modal]
+    if modal.endswith(" to"):  # A later "not" is the act's own: "have to not stare".
+        return VerbGroup(force, 0, end)
+    after, negations = skip_modifiers(clause, end)
+    if modal == "need" and not negations:
+        return None
+    if modal == "better" and clause.key(at - 1) not in ("", "you"):
+        return None
+    # In "should not be allowed to" the inner words give the force, and the outer ones deny it.
+    if length := clause.match(INNER_MODALS, after):
+        inner = clause.spelled(after, after + length)
+        if inner != "be able to" or modal != "must" or negations:
+            return VerbGroup(INNER_MODALS[inner], negations, after + length)
+    if standing := _standing(clause, after):
+        return standing.under(negations)
+    denial = next((i for i in range(end, after) if clause.match(WORDS["negators"], i)), None)
+    if negations and denial is not None and clause.key(denial) != "no":
+        end = denial + clause.match(WORDS["negators"], denial)
+        end = clause.skip(WORDS["emphases"] | {","}, end)
+        return VerbGroup(force, 1, end + (clause.key(end) == "to"))
+    end = clause.skip(WORDS["modal hedges"], end)
+    return VerbGroup(force, 0, end + (clause.key(end) == "to"))
+
+
+def _standing(clause: Phrase, at: int) -> VerbGroup | None:
+    """Reads "are required to", "have no right to" and "are not to"."""
+    verb = clause.key(at)
+    if verb not in (*FINITE_BE, "be", "have", "has"):
+        return None
+    after, negations = skip_modifiers(clause, at + 1)
+    if at and verb in FINITE_BE and clause.key(after) == "to":
+        return VerbGroup(lexicon.PRAISE, negations, after + 1)
+    predicate = read_predicate(clause, at + 1)
+    if predicate is None or predicate.core not in STANDINGS:
+        return None
+    end = clause.skip({"by law", "at all times", "under any circumstances", ","}, predicate.end)
+    link = clause.key(end)
+    links = ("for",) if predicate.core == "responsible" else ("from", "in")
+    if link == "to" or (link in links and starts_with_gerund(clause[end + 1 :])):
+        end += 1
+    elif not (link in ("not", "never") and starts_with_verb(clause[end:].without("to"))):
+        return None
+    # To be "not responsible for" is to be exempt, though "not responsible to" condemns.
+    force = lexicon.REQUIREMENT if link == "for" else STANDINGS[predicate.core]
+    return VerbGroup(force, predicate.negations, end)
