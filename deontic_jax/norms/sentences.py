@@ -1,9 +1,9 @@
 """Cuts a user's text into sentences, and refuses what cannot hold an English norm."""
 
 import re
-import unicodedata
 
 from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import Unreadable
 
 # The frames look back and forth within a sentence. These limits keep that cost a constant.
@@ -21,10 +21,9 @@ _ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if
 def split_sentences(text: str) -> list[Phrase]:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"longer than {MAX_CHARACTERS:,} characters: give one norm at a time")
-    letters = [c for c in unicodedata.normalize("NFKC", text) if c.isalpha()]
-    if not letters:
+    if not any(character.isalpha() for character in text):
         raise Unreadable("states no norm: it has no words")
-    if 5 * sum(not unicodedata.name(c, "").startswith("LATIN") for c in letters) > len(letters):
+    if not is_latin(text):
         raise Unreadable("not in English: only English norms can be read")
     phrase = Phrase.of(_joined_lines(text.lower() if text.isupper() or _is_title(text) else text))
     if len(phrase) > MAX_WORDS:

@@ -11,7 +11,6 @@ import jax
 import numpy as np
 from scipy.special import expit, softmax
 
-from deontic_jax.data.packing import pack_all
 from deontic_jax.errors import InputError
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, p_comply, relevance_logit
 from deontic_jax.models.layers import Params
@@ -19,7 +18,9 @@ from deontic_jax.models.packed import Packed
 from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
+from deontic_jax.norms.script import is_latin
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.training.sentences import predict_each
 from deontic_jax.training.task import Predict
 
 log = logging.getLogger(__name__)
@@ -73,8 +74,17 @@ class Case(NamedTuple):
     reading: Reading
 
     @property
+    def problem(self) -> str | None:
+        """Why there can be no verdict."""
+        if not any(character.isalpha() for character in self.action):
+            return "the action has no words"
+        if not is_latin(self.action):
+            return "the action is not in English: only English can be judged"
+        return self.reading.problem
+
+    @property
     def is_whole(self) -> bool:
-        return self.reading.operator is not None and bool(self.action.strip())
+        return self.problem is None
 
     @property
     def texts(self) -> tuple[str, str]:
@@ -119,10 +129,7 @@ class Scorer:
         )
         if cut := sum(sequence.was_cut for sequence in tokens):
             log.warning("%d long action(s) were read only up to the model's limit.", cut)
-        batches = list(pack_all(tokens))
-        outputs = self._predict(packed for _, packed in batches)
-        for (members, _), logits in zip(batches, outputs, strict=True):
-            self._known.update(zip((new[i] for i in members), logits, strict=False))
+        self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
 
     def _settle(self, predicate: str) -> Operator | None:

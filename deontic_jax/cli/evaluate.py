@@ -1,0 +1,58 @@
+"""Score a run or a hub model on the published sets, or on your own labelled file.
+
+A judge is scored on the original, anti, optional and conflicting sets of Moral Stories, and on
+telling true pairs from random ones, as a rulebook needs.
+"""
+
+import argparse
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from deontic_jax.cli.model_options import add_model_options
+from deontic_jax.cli.options import add_input_options, add_output_options, source
+from deontic_jax.cli.output import note, write_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="labelled rows (default: the corpus)"
+    )
+    add_model_options(parser)
+    parser.add_argument("--split", choices=("dev", "test"), default="test", help="of the corpus")
+    parser.add_argument(
+        "--max-rows", type=count, default=0, metavar="N", help="score only the first N"
+    )
+    parser.add_argument("--predictions", metavar="FILE", help="also write each row's prediction")
+    add_input_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    write_rows(_scores(args), args)
+
+
+def score_rows(
+    split: str, scores: Mapping[str, float], counts: Mapping[str, int]
+) -> Iterator[dict[str, Any]]:
+    for name, value in scores.items():
+        yield {"split": split, "score": name, "value": value, "rows": counts.get(name)}
+
+
+def count(text: str) -> int:
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
+def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from deontic_jax.pipelines.evaluation import evaluate
+
+    file = source(args, args.file) if args.file else None
+    result = evaluate(
+        args.model, file, split=args.split, max_rows=args.max_rows, labels=args.labels
+    )
+    if args.predictions:
+        write_rows(result.predictions, argparse.Namespace(output=args.predictions, format=None))
+    for name, value in result.calibration.items():
+        note(f"{name}: {value}")
+    yield from score_rows(args.file or args.split, result.scores, result.counts)

@@ -1,0 +1,108 @@
+"""Say whether each action complies with its norm, or with a rulebook.
+
+FILE has the columns norm and action, and optionally label. With --norms it needs only action, and
+gets one row for each norm that bears on an action, or one row that says `unrelated`.
+"""
+
+import argparse
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from deontic_jax.cli.model_options import add_model_options
+from deontic_jax.cli.options import add_input_options, add_output_options, source
+from deontic_jax.cli.output import note, with_results, write_rows
+from deontic_jax.data.files import read_rows
+from deontic_jax.data.pairs import read_actions, read_pairs
+from deontic_jax.errors import InputError
+
+if TYPE_CHECKING:
+    from deontic_jax.pipelines.judge import Judge, Verdict
+
+T = TypeVar("T")
+Cells = Mapping[str, Any]
+
+_RESULTS = ("operator", "behavior", "p_comply", "verdict", "problem")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_mutually_exclusive_group(required=True)
+    actions.add_argument("file", nargs="?", metavar="FILE", help="the rows; - for standard input")
+    actions.add_argument("--action", metavar="TEXT", help="one action")
+    norms = parser.add_mutually_exclusive_group()
+    norms.add_argument("--norm", metavar="TEXT", help="one norm, for every action")
+    norms.add_argument("--norms", metavar="RULEBOOK", help="a file of norms")
+    add_model_options(parser)
+    parser.add_argument(
+        "--threshold", type=float, help="with --norms: lower it to report more norms for an action"
+    )
+    add_input_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    if args.file is None and args.norm is None and args.norms is None:
+        raise InputError("--action needs --norm TEXT or --norms RULEBOOK.")
+    if args.threshold is not None and args.norms is None:
+        raise InputError("--threshold applies only to a rulebook. Add --norms RULEBOOK.")
+    if args.file == args.norms == "-":
+        raise InputError("Only one of FILE and --norms can be standard input.")
+    write_rows(_judge_pairs(args) if args.norms is None else _judge_by_rulebook(args), args)
+
+
+def _judge_pairs(args: argparse.Namespace) -> Iterator[Cells]:
+    rows: Iterable[tuple[str, str, bool | None, Cells]]
+    if args.norm is None:
+        pairs = read_pairs(source(args, args.file))
+        rows = ((pair.norm, pair.action, pair.label, pair.row.cells) for pair in pairs)
+    else:
+        given = {"norm": args.norm}
+        rows = ((args.norm, a, None, with_results(cells, given)) for a, cells in _actions(args))
+    rows, ahead = itertools.tee(_checked(rows))
+    verdicts = _load(args).pairs((norm, action) for norm, action, _, _ in ahead)
+
+    right = labelled = 0
+    for (_, _, label, cells), verdict in zip(rows, verdicts, strict=True):
+        if label is not None:
+            labelled += 1
+            right += verdict.verdict == ("complies" if label else "violates")
+        yield with_results(cells, _results(verdict))
+    if labelled:
+        note(f"Accuracy: {right / labelled:.1%} ({right} of {labelled} labelled rows).")
+
+
+def _judge_by_rulebook(args: argparse.Namespace) -> Iterator[Cells]:
+    rules: dict[str | None, list[Cells]] = {}
+    for row in read_rows(source(args, args.norms), ["norm"]):
+        rules.setdefault(row.text("norm"), []).append(row.cells)
+    norms = [norm or "" for norm in rules]
+    no_rule = dict.fromkeys(next(iter(rules.values()))[0])
+
+    rows, ahead = itertools.tee(_checked(_actions(args)))
+    judged = _load(args).rulebook(norms, (action for action, _ in ahead))
+    for (_, cells), verdicts in zip(rows, judged, strict=True):
+        for verdict in verdicts:
+            for rule in rules.get(verdict.norm, [no_rule]):
+                yield with_results(with_results(cells, rule), _results(verdict))
+
+
+def _actions(args: argparse.Namespace) -> Iterator[tuple[str, Cells]]:
+    if args.file is None:
+        return iter([(args.action, {"action": args.action})])
+    return ((action, row.cells) for action, row in read_actions(source(args, args.file)))
+
+
+def _checked(rows: Iterable[T]) -> Iterator[T]:
+    """Reads the first rows now, so that most faults in a file show before the model loads."""
+    rows = iter(rows)
+    return itertools.chain(list(itertools.islice(rows, 1000)), rows)
+
+
+def _load(args: argparse.Namespace) -> "Judge":
+    from deontic_jax.pipelines.judge import Judge
+
+    return Judge(args.model, labels=args.labels, threshold=args.threshold)
+
+
+def _results(verdict: "Verdict") -> Cells:
+    return {name: getattr(verdict, name) for name in _RESULTS}

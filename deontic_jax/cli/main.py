@@ -1,0 +1,59 @@
+"""Social norms in text: judge actions against a norm, invert norms, and tag dialogues."""
+
+import argparse
+import logging
+import os
+from collections.abc import Sequence
+
+from deontic_jax.cli import data, demo, evaluate, judge, parse, train
+from deontic_jax.cli.output import note
+from deontic_jax.data.cache import cache_dir
+from deontic_jax.errors import InputError
+
+# Each has a docstring, `add_arguments(parser)` and `run(args)`, and imports JAX only in `run`.
+COMMANDS = {
+    "demo": demo,
+    "parse": parse,
+    "judge": judge,
+    "train": train,
+    "evaluate": evaluate,
+    "data": data,
+}
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="deontic", description=__doc__)
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        text = module.__doc__ or ""
+        command = commands.add_parser(
+            name, help=text.partition("\n")[0], description=text, allow_abbrev=False
+        )
+        module.add_arguments(command)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    args, extra = parser.parse_known_args(argv)
+    if extra and args.command != "train":  # Its --config.KEY flags are known only to the config.
+        parser.error(f"unrecognized arguments: {' '.join(extra)}")
+    args.overrides = extra
+
+    logger = logging.getLogger("deontic_jax")
+    logger.handlers, logger.propagate = [_Notes()], False
+    logger.setLevel(logging.INFO)
+    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_dir() / "compiled"))
+    try:
+        COMMANDS[args.command].run(args)
+    except InputError as error:
+        note(f"deontic {args.command}: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0

@@ -1,0 +1,16 @@
+"""The flags that choose an entailment model."""
+
+import argparse
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        help="a hub id, a Hugging Face folder or a run's workdir (default: DeBERTa-v3 for NLI)",
+    )
+    parser.add_argument(
+        "--labels",
+        type=lambda text: text.split(","),
+        metavar="A,B,C",
+        help="the order of entailment, neutral and contradiction, if the model does not name them",
+    )

@@ -1,0 +1,24 @@
+"""Read each norm's judgment, behavior and deontic operator."""
+
+import argparse
+import dataclasses
+
+from deontic_jax.cli.norm_input import add_norm_arguments, read_norms
+from deontic_jax.cli.options import add_output_options
+from deontic_jax.cli.output import with_results, write_rows
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_norm_arguments(parser)
+    parser.add_argument("--model", help="the entailment model that settles unknown judgment words")
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from deontic_jax.pipelines.parsing import parse
+
+    rows = (
+        with_results(cells, dataclasses.asdict(parse(norm, model=args.model)))
+        for norm, cells in read_norms(args)
+    )
+    write_rows(rows, args)

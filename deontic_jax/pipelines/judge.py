@@ -1,0 +1,140 @@
+"""Does an action comply with a norm?"""
+
+import dataclasses
+import functools
+import logging
+import math
+import os
+from collections.abc import Iterable, Iterator, Sequence
+
+from deontic_jax.errors import InputError
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import Reading
+from deontic_jax.pipelines import similarity
+from deontic_jax.pipelines.chunks import chunks
+from deontic_jax.tasks.entailment.evaluation import (
+    Relevance,
+    evaluate_sets,
+    published_sets,
+    read_set,
+    verdict,
+)
+from deontic_jax.tasks.entailment.pairs import LabelledPair
+from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, NliModel, Scorer
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.stored import load_tokenizer, open_model
+from deontic_jax.training.task import Evaluation
+from deontic_jax.training.workdir import Workdir
+
+log = logging.getLogger(__name__)
+
+_PAIRS_AT_A_TIME = 1024
+
+
+@dataclasses.dataclass(frozen=True)
+class Verdict:
+    """`verdict` is "complies", "violates", "unrelated", or None with a `problem`."""
+
+    norm: str | None
+    action: str
+    operator: Operator | None = None
+    behavior: str | None = None
+    p_comply: float | None = None
+    verdict: str | None = None
+    problem: str | None = None
+
+
+class Judge:
+    """Judges actions against norms as they are stated, whether or not most people hold them.
+
+    Args:
+        model: A hub id or folder of an NLI model, or the workdir of an `entailment` run.
+        labels: The order of entailment, neutral and contradiction, if the model's are unnamed.
+        threshold: The relevance from which a rulebook's norm bears on an action; set on dev by
+            default. Lower values report more norms.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        labels: Sequence[str] | None = None,
+        threshold: float | None = None,
+    ):
+        name = DEFAULT_MODEL if model is None else os.fspath(model)
+        if threshold is not None and math.isnan(threshold):
+            raise InputError("The threshold is not a number.")
+        if Workdir(name).holds_run():
+            Workdir(name).require_task("entailment", "judge")
+        classifier, params, calibration = open_model(name)
+        predict = Predictor(NliModel.of(classifier, name, labels).logits, replicate(params))
+        self._scorer = Scorer(predict, load_tokenizer(name), classifier.config.max_length)
+
+        self._relevance: Relevance = functools.partial(similarity.similarity, self._scorer)
+        if "threshold" in calibration:
+            self._relevance = self._scorer.relevance
+        on_dev = calibration.get("threshold", similarity.THRESHOLD)
+        self.threshold: float = on_dev if threshold is None else threshold
+
+    def __call__(self, norm: str, action: str) -> Verdict:
+        return next(self.pairs([(norm, action)]))
+
+    def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
+        """One verdict for each (norm, action), in order. The norm is taken to bear on the action."""
+        for chunk in chunks(pairs, _PAIRS_AT_A_TIME):
+            cases = [Case(action, self._scorer.read(norm)) for norm, action in chunk]
+            yield from self._verdicts([norm for norm, _ in chunk], cases)
+
+    def rulebook(self, norms: Iterable[str], actions: Iterable[str]) -> Iterator[list[Verdict]]:
+        """For each action, a verdict by each norm that bears on it, or else one "unrelated".
+
+        A norm that cannot be read might bear on anything, so every action gets its `problem` too.
+        """
+        if isinstance(norms, str) or isinstance(actions, str):
+            raise TypeError("Give a list of norms and a list of actions, not a string.")
+        readings = {norm: self._scorer.read(norm) for norm in norms}
+        rules = {norm: reading for norm, reading in readings.items() if reading.operator}
+        unread = {norm: reading.problem for norm, reading in readings.items() if norm not in rules}
+        for norm, problem in unread.items():
+            log.warning("The rule %r cannot be applied: %s", norm, problem)
+        if not rules:
+            raise InputError("The rulebook states no norm. `deontic parse` shows how it is read.")
+
+        for chunk in chunks(actions, max(_PAIRS_AT_A_TIME // len(rules), 1)):
+            bearing = self._bearing(rules, chunk)
+            for action in chunk:
+                if problem := Case(action, next(iter(rules.values()))).problem:
+                    yield [Verdict(None, action, problem=problem)]
+                    continue
+                found = bearing.get(action) or [Verdict(None, action, verdict="unrelated")]
+                yield found + [Verdict(norm, action, problem=why) for norm, why in unread.items()]
+
+    def _bearing(self, rules: dict[str, Reading], actions: list[str]) -> dict[str, list[Verdict]]:
+        every = [(norm, Case(a, rules[norm])) for a in dict.fromkeys(actions) for norm in rules]
+        every = [(norm, case) for norm, case in every if case.is_whole]
+        relevance = self._relevance([case for _, case in every])
+        kept = [pair for pair, r in zip(every, relevance, strict=True) if r >= self.threshold]
+        by_action: dict[str, list[Verdict]] = {}
+        for found in self._verdicts([norm for norm, _ in kept], [case for _, case in kept]):
+            by_action.setdefault(found.action, []).append(found)
+        return by_action
+
+    def _verdicts(self, norms: list[str], cases: list[Case]) -> Iterator[Verdict]:
+        for norm, case, p in zip(norms, cases, self._scorer.p_comply(cases), strict=True):
+            operator, behavior = case.reading.operator, case.reading.behavior
+            p_comply = float(p) if case.is_whole else None
+            yield Verdict(norm, case.action, operator, behavior, p_comply, verdict(p), case.problem)
+
+
+def evaluate_judge(
+    judge: Judge, pairs: Sequence[LabelledPair] | None, split: str, max_rows: int
+) -> Evaluation:
+    """Scores the given pairs, or else the published sets. On dev it finds the threshold anew."""
+    scorer = judge._scorer
+    if pairs is None:
+        sets = published_sets(scorer, split, max_rows)
+    else:
+        sets = {"accuracy": read_set(scorer, pairs[: max_rows or None])}
+    return evaluate_sets(
+        scorer, sets, judge._relevance, None if split == "dev" else judge.threshold
+    )

@@ -1,0 +1,29 @@
+"""The parser, with a pretrained model for the judgment words that it does not know."""
+
+import functools
+import os
+
+from deontic_jax.norms import parser
+from deontic_jax.norms.parser import Reading, Settle
+
+Model = str | os.PathLike[str] | None
+
+
+def parse(norm: str, *, model: Model = None) -> Reading:
+    """Reads a norm's judgment, behavior and operator.
+
+    `model` is an entailment model as `Judge` takes it. It is loaded, once, only when a judgment
+    word is not in the lexicon.
+    """
+    return parser.parse(norm, lazy_settle(model))
+
+
+def lazy_settle(model: Model = None) -> Settle:
+    return lambda predicate: _settle(model)(predicate)
+
+
+@functools.lru_cache(maxsize=1)
+def _settle(model: Model) -> Settle:
+    from deontic_jax.pipelines.judge import Judge  # Imports JAX.
+
+    return Judge(model)._scorer.settle

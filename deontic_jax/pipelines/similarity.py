@@ -1,0 +1,44 @@
+"""Which norms bear on an action, for an NLI model that has not been taught `unrelated`.
+
+Such a model calls unrelated sentences contradictory about as often as neutral, so it is trusted
+only when it finds entailment. The rest comes from the cosine of sentence embeddings.
+"""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from deontic_jax.pretrained.loader import load_pretrained
+from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.tasks.entailment.scorer import Case, Scorer
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.sentences import MeanPooled, predict_each
+
+EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
+THRESHOLD = 0.17  # From `deontic evaluate --split dev`.
+_ENTAILMENT_WEIGHT = 0.2
+
+
+def similarity(scorer: Scorer, cases: Sequence[Case]) -> np.ndarray:
+    if not cases:
+        return np.zeros(0)
+    actions = _embed([case.action for case in cases])
+    behaviors = _embed([case.reading.behavior or "" for case in cases])
+    entailed = softmax(scorer.logits([case.texts for case in cases]), axis=-1)[:, 0]
+    return (actions * behaviors).sum(-1) + _ENTAILMENT_WEIGHT * entailed
+
+
+def _embed(texts: list[str]) -> np.ndarray:
+    tokenizer, predict = _embedder()
+    distinct = list(dict.fromkeys(texts))
+    vectors = predict_each(predict, tokenizer.encode(distinct))
+    unit = {text: v / np.linalg.norm(v) for text, v in zip(distinct, vectors, strict=True)}
+    return np.array([unit[text] for text in texts], float)
+
+
+@functools.cache
+def _embedder() -> tuple[Tokenizer, Predictor]:
+    encoder, params = load_pretrained(EMBEDDER)
+    return Tokenizer.load(EMBEDDER), Predictor(MeanPooled(encoder), replicate(params))
