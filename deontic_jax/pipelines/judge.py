@@ -80,7 +80,7 @@ class Judge:
         return next(self.pairs([(norm, action)]))
 
     def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
-        """One verdict for each (norm, action), in order. The norm is taken to bear on the action."""
+        """One verdict for each (norm, action), in order. None is called unrelated."""
         for chunk in chunks(pairs, _PAIRS_AT_A_TIME):
             cases = [Case(action, self._scorer.read(norm)) for norm, action in chunk]
             yield from self._verdicts([norm for norm, _ in chunk], cases)
