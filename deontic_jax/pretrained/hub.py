@@ -1,5 +1,6 @@
 """The files of a model, in a local folder or on the Hugging Face hub."""
 
+import contextlib
 import json
 import os
 from pathlib import Path
@@ -49,24 +50,33 @@ class ModelFiles:
             cached = hub.try_to_load_from_cache(self.name, filename, revision=revision)
             if cached is not None:  # A path, or the cache's mark for a file known to be absent.
                 return Path(cached) if isinstance(cached, str) else None
+            # Unlike a download, which retries aloud for half a minute, this asks once.
+            with contextlib.suppress(errors.RemoteEntryNotFoundError):  # The download marks it.
+                hub.get_hf_file_metadata(hub.hf_hub_url(self.name, filename, revision=revision))
             return Path(hub.hf_hub_download(self.name, filename, revision=revision))
         except errors.RemoteEntryNotFoundError:
             return None
-        except (errors.HFValidationError, errors.HfHubHTTPError) as error:
-            raise self._unknown() from error
-        except errors.LocalEntryNotFoundError as error:
-            status = getattr(getattr(error.__cause__, "response", None), "status_code", None)
-            if status in (401, 403, 404):
-                raise self._unknown() from error
-            raise InputError(
-                f"Cannot download {filename} of {self.name}: the Hugging Face hub is out of reach. "
-                "Check the network and HF_HUB_OFFLINE, or copy the model here and give its folder."
-            ) from error
+        except Exception as error:  # The client lets its HTTP library's own errors through.
+            raise InputError(self._explain(error, filename)) from error
 
-    def _unknown(self) -> InputError:
-        return InputError(
-            f"Unknown model {self.name!r}: it is no folder here, and the Hugging Face hub does not "
-            "serve it. Check the spelling (owner/name); a private or gated model needs HF_TOKEN."
+    def _explain(self, error: Exception, filename: str) -> str:
+        from huggingface_hub.errors import HFValidationError
+
+        status = getattr(getattr(error, "response", None), "status_code", None)
+        if isinstance(error, HFValidationError) or status in (401, 403, 404):
+            return (
+                f"Unknown model {self.name!r}: it is no folder here, and the Hugging Face hub does "
+                "not serve it. Check the spelling (owner/name); a private or gated model needs "
+                "HF_TOKEN."
+            )
+        if isinstance(error, OSError) and error.errno:
+            return (
+                f"Cannot store {filename} of {self.name}: {error.strerror}. "
+                "Set HF_HOME to a folder that is writable and has room."
+            )
+        return (
+            f"Cannot download {filename} of {self.name}: the Hugging Face hub is out of reach. "
+            "Check the network and HF_HUB_OFFLINE, or copy the model here and give its folder."
         )
 
 

@@ -50,19 +50,16 @@ def load_pretrained(
         elif theirs not in tensors:
             missing.append(theirs)
         else:
-            tensor = tensors.pop(theirs)
-            tensor = tensor.T if path.endswith("kernel") else tensor
-            if tensor.shape != expected.shape:
-                raise InputError(
-                    f"{files.name}: {theirs} has shape {tensor.shape}, but its config.json "
-                    f"implies {expected.shape}. The weights and the config do not belong together."
-                )
-            params[path] = jnp.asarray(tensor).astype(jnp.float32)
+            tensor, is_transposed = tensors.pop(theirs), path.endswith("kernel")
+            shape = expected.shape[::-1] if is_transposed else expected.shape
+            _check(tensor, shape, f"{files.name}: {theirs}")
+            params[path] = jnp.asarray(tensor.T if is_transposed else tensor).astype(jnp.float32)
 
-    heads = [
-        f"{theirs}." for ours, theirs in architecture.names.items() if ours.startswith("head/")
-    ]
-    unexpected = [name for name in tensors if not name.startswith((*architecture.unused, *heads))]
+    unused = architecture.unused
+    if labels is not None or not hasattr(model, "labels"):  # The checkpoint's head is left behind.
+        heads = (theirs for ours, theirs in architecture.names.items() if ours.startswith("head/"))
+        unused += tuple(f"{theirs}." for theirs in heads)
+    unexpected = [name for name in tensors if not name.startswith(unused)]
     for fault, names in (("lacks", missing), ("has unexpected", unexpected)):
         if names:
             raise InputError(
@@ -121,6 +118,16 @@ def _plain_names(tensors: Tensors, prefix: str) -> Tensors:
         return re.sub(r"\.gamma$", ".weight", re.sub(r"\.beta$", ".bias", name))
 
     return {plain(name): tensor for name, tensor in tensors.items()}
+
+
+def _check(tensor: np.ndarray, shape: tuple[int, ...], where: str) -> None:
+    if not jnp.issubdtype(tensor.dtype, jnp.floating):
+        raise InputError(f"{where} holds {tensor.dtype}. Choose a model that is not quantized.")
+    if tensor.shape != shape:
+        raise InputError(
+            f"{where} has shape {tensor.shape}, but its config.json implies {shape}. "
+            "The weights and the config do not belong together."
+        )
 
 
 def _new_weights(path: str, shape: tuple[int, ...], key: jax.Array) -> jax.Array:

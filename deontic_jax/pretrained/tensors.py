@@ -55,6 +55,9 @@ def _read_pytorch(path: Path) -> Tensors:
         ) from error
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)  # Runs none of its code.
+        return {
+            name: (tensor.float() if tensor.is_floating_point() else tensor).detach().numpy()
+            for name, tensor in state.items()
+        }
     except Exception as error:
         raise InputError(f"{path} is damaged, or holds more than plain tensors.") from error
-    return {name: tensor.float().numpy() for name, tensor in state.items()}
