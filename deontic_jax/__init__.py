@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from deontic_jax.errors import InputError as InputError
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
+    from deontic_jax.pipelines.inverter import Inversion as Inversion
+    from deontic_jax.pipelines.inverter import Inverter as Inverter
     from deontic_jax.pipelines.judge import Judge as Judge
     from deontic_jax.pipelines.judge import Verdict as Verdict
     from deontic_jax.pipelines.loading import load as load
@@ -20,6 +22,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "InputError": "errors",
+    "Inversion": "pipelines.inverter",
+    "Inverter": "pipelines.inverter",
     "Judge": "pipelines.judge",
     "Operator": "norms.operators",
     "Reading": "norms.parser",

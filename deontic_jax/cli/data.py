@@ -13,7 +13,10 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "names", nargs="*", metavar="NAME", help="a corpus to prepare; with none, list them all"
+        "names",
+        nargs="*",
+        metavar="NAME",
+        help="a corpus, or the folder of a derived set, to prepare; with none, list the corpora",
     )
     add_output_options(parser)
 

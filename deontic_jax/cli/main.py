@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 
-from deontic_jax.cli import data, demo, evaluate, judge, parse, train
+from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, train
 from deontic_jax.cli.output import note
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
@@ -15,9 +15,11 @@ COMMANDS = {
     "demo": demo,
     "parse": parse,
     "judge": judge,
+    "invert": invert,
     "train": train,
     "evaluate": evaluate,
     "data": data,
+    "agreement": agreement,
 }
 
 

@@ -8,13 +8,15 @@ from deontic_jax.cli.options import add_input_options, source
 from deontic_jax.data.files import read_rows
 
 
-def add_norm_arguments(parser: argparse.ArgumentParser) -> None:
+def add_norm_arguments(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    """Returns the group, to which a command may add another source of norms."""
     given = parser.add_mutually_exclusive_group(required=True)
     given.add_argument(
         "file", nargs="?", metavar="FILE", help="rows with a norm; - for standard input"
     )
     given.add_argument("--norm", metavar="TEXT", help="one norm")
     add_input_options(parser)
+    return given
 
 
 def read_norms(args: argparse.Namespace) -> Iterator[tuple[str, Mapping[str, Any]]]:

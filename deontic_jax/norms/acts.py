@@ -7,12 +7,14 @@ from deontic_jax.norms.lexicon import MODALS, WORDS
 from deontic_jax.norms.morphology import is_gerund, is_noun, is_verb
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.predicates import read_predicate
 from deontic_jax.norms.statement import Form, Statement
 from deontic_jax.norms.verb_phrases import (
     could_start_with_verb,
     starts_with_gerund,
     to_active,
     verb_position,
+    with_base_verb,
     without_negation,
 )
 
@@ -60,20 +62,27 @@ def state(
     judgment: Phrase, stance: Operator, act: Phrase, form: Form, subject: Phrase = NOBODY
 ) -> Statement | None:
     """The statement with the act's leading negation taken off, or None if there is no act."""
-    infinitive = act[:3].has({"to"})
+    infinitive, abstains = act[:3].has({"to"}), act.match({"refrain from", "abstain from"})
     act, negated = without_negation(uncapitalized(_without_asides(act)))
     if not any(key[0].isalpha() and key not in ("not", "never", "to") for key in act.keys):
         return None
+    if form is Form.VERB and act.key(0) == act.key(2) == '"':  # A verb in scare quotes.
+        act = act[1:2] + act[3:]
     if judgment.has({"neither"}) and act.has({"nor"}):
         act = Phrase.of(str(act).replace(" nor ", " or "))
     if starts_with_gerund(act):
         form = Form.GERUND
+    elif abstains and negated:  # "refrain from violence"
+        form = Form.NOUN
     elif negated and (form is Form.GERUND or infinitive):  # "failing to yield"
         form = Form.VERB
-    if form is Form.VERB and not could_start_with_verb(act):
-        return None
+    if form is Form.VERB:
+        act = with_base_verb(act)
+        if not could_start_with_verb(act):
+            return None
     subject = uncapitalized(subject.trimmed())
-    if subject.spelled() in WORDS["anyone"]:
+    anyone = str(subject) if subject.spelled() in WORDS["anyone"] | WORDS["no one"] else ""
+    if anyone:
         subject = NOBODY
     if subject and form is Form.VERB and (active := to_active(subject, act)):
         act, subject = active, NOBODY
@@ -81,18 +90,32 @@ def state(
     addressed = plain.spelled().removesuffix("s") in WORDS["addressees"]
     if not negated and _restricts(act):
         stance = restricted(stance)
-    return Statement(
-        str(judgment.trimmed()), stance, str(act), form, negated, str(subject), addressed=addressed
-    )
+    said = Statement(str(judgment.trimmed()), stance, str(act), form, negated, str(subject))
+    return replace(said, addressed=addressed, anyone=anyone)
 
 
 def _without_asides(act: Phrase) -> Phrase:
     """Without a reason or a courtesy at the end, neither of which is part of the behavior."""
-    act = act[: next((i for i in range(len(act)) if act.match(_REASONS, i)), len(act))].trimmed()
+    act = act[: next((i for i in range(len(act)) if _starts_reason(act, i)), len(act))].trimmed()
     comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
     if comma and act.spelled(comma + 1) in _COURTESIES:
         return act[:comma]
     return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2) != "say" else act
+
+
+def _starts_reason(act: Phrase, at: int) -> bool:
+    """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
+    if act.match(_REASONS, at):
+        return True
+    motive = act.key(at - 1) in ("just", "only", "simply", "merely", "solely")
+    if not at or motive or not act.match({"because it", "because that", "because doing so"}, at):
+        return False
+    verb = at + 2 + (act.key(at + 1) == "doing")
+    if act.key(verb) != "is":
+        effects = WORDS["reasons"] | WORDS["harms"] | WORDS["benefits"]
+        return morphology.base_form(act.key(verb)) in effects or act.key(verb) in effects
+    predicate = read_predicate(act, verb + 1)
+    return act.key(at + 1) != "it" or bool(predicate and predicate.force)
 
 
 def _restricts(act: Phrase) -> bool:
@@ -114,7 +137,7 @@ def state_infinitive(judgment: Phrase, stance: Operator, rest: Phrase) -> Statem
         to = infinitive_position(rest, 2)
         subject, rest = rest[1:to], rest[to:]
     to = verb_position(rest)
-    if rest.key(to) != "to":
+    if rest.key(to) != "to" and not (rest.key(to) == "too" and is_verb(rest.key(to + 1))):
         return None
     return state(judgment, stance, rest[:to] + rest[to + 1 :], Form.VERB, subject)
 
@@ -140,7 +163,9 @@ def state_clause(judgment: Phrase, stance: Operator, clause: Phrase) -> Statemen
         rest = rest[1:]
     if rest.key(0) in ("is", "are", "am"):
         negation = rest.skip({"not", "never"}, 1)
-        rest = Phrase.of("not " * (negation - 1) + "be") + rest[negation:]
+        adverbs = rest.skip({"always", "often", "sometimes"}, negation)
+        be = Phrase.of(f"{'not ' * (negation - 1)}{rest.spelled(negation, adverbs)} be")
+        rest = be + rest[adverbs:]
     at = verb_position(rest)
     rest = (
         Phrase.of(rest.spelled(0, at))
@@ -148,7 +173,7 @@ def state_clause(judgment: Phrase, stance: Operator, clause: Phrase) -> Statemen
         + rest[at + 1 :]
     )
     if subject.spelled() in WORDS["no one"]:
-        subject, rest = NOBODY, Phrase.of("not") + rest
+        rest = Phrase.of("not") + rest
     return state(judgment, stance, rest, Form.VERB, subject)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from deontic_jax.norms import commands, duties, evaluations, policies
+from deontic_jax.norms import commands, consequences, duties, evaluations, policies
 from deontic_jax.norms.acts import conditioned, uncapitalized
 from deontic_jax.norms.lexicon import WORDS
 from deontic_jax.norms.operators import Operator
@@ -19,6 +19,9 @@ _FRAMES = (
     duties.subject_must,
     evaluations.topic_is,
     duties.you_are,
+    consequences.topic_causes,
+    consequences.it_causes,
+    consequences.people_mind,
     policies.custom,
     commands.ruling_sign,
     commands.no_sign,
@@ -76,6 +79,8 @@ def _refuse_exception(left: Phrase, rest: Phrase) -> None:
     elliptical = rest.spelled(-2) in ("is not", "are not", "have to", "should not", "may not")
     if not (contrasts and rest.key(contrasts) in ("not", "never") or elliptical):
         return
+    if left.has({"some"}) and rest.has({"others"}):
+        return  # One behavior: "It's okay to invite some friends but not others."
     first = _probe(left)
     if first is None or left[1:].has(WORDS["subordinators"]):
         return
@@ -176,5 +181,5 @@ def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
     if clause.match(WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}):
         return None
     # A gerund's own clauses hold modals that are not the norm's: "Saying you must go is rude."
-    first = (evaluations.topic_is,) if starts_with_gerund(clause) else ()
+    first = (evaluations.topic_is, consequences.topic_causes) if starts_with_gerund(clause) else ()
     return next((s for frame in (*first, *_FRAMES) if (s := frame(clause, settle))), None)

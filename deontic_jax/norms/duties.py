@@ -1,7 +1,6 @@
 """Frames that say what someone must or may do: "You should wait", "Guests are free to go"."""
 
 from deontic_jax.norms.acts import (
-    NOBODY,
     conditioned,
     is_person,
     names,
@@ -82,7 +81,7 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
     if _is_no_duty(subject, modal, act):
         return None
     if subject.spelled() in WORDS["no one"]:
-        subject, group = NOBODY, group.under(1)
+        group = group.under(1)
     elif subject.key(0) in ("no", "neither"):
         subject, group = subject[1:], group.under(1)
     stance = group.force.after(group.negations)

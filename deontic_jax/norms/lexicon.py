@@ -65,3 +65,4 @@ STANDINGS = _with_forces("standing")
 RULINGS = _with_forces("ruling")
 PREDICATES = _with_forces("opinion", "ruling", "standing")
 DESCRIPTIONS = _JUDGMENTS["description"]
+FAINT = _JUDGMENTS["faint"]

@@ -87,3 +87,11 @@ def gerund(verb: str) -> str:
     # lemminflect guesses at unknown verbs with a pickled network, and gives "rsvpping".
     silent_e = head.endswith("e") and not head.endswith(("ee", "oe", "ye"))
     return f"{verb[:-1] if silent_e else verb}ing"
+
+
+def is_plural(noun: str) -> bool:
+    if noun in WORDS["irregular plurals"]:
+        return True
+    if lemmas := _lemmas(noun).get("NOUN"):
+        return lemmas[0] != noun
+    return noun.endswith("s") and not noun.endswith(("ss", "us", "is"))

@@ -19,11 +19,15 @@ _CONTRACTION = re.compile(
     r"(is|are|was|were|do|does|did|has|have|had|should|would|could|must|need|ought|might|may"
     r"|ca|wo|sha|ai)(?:n'?t|'nt|(?<=ld)'t)|(can)not"
 )
+# Slips of the keyboard: "shouldn't' go" and "it's is".
+_STUTTER = re.compile(r"""(?<=ldn't)'(?= \w)|(?<=\bit's) is\b""", re.IGNORECASE)
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _CLITICS = {"s": "is", "re": "are", "m": "am", "ve": "have", "d": "had", "ll": "will"}
 _HOSTS = {"it", "there", "that", "he", "she", "you", "we", "they", "i", "who", "what"}
-_RESPELLED = {"u": "you", "&": "and", "okey": "okay", "shalt": "shall"} | dict.fromkeys(
-    ("shoud", "shoul", "shoudl", "shuold", "shold", "sould"), "should"
+_RESPELLED = {"u": "you", "&": "and", "okey": "okay", "shalt": "shall", "sometime's": "sometimes"}
+_MISTYPED_SHOULD = re.compile(
+    r"(?:sh[aeiop]uld|shoul?d{1,2}|shoul|shoudl|shuold|sholud|shold|shuld|sould|hould|shoulld)"
+    r"(n'?t|'nt)?|shoudln'?t|shoul(?:nd|dnd|nd'|dn')t?"
 )
 
 
@@ -45,6 +49,7 @@ class Phrase:
     @classmethod
     def of(cls, text: str) -> Phrase:
         text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION).replace("''", "'"))
+        text = _STUTTER.sub("", text)
         text = "".join(c for c in text if c.isspace() or unicodedata.category(c)[0] != "C")
         words: list[Word] = []
         end = -1
@@ -103,6 +108,9 @@ class Phrase:
 
 def _split_contraction(text: str, attached: bool) -> list[Word]:
     key = text.lower()
+    if key not in ("should", "shouldn't") and _MISTYPED_SHOULD.fullmatch(key):
+        denial = [Word("n't", "not", True)] if "n" in key else []
+        return [Word("Should" if text[0].isupper() else "should", "should", attached), *denial]
     if contraction := _CONTRACTION.fullmatch(key):
         stem = contraction[1] or contraction[2]
         cut = len(stem)

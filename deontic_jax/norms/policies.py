@@ -1,5 +1,7 @@
 """Frames in which a group states its own rules: "We ask guests to wait", "We don't shout"."""
 
+from dataclasses import replace
+
 from deontic_jax.norms import lexicon
 from deontic_jax.norms.acts import infinitive_position, names, state, state_clause, state_infinitive
 from deontic_jax.norms.lexicon import ATTITUDES, REQUESTS, WORDS
@@ -73,4 +75,6 @@ def custom(clause: Phrase, settle: Settle | None) -> Statement | None:
     if not at_home and (end == subject or verb == "have"):
         return None
     stance = lexicon.PRAISE.after(clause[:end].has({"not", "never"}))
-    return state(clause[:end], stance, act, Form.VERB)
+    statement = state(clause[:end], stance, act, Form.VERB)
+    anyone = " ".join(key for key in clause.keys[:subject] if key not in WORDS["exemplary"])
+    return statement and replace(statement, anyone=anyone)

@@ -15,6 +15,7 @@ _NUMBERING = re.compile(
     r"|\d{1,3}(?:\.\d{1,3}){1,4}|\(?(?:[a-z]|[ivx]{1,4})[.)]|\[[ x]?\]|#\d{1,3}) ",
     re.IGNORECASE,
 )
+_CSV_CELL = re.compile(r'"((?:[^"]|"")++)"')  # Corpora hold some norms still in a cell's quotes.
 _ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if", "even when")
 
 
@@ -25,6 +26,8 @@ def split_sentences(text: str) -> list[Phrase]:
         raise Unreadable("states no norm: it has no words")
     if not is_latin(text):
         raise Unreadable("not in English: only English norms can be read")
+    if cell := _CSV_CELL.fullmatch(text.strip()):
+        text = cell[1].replace('""', '"')
     phrase = Phrase.of(_joined_lines(text.lower() if text.isupper() or _is_title(text) else text))
     if len(phrase) > MAX_WORDS:
         raise Unreadable(f"longer than {MAX_WORDS} words: give one norm at a time")

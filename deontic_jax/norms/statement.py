@@ -36,6 +36,7 @@ class Statement:
     subject: str = ""  # "parents". Empty when the norm is for anyone.
     condition: str = ""  # "at work": a condition that stood apart from the act.
     addressed: bool = False  # The subject only names the rule's readers, as "employees" does.
+    anyone: str = ""  # A subject that stood for whoever acts: "people", "we", "no one".
 
     @property
     def operator(self) -> Operator:

@@ -8,6 +8,7 @@ from deontic_jax.norms.phrase import Phrase
 _LINKS = WORDS["conjunctions"] | {",", "than", "then"}
 _COMPARERS = {"rather", "more", "less", "other"}
 OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
+OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
 _FUNCTION_WORDS = OBJECT_STARTS | WORDS["prepositions"] | WORDS["subordinators"]
 
 
@@ -43,6 +44,20 @@ def could_start_with_verb(phrase: Phrase) -> bool:
     if is_verb(word) or word == "back":
         return True
     return word.replace("-", "").isalpha() and word not in _FUNCTION_WORDS and not is_gerund(word)
+
+
+def with_base_verb(phrase: Phrase) -> Phrase:
+    """Mends two common slips after "to" or "should": "rude to guests" and "expected a gift"."""
+    at = verb_position(phrase)
+    word, after = phrase.key(at), phrase.skip({"very", "too", "so"}, at)
+    if is_verb(word) or word in WORDS["auxiliaries"]:
+        return phrase
+    adjective = is_adjective(phrase.key(after)) and (after > at or word in PREDICATES)
+    if adjective and phrase.key(after + 1) in WORDS["prepositions"] | {""}:
+        return Phrase.of("be") + phrase
+    if morphology.is_past(word) or morphology.is_third_person(word):
+        return phrase[:at] + Phrase.of(morphology.base_form(word)) + phrase[at + 1 :]
+    return phrase
 
 
 def coordinated_verbs(phrase: Phrase) -> list[int]:
@@ -98,6 +113,7 @@ def to_gerund(phrase: Phrase) -> Phrase:
     progressive = phrase.key(0) == "be" and is_gerund(phrase.key(1))
     if progressive and phrase.key(1) not in PREDICATES and phrase.key(2) not in ("", "to", "of"):
         return phrase[1:]
+    phrase = with_rather(phrase)
     verbs = coordinated_verbs(phrase)
     words = []
     for i, word in enumerate(phrase.words):
@@ -105,10 +121,17 @@ def to_gerund(phrase: Phrase) -> Phrase:
             word = word._replace(text=morphology.gerund(word.key))
         elif word.key == "to" and i + 1 in verbs:
             continue
-        elif word.key == "than" and {i + 1, i + 2} & {*verbs} and not phrase.has(_COMPARERS):
-            word = word._replace(text="rather than")  # "It's better to ask than to guess."
         words.append(word)
     return Phrase(words)
+
+
+def with_rather(phrase: Phrase) -> Phrase:
+    """After "It's better to", "ask than to guess" means "ask rather than guess"."""
+    than = phrase.find({"than"})
+    verb = than + 1 + (phrase.key(than + 1) == "to")
+    if verb not in coordinated_verbs(phrase) or phrase.has(_COMPARERS):
+        return phrase
+    return phrase[:than] + Phrase.of("rather than") + phrase[verb:]
 
 
 def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
@@ -124,7 +147,11 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
         return None  # The agent is named, and would be lost.
     stranded = rest.key(0) in WORDS["prepositions"] and rest.key(1) in WORDS["prepositions"] | {""}
     particle = int(stranded or rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"})
-    return phrase[1:at] + Phrase.of(verb) + rest[:particle] + subject + rest[particle:]
+    verb_phrase = phrase[1:at] + Phrase.of(verb)
+    if pronoun := OBJECT_CASE.get(subject.spelled()):  # "switch them off"
+        before = int(stranded)
+        return verb_phrase + rest[:before] + Phrase.of(pronoun) + rest[before:]
+    return verb_phrase + rest[:particle] + subject + rest[particle:]
 
 
 def _is_deadline(phrase: Phrase) -> bool:

@@ -1,5 +1,7 @@
 """Published corpora, prepared once with TFDS and read as plain Python values."""
 
+from pathlib import Path
+
 from deontic_jax.data.corpora import (
     ldc_ccu,
     moral_stories,
@@ -8,6 +10,7 @@ from deontic_jax.data.corpora import (
     socialdial,
 )
 from deontic_jax.data.corpora.corpus import Corpus, Record
+from deontic_jax.data.corpora.derived import derived_set
 from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, from_record
 from deontic_jax.data.corpora.ldc_ccu import read_ldc_ccu
 from deontic_jax.data.corpora.splits import split_of
@@ -32,9 +35,14 @@ CORPORA: dict[str, Corpus] = {
 
 
 def find_corpus(name: str) -> Corpus:
-    if name not in CORPORA:
-        raise InputError(f"There is no corpus {name!r}. Choose from: {', '.join(CORPORA)}.")
-    return CORPORA[name]
+    """A published corpus by its name, or a derived set by its folder."""
+    corpus = CORPORA.get(name) or derived_set(Path(name).expanduser())
+    if corpus is None:
+        raise InputError(
+            f"There is no corpus {name!r}. Choose from: {', '.join(CORPORA)}; or name the folder "
+            "of one set that `deontic invert --sets DIR` wrote, such as DIR/anti."
+        )
+    return corpus
 
 
 def is_dialogue_corpus(name: str) -> bool:

@@ -57,9 +57,11 @@ class Corpus:
     def is_obtainable(self, split: str) -> bool:
         return all(source.find() or source.download_url() for source in self.splits[split])
 
+    def is_on_disk(self, split: str) -> bool:
+        return all(source.find() for source in self.splits[split])
+
     def is_prepared(self, split: str) -> bool:
-        on_disk = all(source.find() for source in self.splits[split])
-        return on_disk and self.prepared_dir(split, self.fetch(split)).exists()
+        return self.is_on_disk(split) and self.prepared_dir(split, self.fetch(split)).exists()
 
     def prepared_dir(self, split: str, files: Sequence[Path]) -> Path:
         """Keyed by content: TFDS alone would reuse a folder after its sources had changed."""

@@ -14,7 +14,7 @@ from deontic_jax.errors import InputError
 _STORIES_URL = "https://huggingface.co/datasets/demelin/moral_stories/resolve/main"
 _CONTRASTIVE_URL = "https://raw.githubusercontent.com/nikrruun/contrastive_moral_stories/2c782d4"
 
-_PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
+PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
 
 
 def _read_pairs(files: Sequence[Path], split: str) -> Iterator[Record]:
@@ -70,7 +70,7 @@ def _stories(name: str, strategy: str) -> Corpus:
         description=f"Actions that follow or break a norm, split by {strategy.replace('_', ' ')}",
         credit="Emelin et al. 2021",
         licence="MIT",
-        fields=_PAIR_FIELDS,
+        fields=PAIR_FIELDS,
         splits={split: [_stories_source(strategy, split)] for split in SPLITS},
         read=_read_pairs,
     )
@@ -82,7 +82,7 @@ def _contrastive(name: str, variant: str, description: str) -> Corpus:
         description=description,
         credit="Kiehne et al. 2022",
         licence="MIT",
-        fields=_PAIR_FIELDS,
+        fields=PAIR_FIELDS,
         splits={split: [_contrastive_source(variant, split)] for split in SPLITS},
         read=_read_pairs,
     )

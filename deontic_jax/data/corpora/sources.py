@@ -19,11 +19,13 @@ class CorpusFile:
             name the first of all, so it has no wildcard.
         url: The publisher's address, or None for data that is never downloaded.
         member: The file's name in the archive, when `url` is a zip.
+        root: A folder to look in instead of `DEONTIC_DATA`.
     """
 
     patterns: tuple[str, ...]
     url: str | None = None
     member: str | None = None
+    root: Path | None = None
 
     def find(self) -> list[Path]:
         """The files already on this machine. Empty if there are none; never downloads."""
@@ -57,7 +59,7 @@ class CorpusFile:
 
     def _local_root(self) -> Path | None:
         """`DEONTIC_DATA`, if it has a folder for this corpus."""
-        root = _data_dir()
+        root = self.root or _data_dir()
         folders = {PurePosixPath(pattern).parts[0] for pattern in self.patterns}
         return root if root and any((root / folder).exists() for folder in folders) else None
 
@@ -67,7 +69,7 @@ class CorpusFile:
         return cache_dir() / "downloads" / address / PurePosixPath(self.patterns[0]).name
 
     def _absence(self) -> str:
-        root = _data_dir()
+        root = self.root or _data_dir()
         if root is None:
             return (
                 f"{self.patterns[0]} cannot be downloaded. Set DEONTIC_DATA to a folder that "

@@ -1,0 +1,83 @@
+"""Frames that judge a behavior by what comes of it: "Gossiping can hurt people"."""
+
+from deontic_jax.norms import morphology
+from deontic_jax.norms.acts import infinitive_position, state, state_clause, state_infinitive
+from deontic_jax.norms.lexicon import BLAME, PRAISE, PREDICATES, WORDS
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.statement import Form, Settle, Statement
+from deontic_jax.norms.verb_phrases import starts_with_gerund, verb_position
+
+_MODALS = {"can", "could", "may", "might", "will", "would"}
+_NEGATIONS = {"not", "never", "no", "less", "fewer", "without", "away", "out"}
+_OTHERS = {"people", "others", "other people", "your friends", "your family"}
+_INNER_CLAUSES = WORDS["subordinators"] | WORDS["subject pronouns"] - {"it", "you"}
+
+
+def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Boasting shows a lack of tact". A denied effect judges nothing."""
+    if not starts_with_gerund(clause):
+        return None
+    for at in range(verb_position(clause) + 1, len(clause)):
+        if clause.key(at) in ("is", "are") and not clause[:at].has(_INNER_CLAUSES):
+            return None
+        before = clause.key(at - 1)
+        if before in _INNER_CLAUSES | WORDS["determiners"] | WORDS["prepositions"]:
+            continue
+        if stance := _worth(clause[at:]):
+            return state(clause[at:], stance, clause[:at], Form.GERUND)
+    return None
+
+
+def it_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "It shows respect to stand" and "It annoys people when you hum"."""
+    if clause.key(0) != "it":
+        return None
+    end = min(infinitive_position(clause, 3), clause.find({"when", "if"}))
+    stance = _worth(clause[1:end]) if end < len(clause) else None
+    if stance is None:
+        return None
+    if clause.match({"when you", "if you"}, end):
+        return state_clause(clause[:end], stance, clause[end + 1 :])
+    return state_infinitive(clause[:end], stance, clause[end:])
+
+
+def people_mind(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "People will be offended if you stare"."""
+    start, end = clause.match(_OTHERS), clause.find({"when", "if"})
+    feels = start + (clause.key(start) in _MODALS)
+    if not start or clause.key(feels) not in ("be", "get", "feel", "are"):
+        return None
+    stance = _worth_of_outcome(clause[feels + 1 : end])
+    if stance is None or clause.key(end + 1) != "you":
+        return None
+    return state_clause(clause[:end], stance, clause[end + 1 :])
+
+
+def _worth(effect: Phrase) -> Operator | None:
+    """What a finite verb phrase, such as "can ruin a party", says of its subject."""
+    modal = effect.key(0) in _MODALS
+    at = verb_position(effect, int(modal))
+    if effect[:at].has(_NEGATIONS) or not (modal or morphology.is_third_person(effect.key(at))):
+        return None
+    effect = Phrase.of(morphology.base_form(effect.key(at))) + effect[at + 1 :]
+    if effect.key(1) in ("is", "are", "no", "nobody", "nothing"):
+        return None
+    if effect.match(WORDS["harms"]):
+        return Operator.IMPERMISSIBLE
+    if length := effect.match(WORDS["benefits"]):
+        return None if effect[length:].has(WORDS["ills"]) else Operator.OBLIGATORY
+    length = effect.match(WORDS["effects"])
+    return _worth_of_outcome(effect[length:]) if length else None
+
+
+def _worth_of_outcome(outcome: Phrase) -> Operator | None:
+    """By the first word that has any: "a lack of respect" is bad."""
+    if outcome.has(_NEGATIONS):
+        return None
+    for key in outcome.keys:
+        if key in WORDS["ills"] or PREDICATES.get(key) is BLAME and key not in ("cold", "waste"):
+            return Operator.IMPERMISSIBLE
+        if key in WORDS["goods"] or PREDICATES.get(key) is PRAISE:
+            return Operator.OBLIGATORY
+    return None
