@@ -7,6 +7,7 @@ from typing import Any
 import flax.linen as nn
 
 from deontic_jax.errors import InputError
+from deontic_jax.pretrained.tensors import Tensors
 
 RawConfig = Mapping[str, Any]  # A config.json.
 
@@ -18,6 +19,8 @@ class Architecture:
     classifier: Callable[[RawConfig, tuple[str, ...]], nn.Module] | None
     names: Mapping[str, str]  # Our module's path to the checkpoint's; {} is a layer's number.
     unused: tuple[str, ...] = ()  # Beginnings of the names that may be left over.
+    # Brings tensors that may be stored in several ways into the one that `names` expects.
+    tidy: Callable[[RawConfig, Tensors], None] = lambda raw, tensors: None
 
 
 def require(raw: RawConfig, key: str, *supported: Any) -> Any:

@@ -1,8 +1,9 @@
 """A Hugging Face checkpoint as a linen module and its parameter tree, checked both ways."""
 
+import contextlib
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import flax.linen as nn
 import jax
@@ -13,11 +14,12 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import INITIALIZER, Params
 from deontic_jax.pretrained.architecture import Architecture
+from deontic_jax.pretrained.encoder_decoders import ENCODER_DECODERS
 from deontic_jax.pretrained.encoders import ENCODERS
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.tensors import Tensors, read_tensors
 
-ARCHITECTURES: dict[str, Architecture] = {**ENCODERS}
+ARCHITECTURES: dict[str, Architecture] = ENCODERS | ENCODER_DECODERS
 
 _LEAF_NAMES = {"kernel": "weight", "embedding": "weight", "scale": "weight", "bias": "bias"}
 _LAYER_NUMBER = re.compile(r"(?<=layer_)\d+")
@@ -39,6 +41,8 @@ def load_pretrained(
     model = build_model(files, labels=labels, head=head)
     architecture = _architecture(files)
     tensors = _plain_names(read_tensors(files), architecture.prefix)
+    with _naming(files):
+        architecture.tidy(files.config, tensors)
 
     params, missing = {}, []
     for path, expected in flatten_dict(parameter_shapes(model), sep="/").items():
@@ -75,7 +79,7 @@ def build_model(
     """The module that a config.json describes, without its weights."""
     architecture, raw = _architecture(files), files.config
     classes = raw.get("architectures") or ()
-    try:
+    with _naming(files):
         if labels is None and head and any(c.endswith("SequenceClassification") for c in classes):
             by_id = raw.get("id2label") or {"0": "LABEL_0", "1": "LABEL_1"}
             labels = [by_id[str(i)] for i in range(len(by_id))]
@@ -84,10 +88,6 @@ def build_model(
         if architecture.classifier is None:
             raise InputError("this architecture cannot serve as a classifier")
         return architecture.classifier(raw, tuple(labels))
-    except KeyError as error:
-        raise InputError(f"Cannot load {files.name}: its config.json lacks {error}.") from error
-    except InputError as error:
-        raise InputError(f"Cannot load {files.name}: {error}. Choose another model.") from error
 
 
 def parameter_shapes(model: nn.Module) -> Params:
@@ -100,6 +100,17 @@ def checkpoint_name(architecture: Architecture, path: str) -> str:
     module, leaf = path.removeprefix("backbone/").rsplit("/", 1)
     pattern = architecture.names[_LAYER_NUMBER.sub("{}", module)]
     return f"{pattern.format(*_LAYER_NUMBER.findall(module))}.{_LEAF_NAMES[leaf]}"
+
+
+@contextlib.contextmanager
+def _naming(files: ModelFiles) -> Iterator[None]:
+    """Puts the model's name on a family's complaint."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"Cannot load {files.name}: its config.json lacks {error}.") from error
+    except InputError as error:
+        raise InputError(f"Cannot load {files.name}: {error}. Choose another model.") from error
 
 
 def _architecture(files: ModelFiles) -> Architecture:

@@ -8,7 +8,7 @@ from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokens
 from tests.reference import stored
 
-pytestmark = pytest.mark.parametrize("name", stored.ENCODERS)
+pytestmark = pytest.mark.parametrize("name", stored.CLASSIFIERS)
 
 
 def test_logits_and_gradient_match_pytorch_under_jit_and_grad(name):

@@ -3,6 +3,7 @@
 Run `python tests/reference/make_references.py`; it needs the `reference` extra.
 """
 
+import json
 from pathlib import Path
 
 import numpy as np
@@ -20,7 +21,49 @@ BERT = SIZES | {
     "num_hidden_layers": 2,
     "num_attention_heads": 2,
 }
+BART = SIZES | {
+    "d_model": 16,
+    "encoder_ffn_dim": 24,
+    "decoder_ffn_dim": 24,
+    "encoder_layers": 1,
+    "decoder_layers": 2,
+    "encoder_attention_heads": 2,
+    "decoder_attention_heads": 2,
+}
+T5 = {
+    "vocab_size": 40,
+    "d_model": 16,
+    "d_ff": 24,
+    "d_kv": 4,
+    "num_heads": 3,
+    "num_layers": 3,
+    "num_decoder_layers": 2,
+    "relative_attention_num_buckets": 8,
+    "relative_attention_max_distance": 12,
+    "decoder_start_token_id": 0,
+}
+GENERATORS = {
+    "t5": hf.T5Config(**T5),
+    "flan-t5": hf.T5Config(**T5, feed_forward_proj="gated-gelu", tie_word_embeddings=False),
+    "bart": hf.BartConfig(**BART),
+}
+BEAMS = {"max_length": 16, "num_beams": 3}
+NEVER = BEAMS | {"length_penalty": 2.0, "early_stopping": "never"}
+FORCED = {"forced_bos_token_id": 3, "forced_eos_token_id": 2, "no_repeat_ngram_size": 2}
+SEARCHES = {
+    "greedy": {"max_length": 16},
+    "beams": BEAMS,
+    "long": BEAMS | {"length_penalty": 2.0},
+    "early": BEAMS | {"length_penalty": 2.0, "early_stopping": True},
+    "never": NEVER,
+    "no_repeats": NEVER | {"no_repeat_ngram_size": 3},
+    "short": BEAMS | {"length_penalty": -0.5},
+    "cut": BEAMS | {"max_length": 6},
+    "greedy_constrained": FORCED | {"max_length": 16, "min_length": 13},
+    "beams_constrained": BEAMS | FORCED | {"max_length": 9, "min_length": 4},
+}
 CLASSIFIERS = {
+    "bart-classifier": hf.BartConfig(**BART),
     "bert": hf.BertConfig(**BERT),
     "roberta": hf.RobertaConfig(**BERT, type_vocab_size=1, layer_norm_eps=1e-5),
     "distilbert": hf.DistilBertConfig(**SIZES, dim=16, hidden_dim=24, n_layers=2, n_heads=2),
@@ -78,6 +121,52 @@ def write_classifier(name, config):
     save(name, model, batch | {"labels": labels, "hidden": hidden, "logits": output.logits})
 
 
+def teach_to_count(model):
+    """Up from the input's first token, in random strides, until the vocabulary runs out.
+
+    Outputs then end at many lengths, and beams have real choices to make.
+    """
+    config, optimizer = model.config, torch.optim.Adam(model.parameters(), 1e-2)
+    for step in range(200):
+        batch = padded_batch(config, (3, 6) * 16, seed=step)
+        counts = batch["input_ids"][:, :1] + torch.randint(1, 6, (32, 15)).cumsum(1)
+        is_past = counts >= config.vocab_size
+        labels = counts.masked_fill(is_past, config.eos_token_id)
+        model(**batch, labels=labels.masked_fill(is_past.cumsum(1) > 1, -100)).loss.backward()
+        optimizer.step()
+        optimizer.zero_grad()
+
+
+def generated(model, batch, settings):
+    """`generate` with nothing but these settings, and padded to `max_length` with the pad id."""
+    model.generation_config.forced_eos_token_id = None
+    ids = model.generate(**batch, **settings)
+    is_end = ids[:, 1:] == model.config.eos_token_id
+    ids[:, 1:][is_end.cumsum(1) > is_end] = model.config.pad_token_id
+    width = settings["max_length"] - ids.shape[1]
+    return torch.nn.functional.pad(ids, (0, width), value=model.config.pad_token_id)
+
+
+def write_generator(name, config):
+    model = hf.AutoModelForSeq2SeqLM.from_config(config)
+    if name == "flan-t5":  # transformers ties them whatever the config says.
+        model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
+        model.config.tie_word_embeddings = False
+    teach_to_count(randomized(model))
+
+    batch = padded_batch(config, LENGTHS * 4, seed=100)
+    targets, mask = padded_batch(config, (7, 18, 3, 9) * 4, seed=101).values()
+    output = model(**batch, labels=torch.where(mask > 0, targets, -100))
+    output.loss.backward()
+    arrays = batch | {"target_ids": targets, "target_mask": mask}
+    arrays |= {"hidden": output.encoder_last_hidden_state[:4], "logits": output.logits[:4]}
+    arrays |= {f"generated/{key}": generated(model, batch, s) for key, s in SEARCHES.items()}
+    save(name, model, arrays)
+
+
 if __name__ == "__main__":
     for name, config in CLASSIFIERS.items():
         write_classifier(name, config)
+    for name, config in GENERATORS.items():
+        write_generator(name, config)
+    (FOLDER / "searches.json").write_text(json.dumps(SEARCHES, indent=2) + "\n")

@@ -11,6 +11,9 @@ from deontic_jax.pretrained.loader import ARCHITECTURES, checkpoint_name
 
 FOLDER = Path(__file__).parent
 ENCODERS = ("bert", "roberta", "distilbert", "albert", "deberta")
+CLASSIFIERS = (*ENCODERS, "bart-classifier")
+GENERATORS = ("t5", "flan-t5", "bart")
+SEARCHES = json.loads((FOLDER / "searches.json").read_text())
 
 
 def expected(name):

@@ -1,0 +1,57 @@
+import itertools
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from deontic_jax.models.decoding import Search, SpecialTokens, decode
+
+TOKENS = SpecialTokens(start=0, end=1, pad=-1)
+
+
+@pytest.mark.parametrize("length_penalty", [0.0, 1.0, 2.0])
+def test_a_wide_beam_finds_the_best_of_all_sequences(length_penalty):
+    # [row, the token before the last, the last, the next]: the state must follow `parents`.
+    table = jax.nn.log_softmax(2 * np.random.default_rng(0).normal(size=(8, 3, 3, 3)))
+    rows = np.arange(len(table))[:, None]
+
+    def step(earlier, tokens, parents, position):
+        return table[rows, earlier[rows, parents], tokens], tokens
+
+    def score(log_probs, ids):
+        total = sum(log_probs[gram] for gram in zip((0, 0, *ids), (0, *ids), ids, strict=False))
+        return total / len(ids) ** length_penalty
+
+    every = {
+        ids[: ids.index(1) + 1] if 1 in ids else ids
+        for ids in itertools.product(range(3), repeat=4)
+    }
+    search = Search(5, num_beams=24, length_penalty=length_penalty, early_stopping="never")
+    found = decode(step, jnp.zeros((len(table), 24), jnp.int32), len(table), TOKENS, search)
+    for ids, log_probs in zip(found.tolist(), np.asarray(table), strict=True):
+        best = max(score(log_probs, other) for other in every)
+        assert score(log_probs, [i for i in ids[1:] if i != -1]) == pytest.approx(best, abs=1e-5)
+
+
+@pytest.mark.parametrize("num_beams", [1, 2])
+def test_stops_once_every_row_has_ended(num_beams):
+    positions = []
+
+    def step(state, tokens, parents, position):
+        jax.debug.callback(positions.append, position)
+        is_due = position >= jnp.array([1, 3])[:, None, None]
+        logits = jnp.where(is_due, jnp.array([0.0, 20, 0, 0]), jnp.array([0.0, -20, 2, 1]))
+        return jnp.broadcast_to(logits, (*tokens.shape, 4)), state
+
+    ids = decode(step, None, 2, TOKENS, Search(50, num_beams=num_beams))
+    assert ids[:, :6].tolist() == [[0, 2, 1, -1, -1, -1], [0, 2, 2, 2, 1, -1]]
+    assert len(positions) == 4
+
+
+@pytest.mark.parametrize(
+    "settings", [{"max_length": 1}, {"num_beams": 0}, {"early_stopping": "no"}]
+)
+def test_senseless_settings_are_refused(settings):
+    with pytest.raises(ValueError, match=next(iter(settings))):
+        Search(**settings)
