@@ -15,6 +15,9 @@ from ml_collections import ConfigDict
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.config import BASE_LIMITS, Limits, check_limits, overridden
 from deontic_jax.tasks.entailment import task as entailment
+from deontic_jax.tasks.generator import task as generator
+from deontic_jax.tasks.normmark import config as normmark
+from deontic_jax.tasks.normmark.task import NormMarkTask
 from deontic_jax.training.loop import fit
 from deontic_jax.training.task import Task
 from deontic_jax.training.workdir import Workdir
@@ -30,9 +33,11 @@ class TaskEntry:
 
 
 TASKS = {
+    "normmark": TaskEntry(NormMarkTask, normmark.default_config, normmark.LIMITS),
     "entailment": TaskEntry(
         entailment.EntailmentTask, entailment.default_config, entailment.LIMITS
     ),
+    "generator": TaskEntry(generator.GeneratorTask, generator.default_config, generator.LIMITS),
 }
 
 

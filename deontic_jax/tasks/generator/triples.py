@@ -1,0 +1,147 @@
+"""The (judgment, behavior, norm) triples that a generator is trained and scored on."""
+
+import dataclasses
+import hashlib
+import logging
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ml_collections import ConfigDict
+
+from deontic_jax.data.corpora import CORPORA, load_corpus
+from deontic_jax.data.files import Source, read_rows
+from deontic_jax.errors import InputError
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import analyze
+from deontic_jax.norms.statement import Statement, Unreadable
+
+log = logging.getLogger(__name__)
+
+_CATEGORIES = {"social-norms", "morality-ethics"}
+_STORY_BEHAVIORS = "social_chemistry/moral_stories"
+
+
+class Triple(NamedTuple):
+    judgment: str
+    behavior: str
+    norm: str
+
+
+Splits = dict[str, list[Triple]]
+
+
+def read_splits(data: ConfigDict) -> Splits:
+    """A user's files come before the corpus. A lone train file gives up some norms for dev."""
+    given = {split: from_file(data[split]) for split in ("train", "dev", "test") if data[split]}
+    if not data.train:
+        return from_corpus() | given
+    if data.dev:
+        return given
+    train = given["train"]
+    norms = sorted({_identity(triple.norm) for triple in train})
+    if len(norms) < 2:
+        raise InputError(f"{data.train} has one norm, so none is left for dev. Set data.dev.")
+    held = {norm for norm in norms if _split_of(norm) == "dev"}
+    held = held if 0 < len(held) < len(norms) else {norms[0]}
+    log.info("No dev file was given: %d of %d norms are set aside for dev.", len(held), len(norms))
+    return given | {
+        "train": [triple for triple in train if _identity(triple.norm) not in held],
+        "dev": [triple for triple in train if _identity(triple.norm) in held],
+    }
+
+
+def from_file(source: Source | str) -> list[Triple]:
+    """Rows with all three columns, or with a norm alone, which the parser takes apart."""
+    triples, unread = [], []
+    for row in read_rows(source, ["norm"], ["judgment", "behavior"]):
+        given = Triple(*map(row.text, Triple._fields))
+        if all(given):
+            triples.append(given)
+        elif given.judgment or given.behavior:
+            raise InputError(
+                f"{row.where}: it has no {Triple._fields[given.index('')]}. "
+                "Give a judgment, a behavior and a norm, or the norm alone."
+            )
+        elif statement := _analyzed(given.norm):
+            triples.append(Triple(statement.judgment or "Do", _as_judged(statement), given.norm))
+        else:
+            unread.append(row.where)
+    if not triples:
+        raise InputError(
+            f"{Source.of(source).name} has no row with a norm that can be read. `deontic parse` "
+            "shows why; or add the columns judgment and behavior."
+        )
+    if unread:
+        log.warning("%d row(s) state no norm and are left out, first %s.", len(unread), unread[0])
+    return triples
+
+
+def from_corpus() -> Splits:
+    """Social Chemistry, filtered as in the paper: one row a norm, split 80/10/10.
+
+    The norms that Moral Stories is scored on are left out. Rows are in the order of their
+    hashes, so the first few of a split are a random sample of it.
+    """
+    scored = _story_norms("dev") | _story_norms("test")
+    by_norm: dict[int, tuple[str, Triple]] = {}
+    for triple in (*_agreed_triples(), *_recovered_prohibitions()):
+        if all(triple) and (norm := _identity(triple.norm)) not in scored:
+            by_norm.setdefault(norm, (_split_of(norm), triple))
+    splits: Splits = {"train": [], "dev": [], "test": []}
+    for _, (split, triple) in sorted(by_norm.items()):
+        splits[split].append(triple)
+    return splits
+
+
+def _agreed_triples() -> Iterator[Triple]:
+    for row in load_corpus("social_chemistry", "train"):
+        if (row["agreement"] or 0) >= 3 and not row["bad"] and _CATEGORIES & set(row["categories"]):
+            yield Triple(row["judgment"], row["behavior"], row["norm"])
+
+
+def _recovered_prohibitions() -> Iterator[Triple]:
+    """For copies of Social Chemistry that lack its negative judgments' phrases.
+
+    The judgment is the parser's but the behavior is the annotator's, so that the task is more
+    than undoing our own inflection. The two must agree on where the negation is.
+    """
+    if not CORPORA[_STORY_BEHAVIORS].is_obtainable("train"):
+        return
+    train = _story_norms("train")
+    for row in load_corpus(_STORY_BEHAVIORS, "train"):
+        if row["polarity"] < 0 and _identity(row["norm"]) in train:
+            statement = _analyzed(row["norm"])
+            is_negated = bool(re.match(r"(not|never)\b", row["behavior"], re.IGNORECASE))
+            expected = Operator.IMPERMISSIBLE, is_negated
+            if statement and (statement.stance, statement.negated) == expected:
+                yield Triple(statement.judgment, row["behavior"], row["norm"])
+
+
+def _analyzed(norm: str) -> Statement | None:
+    try:
+        return analyze(norm)
+    except Unreadable:
+        return None
+
+
+def _as_judged(statement: Statement) -> str:
+    """The behavior with its negation, without which "It's wrong" would say the opposite."""
+    if not statement.negated:
+        return statement.behavior
+    act = dataclasses.replace(statement, subject="").behavior
+    return f"{statement.behavior.removesuffix(act)}not {act}"
+
+
+def _story_norms(split: str) -> set[int]:
+    return {_identity(row["norm"]) for row in load_corpus("moral_stories", split)}
+
+
+def _identity(norm: str) -> int:
+    """A hash that ignores case, punctuation, and the choice between "it's" and "it is"."""
+    words = " ".join(re.findall(r"\w+", re.sub("['’]", "", norm.casefold())))
+    return int(hashlib.sha256(re.sub("^it is ", "its ", words).encode()).hexdigest(), 16)
+
+
+def _split_of(identity: int) -> str:
+    return {8: "dev", 9: "test"}.get(identity % 10, "train")
