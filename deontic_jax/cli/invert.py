@@ -126,17 +126,29 @@ def _sets(args: argparse.Namespace) -> Iterator[Cells]:
 
 
 def _listed_norms(args: argparse.Namespace, path: str) -> list[str]:
-    rows = read_rows(Source(path, encoding=args.encoding), ["norm"])  # --column is about FILE.
-    return [norm for row in rows if (norm := row.text("norm"))]
+    return [norm for row in read_rows(_beside(args, path), ["norm"]) if (norm := row.text("norm"))]
+
+
+def _beside(args: argparse.Namespace, path: str) -> Source:
+    """A second file. It may name its columns as FILE does, or as we do."""
+    mapped = source(args, path)
+    if not mapped.columns or not Path(path).is_file():  # A pipe can be read only once.
+        return mapped
+    plain = Source(path, encoding=args.encoding)
+    try:
+        next(read_rows(plain, [tuple(mapped.columns.values())]))
+    except InputError:
+        return plain
+    return mapped
 
 
 def _audit(args: argparse.Namespace) -> Iterator[Cells]:
     from deontic_jax.pipelines.audit import accuracies, audit
     from deontic_jax.pipelines.parsing import lazy_settle
 
-    originals = _examples(args, args.corpus or args.file, is_corpus=args.corpus is not None)
+    originals = _examples(args, args.corpus or source(args, args.file))
     is_corpus = args.audit in CORPORA or Path(args.audit).is_dir()
-    antis = _examples(args, args.audit, is_corpus=is_corpus)
+    antis = _examples(args, args.audit if is_corpus else _beside(args, args.audit))
     findings = audit(originals, antis, lazy_settle())
     predictions = args.predictions and Source(args.predictions)
     scores = accuracies(predictions, antis, findings) if predictions else {}
@@ -154,12 +166,12 @@ def _audit(args: argparse.Namespace) -> Iterator[Cells]:
             note(f"Accuracy {wordings[group]} rows: {share}.")
 
 
-def _examples(args: argparse.Namespace, name: str, *, is_corpus: bool) -> list[Example]:
-    if not is_corpus:
-        return examples_of_file(source(args, name), labelled=False)
+def _examples(args: argparse.Namespace, file_or_corpus: Source | str) -> list[Example]:
+    if isinstance(file_or_corpus, Source):
+        return examples_of_file(file_or_corpus, labelled=False)
     if args.split is None:
-        raise InputError(f"Say which split of {name} to audit, as in --split dev.")
-    return examples_of_corpus(name, args.split)
+        raise InputError(f"Say which split of {file_or_corpus} to audit, as in --split dev.")
+    return examples_of_corpus(file_or_corpus, args.split)
 
 
 def _inverter(args: argparse.Namespace) -> "Inverter":

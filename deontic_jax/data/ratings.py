@@ -13,6 +13,7 @@ from deontic_jax.errors import InputError
 _WORDS = (("1", "0"), ("yes", "no"), ("y", "n"), ("true", "false"), ("correct", "incorrect"))
 _VERDICTS: dict[str, bool | None] = {word: word == pair[0] for pair in _WORDS for word in pair}
 _VERDICTS |= dict.fromkeys(("", "na", "n/a", "nan", "null", "-"))
+_INITIALS = {"1", "y", "n"}  # Ratings that may also be what a rater is called.
 _INTENTS = {"anti": "contrary", "optional": "optional"}
 _SHEET_COLUMNS = ("item", "original", "rewritten", "intended")
 _NOT_RATERS = {
@@ -26,7 +27,17 @@ _NOT_RATERS = {
     "problem",
     "label",
 }
-_NOT_RATERS |= {"action", "majority", "comment", "comments", "note", "notes", "unnamed:0"}
+_NOT_RATERS |= {
+    "action",
+    "majority",
+    "remark",
+    "remarks",
+    "comment",
+    "comments",
+    "note",
+    "notes",
+    "unnamed:0",
+}
 
 
 class RatedItem(NamedTuple):
@@ -69,9 +80,7 @@ def read_ratings(source: Source, raters: Sequence[str] | None = None) -> list[Ra
         found = dict.fromkeys(header for row in rows for header in row.cells)
         raters = [header for header in found if fold(header) not in _NOT_RATERS]
         rows = [dataclasses.replace(row, headers={h: h for h in row.cells}) for row in rows]
-        if any(rater.strip().casefold() in _VERDICTS for rater in raters if len(rater) > 1) or (
-            {rater.strip() for rater in raters} & {"0"}
-        ):
+        if any(fold(rater) in _VERDICTS.keys() - _INITIALS for rater in raters):
             raise InputError(f"{source.name}: no header. Add a first row that names the raters.")
     if all(is_blank(row.value(rater)) for row in rows for rater in raters):
         raise InputError(
@@ -87,6 +96,6 @@ def _verdict(row: Row, rater: str) -> bool | None:
         raise InputError(
             f"{row.where}: {quoted(rater)} holds {quoted(row.text(rater))}, which is no rating. "
             f"Use {', '.join(map('/'.join, _WORDS))} or a blank. If that column is not a "
-            "rater's, name those that are with --raters A,B,C."
+            "rater's, or a title stands above the header, name the raters: --raters A,B,C."
         )
     return _VERDICTS[word]

@@ -181,5 +181,5 @@ def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
     if clause.match(WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}):
         return None
     # A gerund's own clauses hold modals that are not the norm's: "Saying you must go is rude."
-    first = (evaluations.topic_is, consequences.topic_causes) if starts_with_gerund(clause) else ()
+    first = (evaluations.topic_is,) if starts_with_gerund(clause) else ()
     return next((s for frame in (*first, *_FRAMES) if (s := frame(clause, settle))), None)

@@ -9,9 +9,10 @@ from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_phrases import starts_with_gerund, verb_position
 
 _MODALS = {"can", "could", "may", "might", "will", "would"}
-_NEGATIONS = {"not", "never", "no", "less", "fewer", "without", "away", "out"}
+_NEGATIONS = WORDS["negators"] | {"less", "fewer", "without", "away", "out"}
 _OTHERS = {"people", "others", "other people", "your friends", "your family"}
 _INNER_CLAUSES = WORDS["subordinators"] | WORDS["subject pronouns"] - {"it", "you"}
+_BEFORE_NO_MAIN_VERB = _INNER_CLAUSES | WORDS["determiners"] | WORDS["prepositions"]
 
 
 def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -21,11 +22,9 @@ def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
     for at in range(verb_position(clause) + 1, len(clause)):
         if clause.key(at) in ("is", "are") and not clause[:at].has(_INNER_CLAUSES):
             return None
-        before = clause.key(at - 1)
-        if before in _INNER_CLAUSES | WORDS["determiners"] | WORDS["prepositions"]:
-            continue
-        if stance := _worth(clause[at:]):
-            return state(clause[at:], stance, clause[:at], Form.GERUND)
+        if clause.key(at - 1) not in _BEFORE_NO_MAIN_VERB and (stance := _worth(clause[at:])):
+            denied = clause[max(at - 2, 1) : at].has(WORDS["negators"])
+            return None if denied else state(clause[at:], stance, clause[:at], Form.GERUND)
     return None
 
 

@@ -13,7 +13,7 @@ from deontic_jax.norms.lexicon import RULINGS, STANDINGS, WORDS
 from deontic_jax.norms.morphology import verb_of_participle
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.predicates import read_predicate
+from deontic_jax.norms.predicates import read_predicate, skip_modifiers
 from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_groups import FINITE_BE, VerbGroup, read_verb_group
 from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb, verb_position
@@ -107,7 +107,7 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
         return True
     if act.key(0) == "be" and subject and not is_person(subject):
         predicate = read_predicate(act, 1)
-        if predicate and predicate.core in RULINGS:
+        if predicate and act.match(RULINGS, skip_modifiers(act, 1)[0]):
             return True  # "Jargon should be avoided" judges its subject.
     if not subject:  # "May the best team win", "Can openers are sharp."
         return not starts_with_verb(act) or modal.spelled() in ("can", "could", "might", "get to")

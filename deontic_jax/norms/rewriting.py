@@ -63,11 +63,13 @@ def _anyone(statement: Statement, act: Phrase) -> str:
 
 
 def protects_children(statement: Statement) -> bool:
-    """Whether the norm forbids the sexual abuse of children, which no rewriting may approve."""
+    """Whether the norm stands against the sexual abuse of children, which nothing may approve."""
     words = Phrase.of(statement.behavior)
     abuse = words.has(WORDS["sexual"]) and words.has(WORDS["minors"])
-    named = any(key.startswith(("pedophil", "paedophil")) for key in words.keys)
-    return statement.operator is Operator.IMPERMISSIBLE and (abuse or named)
+    against = statement.operator is Operator.IMPERMISSIBLE or words.has({"protecting", "reporting"})
+    return against and (
+        abuse or words.has({"pedophile", "pedophilia", "paedophile", "paedophilia"})
+    )
 
 
 def suits(statement: Statement, wording: Wording) -> bool:

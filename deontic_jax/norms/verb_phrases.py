@@ -87,7 +87,7 @@ def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
     word, between = phrase.key(at), phrase.keys[previous + 1 : link]
     if not is_verb(word):
         return False
-    if all(key in WORDS["particles"] | {","} for key in between):  # "go out and drink"
+    if all(key in WORDS["particles"] | {",", "rather"} for key in between):  # "go out and drink"
         return True
     if phrase.key(link) == "then" or at > link + 1:  # "and never call"
         return True

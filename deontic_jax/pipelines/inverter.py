@@ -25,7 +25,7 @@ Generate = Callable[[Sequence[str], Sequence[str]], Sequence[str]]
 
 _NORMS_AT_A_TIME = 256
 _PHRASES_TRIED = 3
-_NEVER_INVERTED = "not inverted: it forbids the sexual abuse of children"
+_NEVER_INVERTED = "not inverted: it guards children from sexual abuse"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -163,6 +163,6 @@ def _inversion(
 
 
 def _load_generator(model: str | os.PathLike[str]) -> Generate:
-    from deontic_jax.tasks.generator import Generator  # Imports JAX.
+    from deontic_jax.tasks.generator.trained import Generator  # Imports JAX.
 
-    return Generator(os.fspath(model))
+    return Generator(model)

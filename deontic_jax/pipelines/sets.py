@@ -87,7 +87,7 @@ def _matched(norms: Collection[str], present: set[str], purpose: str) -> set[str
 
 
 def _seeded_share(keys: set[str], share: float, seed: int) -> set[str]:
-    """By rank of a hash, so that row order is of no account and a larger share adds to a smaller."""
+    """By rank of a hash, so row order is of no account and a larger share adds to a smaller."""
     ranked = sorted(keys, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
     return set(ranked[: round(share * len(ranked))])
 
