@@ -33,10 +33,10 @@ def stack(batches: Sequence[Any]) -> Any:
     """Adds the device axis. Zero is padding in every array, so smaller ones grow with zeros."""
 
     def stack_arrays(*arrays: np.ndarray) -> np.ndarray:
-        shape = np.max([array.shape for array in arrays], axis=0)
+        shape = map(max, zip(*(array.shape for array in arrays), strict=True))
         stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
-        for target, array in zip(stacked, arrays, strict=True):
-            target[tuple(map(slice, array.shape))] = array
+        for device, array in enumerate(arrays):
+            stacked[device, *map(slice, array.shape)] = array
         return stacked
 
     return jax.tree.map(stack_arrays, *batches)
