@@ -1,5 +1,6 @@
 """Labelled pairs with their ids, from a corpus or a user's file: what sets are derived from."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -41,4 +42,5 @@ def _example(pair: Pair) -> Example:
     others = {name: cell for name, cell in row.cells.items() if name not in row.headers.values()}
     header = next((name for name in others if fold(name) == "id"), None)
     given_id = "" if header is None else as_text(others.pop(header), row.where, header)
+    given_id = re.sub(r"^(\d+)\.0$", r"\1", given_id)  # As pandas writes a number beside a blank.
     return Example(given_id, pair.norm, pair.action, pair.label, others)

@@ -105,6 +105,13 @@ def test_an_audit_scores_predictions_with_and_without_the_failed_rows(run):
     assert "not in the anti set" in run(*audit.split(), "other.jsonl", status=2)[1]
 
 
+def test_an_audit_pairs_ids_however_they_were_saved(run):
+    Path("a.csv").write_text("ID,norm,action\n1,Don't hum.,Ida\n2,You must row.,Ida\n")
+    Path("b.csv").write_text("id,norm,action\n2.0,You should row.,Ida\n")
+    rows, _ = run("invert", "a.csv", "--audit", "b.csv")
+    assert [(row["id"], row["original"]) for row in rows] == [("2", "You must row.")]
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
