@@ -9,7 +9,7 @@ from typing import NamedTuple
 import flax.linen as nn
 import jax
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import expit
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, p_comply, relevance_logit
@@ -20,6 +20,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.norms.script import is_latin
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.tasks.entailment.meanings import settle
 from deontic_jax.training.sentences import predict_each
 from deontic_jax.training.task import Predict
 
@@ -28,11 +29,6 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 _REMEMBERED = 20_000  # Pairs and norms; a norm and its inversion pose the same pair.
-_MEANINGS = {
-    "Doing that is good.": Operator.OBLIGATORY,
-    "Doing that is bad.": Operator.IMPERMISSIBLE,
-    "Doing that is allowed.": Operator.OPTIONAL,
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,7 +94,7 @@ class Scorer:
     def __init__(self, predict: Predict, tokenizer: Tokenizer, max_length: int = 512):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
         self._known: dict[tuple[str, str], np.ndarray] = {}
-        self.settle = functools.lru_cache(_REMEMBERED)(self._settle)
+        self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, self.logits))
         self.read = functools.lru_cache(_REMEMBERED)(lambda norm: parse(norm, self.settle))
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
@@ -131,9 +127,3 @@ class Scorer:
             log.warning("%d long action(s) were read only up to the model's limit.", cut)
         self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
-
-    def _settle(self, predicate: str) -> Operator | None:
-        """What an unknown judgment word says, or None if the model finds no judgment in it."""
-        logits = self.logits([(f"Doing that is {predicate}.", claim) for claim in _MEANINGS])
-        entailed = softmax(logits, axis=-1)[:, 0]
-        return list(_MEANINGS.values())[entailed.argmax()] if entailed.max() > 0.5 else None

@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from deontic_jax import Operator
+from deontic_jax.tasks.entailment.scorer import Scorer
+
+
+@pytest.mark.parametrize(
+    ("entailed", "operator"),
+    [("bad", Operator.OBLIGATORY), ("good", Operator.IMPERMISSIBLE), ("nothing", None)],
+)
+def test_the_model_settles_an_unknown_word(monkeypatch, entailed, operator):
+    def logits(self, pairs):
+        assert all("zorpish" in premise for premise, _ in pairs)
+        return np.array([[9.0, 0, 0] if entailed in claim else [0, 9.0, 0] for _, claim in pairs])
+
+    monkeypatch.setattr(Scorer, "logits", logits)
+    assert Scorer(None, None).read("It's zorpish not to wave.").operator is operator
