@@ -8,6 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from deontic_jax.errors import InputError as InputError
+    from deontic_jax.models.normmark.elbo import Turns as Turns
+    from deontic_jax.models.normmark.elbo import dialogue_elbo as dialogue_elbo
+    from deontic_jax.models.normmark.elbo import turn_elbo as turn_elbo
+    from deontic_jax.models.normmark.network import NormMark as NormMark
+    from deontic_jax.models.normmark.network import NormMarkConfig as NormMarkConfig
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
     from deontic_jax.pipelines.inverter import Inversion as Inversion
@@ -16,6 +21,8 @@ if TYPE_CHECKING:
     from deontic_jax.pipelines.judge import Verdict as Verdict
     from deontic_jax.pipelines.loading import load as load
     from deontic_jax.pipelines.parsing import parse as parse
+    from deontic_jax.pipelines.tagger import Tag as Tag
+    from deontic_jax.pipelines.tagger import Tagger as Tagger
     from deontic_jax.tasks.registry import default_config as default_config
     from deontic_jax.tasks.registry import train as train
     from deontic_jax.training.stored import load_tokenizer as load_tokenizer
@@ -25,14 +32,21 @@ _HOMES = {
     "Inversion": "pipelines.inverter",
     "Inverter": "pipelines.inverter",
     "Judge": "pipelines.judge",
+    "NormMark": "models.normmark.network",
+    "NormMarkConfig": "models.normmark.network",
     "Operator": "norms.operators",
     "Reading": "norms.parser",
+    "Tag": "pipelines.tagger",
+    "Tagger": "pipelines.tagger",
+    "Turns": "models.normmark.elbo",
     "Verdict": "pipelines.judge",
     "default_config": "tasks.registry",
+    "dialogue_elbo": "models.normmark.elbo",
     "load": "pipelines.loading",
     "load_tokenizer": "training.stored",
     "parse": "pipelines.parsing",
     "train": "tasks.registry",
+    "turn_elbo": "models.normmark.elbo",
 }
 __all__ = list(_HOMES)
 

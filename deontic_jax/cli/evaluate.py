@@ -1,7 +1,7 @@
 """Score a run or a hub model on the published sets, or on your own labelled file.
 
 A judge is scored on the original, anti, optional and conflicting sets of Moral Stories, and on
-telling true pairs from random ones, as a rulebook needs.
+telling true pairs from random ones, as a rulebook needs. Any other run is scored on its own data.
 """
 
 import argparse
@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deontic_jax.cli.model_options import add_model_options
-from deontic_jax.cli.options import add_input_options, add_output_options, source
+from deontic_jax.cli.options import add_input_options, add_output_options, count, source
 from deontic_jax.cli.output import note, write_rows
 
 
@@ -36,12 +36,6 @@ def score_rows(
 ) -> Iterator[dict[str, Any]]:
     for name, value in scores.items():
         yield {"split": split, "score": name, "value": value, "rows": counts.get(name)}
-
-
-def count(text: str) -> int:
-    if int(text) < 0:
-        raise ValueError(text)
-    return int(text)
 
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -5,13 +5,13 @@ gets one row for each norm that bears on an action, or one row that says `unrela
 """
 
 import argparse
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.model_options import add_model_options
 from deontic_jax.cli.options import add_input_options, add_output_options, source
 from deontic_jax.cli.output import note, with_results, write_rows
+from deontic_jax.cli.streams import forked
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.pairs import read_actions, read_pairs
 from deontic_jax.errors import InputError
@@ -19,7 +19,6 @@ from deontic_jax.errors import InputError
 if TYPE_CHECKING:
     from deontic_jax.pipelines.judge import Judge, Verdict
 
-T = TypeVar("T")
 Cells = Mapping[str, Any]
 
 _RESULTS = ("operator", "behavior", "p_comply", "verdict", "problem")
@@ -58,7 +57,7 @@ def _judge_pairs(args: argparse.Namespace) -> Iterator[Cells]:
     else:
         given = {"norm": args.norm}
         rows = ((args.norm, a, None, with_results(cells, given)) for a, cells in _actions(args))
-    rows, ahead = itertools.tee(_checked(rows))
+    rows, ahead = forked(rows)
     verdicts = _load(args).pairs((norm, action) for norm, action, _, _ in ahead)
 
     right = labelled = 0
@@ -78,7 +77,7 @@ def _judge_by_rulebook(args: argparse.Namespace) -> Iterator[Cells]:
     norms = [norm or "" for norm in rules]
     no_rule = dict.fromkeys(next(iter(rules.values()))[0])
 
-    rows, ahead = itertools.tee(_checked(_actions(args)))
+    rows, ahead = forked(_actions(args))
     judged = _load(args).rulebook(norms, (action for action, _ in ahead))
     for (_, cells), verdicts in zip(rows, judged, strict=True):
         for verdict in verdicts:
@@ -90,12 +89,6 @@ def _actions(args: argparse.Namespace) -> Iterator[tuple[str, Cells]]:
     if args.file is None:
         return iter([(args.action, {"action": args.action})])
     return ((action, row.cells) for action, row in read_actions(source(args, args.file)))
-
-
-def _checked(rows: Iterable[T]) -> Iterator[T]:
-    """Reads the first rows now, so that most faults in a file show before the model loads."""
-    rows = iter(rows)
-    return itertools.chain(list(itertools.islice(rows, 1000)), rows)
 
 
 def _load(args: argparse.Namespace) -> "Judge":

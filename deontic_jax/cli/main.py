@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 
-from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, train
+from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, tag, train
 from deontic_jax.cli.output import note
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
@@ -16,6 +16,7 @@ COMMANDS = {
     "parse": parse,
     "judge": judge,
     "invert": invert,
+    "tag": tag,
     "train": train,
     "evaluate": evaluate,
     "data": data,

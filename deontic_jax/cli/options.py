@@ -39,6 +39,13 @@ def source(args: argparse.Namespace, path: str | Path) -> Source:
     return Source(path, columns, args.encoding)
 
 
+def count(text: str) -> int:
+    """The type of a flag that takes a whole number, 0 or more."""
+    if int(text) < 0:
+        raise ValueError(text)
+    return int(text)
+
+
 def _name_and_header(text: str) -> tuple[str, str]:
     name, _, header = text.partition("=")
     if not name.strip() or not header.strip():

@@ -55,10 +55,23 @@ def read_dialogues(source: Source | str | Path) -> Iterator[Dialogue]:
     if _turn_list(first) is None and any(map(first.has, _TURN_TEXTS)):
         yield from _from_table(rows)
         return
-    # A message that only calls a tool may have no content.
-    turn_columns = Columns([(*_TURN_TEXTS, "tool_calls")], _TURN_DETAILS, source.columns)
+    turn_columns = _turn_columns(source.columns)
     for number, row in enumerate(rows, 1):
         yield _from_nested(row, str(number), turn_columns)
+
+
+def as_turns(items: Iterable[Any], where: str, columns: Columns | None = None) -> tuple[Turn, ...]:
+    """Texts or mappings, read as they would be from a file."""
+    columns = columns or _turn_columns({})
+
+    def read(item: Any, where: str) -> Turn:
+        if isinstance(item, Turn):
+            return item
+        if isinstance(item, Mapping):
+            return _turn(columns.row(where, dict(item)))
+        return _turn(Row(where, {"text": item}, {"text": "text"}))
+
+    return tuple(read(item, f"{where}, turn {number}") for number, item in enumerate(items, 1))
 
 
 def with_turn_results(
@@ -141,15 +154,14 @@ def _from_nested(row: Row, default_id: str, turn_columns: Columns) -> Dialogue:
             '{"id": ..., "turns": [{"text": ...}, ...]}.'
         )
     _check_length(row.where, len(row.value(name)))
-    turns = []
-    for number, item in enumerate(row.value(name), 1):
-        where = f"{row.where}, turn {number}"
-        if isinstance(item, dict):
-            turns.append(_turn(turn_columns.row(where, item)))
-        else:
-            turns.append(_turn(Row(where, {"text": item}, {"text": "text"})))
+    turns = as_turns(row.value(name), row.where, turn_columns)
     dialogue_id = row.text("dialogue_id") or row.text("id") or default_id
-    return Dialogue(dialogue_id, tuple(turns), row.cells, row.headers[name])
+    return Dialogue(dialogue_id, turns, row.cells, row.headers[name])
+
+
+def _turn_columns(mapped: Mapping[str, str]) -> Columns:
+    # A message that only calls a tool may have no content.
+    return Columns([(*_TURN_TEXTS, "tool_calls")], _TURN_DETAILS, mapped)
 
 
 def _turn_list(row: Row) -> str | None:

@@ -2,10 +2,15 @@
 
 from collections.abc import Sequence
 
+from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import Source
+from deontic_jax.errors import InputError
 from deontic_jax.pipelines.judge import Judge, evaluate_judge
+from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
+from deontic_jax.tasks.dialogues.splits import read_split, require_labels
 from deontic_jax.tasks.entailment import pairs
 from deontic_jax.training.task import Evaluation
+from deontic_jax.training.workdir import Workdir
 
 
 def evaluate(
@@ -16,5 +21,19 @@ def evaluate(
     max_rows: int,
     labels: Sequence[str] | None,
 ) -> Evaluation:
+    """Scores `file`, or else a split: the published sets for a judge, its own for another run."""
+    if model and Workdir(model).holds_run() and Workdir(model).run["task"] == "normmark":
+        return _evaluate_tagger(model, file, split, max_rows)
     given = pairs.from_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
+
+
+def _evaluate_tagger(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:
+    dialogues = (
+        list(read_dialogues(file)) if file else read_split(Workdir(model).config.data, split)
+    )
+    if not dialogues:
+        raise InputError(f"The run in {model} was given no {split} file. Name a file to score.")
+    dialogues, name = dialogues[: max_rows or None], str(file.path) if file else split
+    require_labels(dialogues, name, "score", " `deontic tag` needs none.")
+    return evaluate_tagger(Tagger(model), dialogues, name)

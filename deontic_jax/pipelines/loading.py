@@ -7,6 +7,7 @@ import flax.linen as nn
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
+from deontic_jax.pipelines.tagger import Tagger
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.training.stored import open_model
 from deontic_jax.training.workdir import Workdir
@@ -31,5 +32,8 @@ def load(
         return load_pretrained(name, labels=labels, head=head, seed=seed)
     if labels is not None or not head:
         raise InputError(f"{name} is a run, which loads as it was trained. Drop labels and head.")
+    if Workdir(name).run["task"] == "normmark":
+        tagger = Tagger(name)
+        return tagger.model, tagger.params
     model, params, _ = open_model(name)
     return model, params

@@ -10,11 +10,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
+from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.entailment.scorer import Case, Scorer
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.sentences import MeanPooled, predict_each
+from deontic_jax.training.sentences import predict_each
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 THRESHOLD = 0.17  # From `deontic evaluate --split dev`.
@@ -41,4 +42,4 @@ def _embed(texts: list[str]) -> np.ndarray:
 @functools.cache
 def _embedder() -> tuple[Tokenizer, Predictor]:
     encoder, params = load_pretrained(EMBEDDER)
-    return Tokenizer.load(EMBEDDER), Predictor(MeanPooled(encoder), replicate(params))
+    return Tokenizer.load(EMBEDDER), Predictor(SentenceEncoder(encoder), replicate(params))

@@ -1,0 +1,59 @@
+"""Tag each turn of some dialogues with the norm at play, using a trained NormMark."""
+
+import argparse
+import dataclasses
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from deontic_jax.cli.options import add_input_options, add_output_options, count, source
+from deontic_jax.cli.output import output_format, write_rows
+from deontic_jax.cli.streams import forked
+from deontic_jax.data.dialogues import read_dialogues, with_turn_results
+
+if TYPE_CHECKING:
+    from deontic_jax.pipelines.tagger import Tagger
+
+Rows = Iterator[Mapping[str, Any]]
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    what = parser.add_mutually_exclusive_group(required=True)
+    what.add_argument("file", nargs="?", metavar="FILE", help="dialogues; - for standard input")
+    what.add_argument("--transitions", action="store_true", help="print p(label | previous label)")
+    what.add_argument(
+        "--sample", metavar="LABEL", help="print turns that the model draws for LABEL"
+    )
+    parser.add_argument("--model", required=True, metavar="WORKDIR", help="a normmark run")
+    parser.add_argument("--count", type=count, default=5, help="with --sample: how many turns")
+    parser.add_argument("--seed", type=count, default=0, help="with --sample")
+    add_input_options(parser)
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    rows = _transitions if args.transitions else _tags if args.sample is None else _samples
+    write_rows(rows(args), args)
+
+
+def _tags(args: argparse.Namespace) -> Rows:
+    dialogues, ahead = forked(read_dialogues(source(args, args.file)))
+    tagged = _load(args).dialogues(dialogue.turns for dialogue in ahead)
+    results = ([dataclasses.asdict(tag) for tag in tags] for tags in tagged)
+    flat = output_format(args) in ("table", "csv", "tsv")
+    yield from with_turn_results(zip(dialogues, results, strict=True), flat=flat)
+
+
+def _transitions(args: argparse.Namespace) -> Rows:
+    for before, probs in _load(args).transitions().items():
+        yield {"previous label": before or "(first turn)", **probs}
+
+
+def _samples(args: argparse.Namespace) -> Rows:
+    for text in _load(args).sample(args.sample, args.count, seed=args.seed):
+        yield {"label": args.sample, "text": text}
+
+
+def _load(args: argparse.Namespace) -> "Tagger":
+    from deontic_jax.pipelines.tagger import Tagger
+
+    return Tagger(args.model)

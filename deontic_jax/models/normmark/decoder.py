@@ -1,0 +1,80 @@
+"""p(s | z, c): an LSTM whose first two inputs are z and c."""
+
+import flax.linen as nn
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float, Int
+
+from deontic_jax.models.dropout import Dropout
+
+PADDING, END, UNKNOWN = 0, 1, 2
+NUM_RESERVED = 3
+
+State = tuple[Float[Array, " d"], Float[Array, " d"]]
+
+
+class Decoder(nn.Module):
+    vocab_size: int
+    size: int
+    input_dropout: float
+
+    def setup(self) -> None:
+        self.from_latent = nn.Dense(self.size)
+        self.from_label = nn.Dense(self.size, use_bias=False, kernel_init=nn.initializers.normal(1))
+        self.words = nn.Embed(self.vocab_size, self.size, embedding_init=nn.initializers.normal(1))
+        self.dropout = Dropout(self.input_dropout)
+        self.input_gates = nn.Dense(4 * self.size)
+        self.recurrent = self.param(
+            "recurrent", nn.initializers.lecun_normal(), (self.size, 4 * self.size)
+        )
+        self.output = nn.Dense(self.vocab_size)
+
+    def __call__(
+        self, tokens: Int[Array, " l"], z: Float[Array, " z"], c: Float[Array, " k"], train: bool
+    ) -> Float[Array, ""]:
+        """The log-probability of the tokens that are not `PADDING`."""
+        words = self.dropout(self.words(tokens[:-1]), train)
+        _, outputs = self._read(self._blank(), jnp.concatenate([self._prompt(z, c), words]))
+        logits = self.output(outputs[1:])  # The output at c predicts the first word.
+        chosen = jnp.sum(logits * jax.nn.one_hot(tokens, self.vocab_size), axis=-1)
+        return jnp.sum((chosen - jax.nn.logsumexp(logits, axis=-1)) * (tokens != PADDING))
+
+    def sample(
+        self,
+        key: jax.Array,
+        z: Float[Array, " z"],
+        c: Float[Array, " k"],
+        length: int,
+        temperature: float,
+    ) -> Int[Array, " l"]:
+        """Known words up to and including `END`, then `PADDING`."""
+        hidden = jnp.zeros(self.vocab_size).at[jnp.array([PADDING, UNKNOWN])].set(-jnp.inf)
+
+        def next_word(decoder: Decoder, carry: tuple, key: jax.Array) -> tuple[tuple, Array]:
+            state, has_ended = carry
+            word = jax.random.categorical(key, decoder.output(state[1]) / temperature + hidden)
+            state, _ = decoder._read(state, decoder.words(word[None]))
+            return (state, has_ended | (word == END)), jnp.where(has_ended, PADDING, word)
+
+        state, _ = self._read(self._blank(), self._prompt(z, c))
+        scan = nn.scan(next_word, variable_broadcast="params")
+        return scan(self, (state, jnp.array(False)), jax.random.split(key, length))[1]
+
+    def _prompt(self, z: Float[Array, " z"], c: Float[Array, " k"]) -> Float[Array, "2 d"]:
+        return jnp.stack([self.from_latent(z), self.from_label(c)])
+
+    def _blank(self) -> State:
+        return jnp.zeros(self.size), jnp.zeros(self.size)
+
+    def _read(self, state: State, inputs: Float[Array, "l d"]) -> tuple[State, Float[Array, "l d"]]:
+        """The LSTM. The inputs' share of the gates is one matrix product, outside the scan."""
+
+        def step(state: State, from_input: Array) -> tuple[State, Array]:
+            cell, output = state
+            write, forget, content, show = jnp.split(from_input + output @ self.recurrent, 4)
+            # The offset keeps z and c in the cell while training begins.
+            cell = nn.sigmoid(forget + 2) * cell + nn.sigmoid(write) * jnp.tanh(content)
+            output = nn.sigmoid(show) * jnp.tanh(cell)
+            return (cell, output), output
+
+        return jax.lax.scan(step, state, self.input_gates(inputs))

@@ -1,0 +1,34 @@
+"""The two kinds of distribution in NormMark: diagonal Gaussian for z, categorical for c."""
+
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+
+class Gaussian(NamedTuple):
+    mean: Float[Array, " z"]
+    log_variance: Float[Array, " z"]
+
+    def sample(self, key: jax.Array) -> Float[Array, " z"]:
+        """Reparameterized, so that gradients reach the mean and variance."""
+        noise = jax.random.normal(key, self.mean.shape)
+        return self.mean + jnp.exp(self.log_variance / 2) * noise
+
+
+def gaussian_kl(q: Gaussian, p: Gaussian) -> Float[Array, ""]:
+    log_ratio = q.log_variance - p.log_variance
+    distance = (q.mean - p.mean) ** 2 * jnp.exp(-p.log_variance)
+    return jnp.sum(jnp.exp(log_ratio) - log_ratio + distance - 1) / 2
+
+
+def categorical_kl(log_q: Float[Array, "*b k"], log_p: Float[Array, "*b k"]) -> Float[Array, "*b"]:
+    return jnp.sum(jnp.exp(log_q) * (log_q - log_p), axis=-1)
+
+
+def gumbel_softmax(
+    key: jax.Array, log_probs: Float[Array, " k"], temperature: float
+) -> Float[Array, " k"]:
+    """A differentiable stand-in for a one-hot sample, which it approaches as it cools."""
+    return jax.nn.softmax((log_probs + jax.random.gumbel(key, log_probs.shape)) / temperature)

@@ -1,0 +1,52 @@
+"""From an encoder's token states to one vector for each packed sequence."""
+
+import dataclasses
+
+import jax
+import jax.numpy as jnp
+from jaxtyping import Array, Float
+
+from deontic_jax.models.encoder import Encoder
+from deontic_jax.models.layers import Params
+from deontic_jax.models.packed import Packed, mean_pool
+
+POOLINGS = {"mean", "layers"}
+
+
+@dataclasses.dataclass(frozen=True)
+class SentenceEncoder:
+    """ "mean" averages the last layer. "layers" joins the mean and the maximum at three depths.
+
+    The last layer of a sentence model keeps a turn's topic and sheds its form, such as a question
+    mark or a "please", which the layers below still hold.
+    """
+
+    encoder: Encoder
+    pooling: str = "mean"
+
+    @property
+    def size(self) -> int:
+        return self.encoder.config.hidden_size * (1 if self.pooling == "mean" else 6)
+
+    def __call__(
+        self, params: Params, packed: Packed, dropout: jax.Array | None = None
+    ) -> Float[Array, "n size"]:
+        _, captured = self.encoder.apply(
+            {"params": params},
+            *packed[:-1],
+            train=dropout is not None,
+            rngs=None if dropout is None else {"dropout": dropout},
+            capture_intermediates=lambda module, _: (module.name or "").startswith("layer_"),
+        )
+        by_layer = captured["intermediates"]  # A shared layer has one entry, with every call.
+        states = [x for i in range(len(by_layer)) for x in by_layer[f"layer_{i}"]["__call__"]]
+        if self.pooling == "mean":
+            return mean_pool(states[-1], packed)
+        depths = [states[max(len(states) * third // 3 - 1, 0)] for third in (1, 2, 3)]
+        return jnp.hstack([pool(x, packed) for x in depths for pool in (mean_pool, _max_pool)])
+
+
+def _max_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
+    members = packed.attention_mask.ravel() - 1  # Padding falls outside, and is dropped.
+    maxima = jax.ops.segment_max(hidden.reshape(len(members), -1), members, len(packed.starts))
+    return jnp.where(jnp.isneginf(maxima), 0, maxima)

@@ -1,0 +1,1 @@
+"""What any task that tags dialogue turns needs: splits, windows and scores."""

@@ -1,0 +1,1 @@
+"""NormMark as a task of the training loop."""

@@ -1,0 +1,54 @@
+"""A frozen encoder's output for a list of turns, computed once and kept on disk."""
+
+import functools
+import hashlib
+import logging
+import os
+from collections.abc import Sequence
+
+import jax
+import numpy as np
+
+from deontic_jax.data.cache import cache_dir
+from deontic_jax.models.layers import Params
+from deontic_jax.models.pooling import SentenceEncoder
+from deontic_jax.pretrained.tokenizer import Tokens
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.sentences import predict_each
+
+log = logging.getLogger(__name__)
+
+
+class EncodingCache:
+    """Keyed by the weights and the tokens themselves, so it is never stale."""
+
+    def __init__(self, encoder: SentenceEncoder, params: Params):
+        self._encoder, self._params = encoder, params
+        self._digest = hashlib.sha256(repr((encoder.encoder.config, encoder.pooling)).encode())
+        for leaf in jax.tree.leaves(params):
+            self._digest.update(np.ascontiguousarray(leaf).data)
+
+    def __call__(self, sequences: Sequence[Tokens]) -> np.ndarray:
+        """[sequence, feature]"""
+        if not sequences:
+            return np.zeros((0, self._encoder.size), np.float32)
+        digest = self._digest.copy()
+        digest.update(repr([sequence.ids for sequence in sequences]).encode())
+        path = cache_dir() / "encodings" / f"{digest.hexdigest()[:32]}.npy"
+        try:
+            return np.load(path, allow_pickle=False)
+        except (OSError, ValueError, EOFError):  # Absent or damaged.
+            log.info("Encoding %d turns; later runs find them in %s.", len(sequences), path.parent)
+        encodings = np.stack(predict_each(self._predict, sequences))
+        draft = path.with_suffix(f".{os.getpid()}.npy")  # Runs of one sweep may race.
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            np.save(draft, encodings)
+            draft.replace(path)
+        except OSError as error:
+            log.warning("The encodings could not be kept: %s", error)
+        return encodings
+
+    @functools.cached_property
+    def _predict(self) -> Predictor:
+        return Predictor(self._encoder, replicate(self._params))

@@ -1,0 +1,68 @@
+"""What a run learns from train besides parameters: the decoder's words and the speakers' roles."""
+
+import collections
+import dataclasses
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
+from deontic_jax.pretrained.hub import read_json
+
+_FILE = "vocabulary.json"
+_ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    words: tuple[int, ...]  # The tokenizer's ids; the decoder's follow its reserved ones.
+    roles: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, sentences: Iterable[Sequence[int]], size: int, dialogues: Sequence[Dialogue]
+    ) -> "Vocabulary":
+        words = collections.Counter(word for sentence in sentences for word in sentence)
+        speakers = collections.Counter(
+            role for dialogue in dialogues for role in {_role(turn) for turn in dialogue.turns}
+        )
+        least = max(_ROLE_SHARE * len(dialogues), 2)
+        return cls(
+            tuple(word for word, _ in words.most_common(size - NUM_RESERVED)),
+            tuple(sorted(role for role, count in speakers.items() if role and count >= least)),
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> "Vocabulary":
+        return cls(**{name: tuple(values) for name, values in read_json(folder / _FILE).items()})
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(json.dumps(dataclasses.asdict(self)))
+
+    @property
+    def size(self) -> int:
+        return NUM_RESERVED + len(self.words)
+
+    def to_decoder(self, sentences: Sequence[Sequence[int]], length: int) -> np.ndarray:
+        """[sentence, length]. One that is cut has no `END`."""
+        ids = {word: i for i, word in enumerate(self.words, NUM_RESERVED)}
+        tokens = np.zeros((len(sentences), length), np.int32)
+        for row, sentence in zip(tokens, sentences, strict=True):
+            kept = [*(ids.get(word, UNKNOWN) for word in sentence), END][:length]
+            row[: len(kept)] = kept
+        return tokens
+
+    def from_decoder(self, tokens: Iterable[int]) -> list[int]:
+        return [self.words[token - NUM_RESERVED] for token in tokens if token >= NUM_RESERVED]
+
+    def role_features(self, turns: Sequence[Turn]) -> np.ndarray:
+        """[turn, role], one-hot, or all zero for any other speaker."""
+        matches = [[_role(turn) == role for role in self.roles] for turn in turns]
+        return np.array(matches, np.float32).reshape(len(turns), len(self.roles))
+
+
+def _role(turn: Turn) -> str:
+    return (turn.speaker or "").strip().casefold()
