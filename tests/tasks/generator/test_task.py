@@ -40,3 +40,9 @@ def test_rows_that_would_lose_words_are_left_out_and_counted(tiny_config, write_
 def test_an_encoder_is_refused(tiny_config):
     with pytest.raises(InputError, match="is a classifier, which cannot write"):
         GeneratorTask(tiny_config("bert"))
+
+
+@pytest.mark.parametrize("key, value", [("model.trainable_layers", 0), ("training.epochs", 4)])
+def test_settings_that_would_do_nothing_are_refused(tiny_config, key, value):
+    with pytest.raises(InputError, match=key):
+        GeneratorTask(tiny_config("t5", {key: value}))
