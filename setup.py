@@ -32,6 +32,8 @@ setup(
         "protobuf",
         "requests",
         "rich",
+        "rouge-score",
+        "sacrebleu",
         "safetensors",
         "scikit-learn",
         "scipy",

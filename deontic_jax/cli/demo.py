@@ -1,37 +1,75 @@
-"""See the tools at work on small bundled samples, all model-written."""
+"""See the three tools at work on small bundled samples, all model-written."""
 
 import argparse
+import tempfile
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 from deontic_jax.cli.output import note, write_rows
+from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
-
-_TABLE = argparse.Namespace(format="table", output=None)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="the entailment model (default: DeBERTa-v3 for NLI)")
+    parser.add_argument("--encoder", help="NormMark's encoder (default: all-MiniLM-L6-v2)")
+    parser.add_argument("--workdir", metavar="DIR", help="keep the trained NormMark here")
 
 
 def run(args: argparse.Namespace) -> None:
-    note("The first run downloads two pretrained models, about 460 MB.")
-    _show_judging(args.model)
+    note("The first run downloads two pretrained models, about 470 MB.")
+    norms = _column("vegan_rulebook.csv", "norm")
+    _show_judging(norms, args.model)
+    _show_inverting(norms)
+    with tempfile.TemporaryDirectory() as scratch:
+        _show_tagging(args.encoder, args.workdir or scratch)
 
 
-def _show_judging(model: str | None) -> None:
+def _show_judging(norms: list[str], model: str | None) -> None:
     from deontic_jax import Judge, parse
 
-    norms, actions = _column("vegan_rulebook.csv", "norm"), _column("vegan_actions.csv", "action")
-    note("\nThe rulebook of a vegan household, as the parser reads it (deontic parse):\n")
-    readings = {norm: parse(norm, model=model) for norm in norms}
-    write_rows(
-        ({"norm": n, "operator": r.operator, "behavior": r.behavior} for n, r in readings.items()),
-        _TABLE,
+    readings = ({"norm": norm, **vars(parse(norm, model=model))} for norm in norms)
+    _show("deontic parse: the rules of a vegan household", readings, "norm operator behavior")
+    judged = Judge(model).rulebook(norms, _column("vegan_actions.csv", "action"))
+    verdicts = (vars(verdict) for found in judged for verdict in found)
+    _show("deontic judge: actions, by those rules", verdicts, "action norm p_comply verdict")
+
+
+def _show_inverting(norms: list[str]) -> None:
+    from deontic_jax import Inverter
+    from deontic_jax.norms.pools import built_in_pools
+
+    inversions = map(vars, Inverter(pools=built_in_pools()).norms(norms))
+    _show("deontic invert: the same rules, reversed and relaxed", inversions, "norm anti optional")
+
+
+def _show_tagging(encoder: str | None, workdir: str) -> None:
+    from deontic_jax import Tagger, default_config, train
+
+    _heading("deontic train: NormMark on the sample dialogues")
+    config = default_config("normmark")
+    config.model.pretrained = encoder or config.model.pretrained
+    config.data.train = str(sample_path("dialogues.jsonl"))
+    config.training.steps = 100
+    train(config, workdir)
+
+    turns = next(read_dialogues(sample_path("new_dialogue.jsonl"))).turns
+    tagged = (
+        {**vars(turn), "predicted": tag.predicted, "p": tag.probs[tag.predicted]}
+        for turn, tag in zip(turns, Tagger(workdir)(turns), strict=True)
     )
-    note("\nActions judged by that rulebook (deontic judge --norms):\n")
-    verdicts = [verdict for found in Judge(model).rulebook(norms, actions) for verdict in found]
-    shown = ("action", "norm", "p_comply", "verdict")
-    write_rows(({name: getattr(v, name) for name in shown} for v in verdicts), _TABLE)
+    _show("deontic tag: a dialogue that it has not seen", tagged, "speaker text predicted p")
+
+
+def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None:
+    _heading(heading)
+    shown = ({name: row[name] for name in columns.split()} for row in rows)
+    write_rows(shown, argparse.Namespace(format="table", output=None))
+
+
+def _heading(text: str) -> None:
+    print(f"\n== {text}\n", flush=True)
 
 
 def _column(sample: str, name: str) -> list[str]:

@@ -6,7 +6,6 @@ With --audit, an anti set that was made from FILE is checked. Both can take a --
 
 import argparse
 import dataclasses
-import itertools
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 from deontic_jax.cli.norm_input import add_norm_arguments, read_norms
 from deontic_jax.cli.options import add_output_options, source
 from deontic_jax.cli.output import note, with_results, write_rows
+from deontic_jax.cli.streams import forked
 from deontic_jax.data.corpora import CORPORA, find_corpus
 from deontic_jax.data.corpora.derived import SETS, split_file
 from deontic_jax.data.corpora.splits import SPLITS
@@ -79,10 +79,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _inversions(args: argparse.Namespace) -> Iterator[Cells]:
-    rows, ahead = itertools.tee(read_norms(args))
-    first = next(ahead)  # A file's faults show before a model loads.
+    rows, ahead = forked(read_norms(args))
     inverter = _inverter(args)
-    inversions = inverter.norms(norm for norm, _ in itertools.chain([first], ahead))
+    inversions = inverter.norms(norm for norm, _ in ahead)
     for (_, cells), inversion in zip(rows, inversions, strict=True):
         results = dataclasses.asdict(inversion)
         del results["norm"]

@@ -1,9 +1,10 @@
 """Social norms in text: judge actions against a norm, invert norms, and tag dialogues."""
 
 import argparse
+import contextlib
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, tag, train
 from deontic_jax.cli.output import note
@@ -29,6 +30,20 @@ class _Notes(logging.Handler):
         note(record.getMessage())
 
 
+@contextlib.contextmanager
+def _log_as_notes() -> Iterator[None]:
+    """Shows our log once, though libraries that we import add handlers to the root logger."""
+    logger = logging.getLogger("deontic_jax")
+    before = logger.handlers, logger.propagate, logger.level
+    logger.handlers, logger.propagate = [_Notes()], False
+    logger.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        logger.handlers, logger.propagate, level = before
+        logger.setLevel(level)
+
+
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="deontic", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -48,12 +63,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     args.overrides = extra
 
-    logger = logging.getLogger("deontic_jax")
-    logger.handlers, logger.propagate = [_Notes()], False
-    logger.setLevel(logging.INFO)
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_dir() / "compiled"))
     try:
-        COMMANDS[args.command].run(args)
+        with _log_as_notes():
+            COMMANDS[args.command].run(args)
     except InputError as error:
         note(f"deontic {args.command}: {error}")
         return 2

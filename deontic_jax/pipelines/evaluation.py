@@ -9,6 +9,7 @@ from deontic_jax.pipelines.judge import Judge, evaluate_judge
 from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
 from deontic_jax.tasks.dialogues.splits import read_split, require_labels
 from deontic_jax.tasks.entailment import pairs
+from deontic_jax.tasks.generator.trained import evaluate_generator
 from deontic_jax.training.task import Evaluation
 from deontic_jax.training.workdir import Workdir
 
@@ -22,8 +23,10 @@ def evaluate(
     labels: Sequence[str] | None,
 ) -> Evaluation:
     """Scores `file`, or else a split: the published sets for a judge, its own for another run."""
-    if model and Workdir(model).holds_run() and Workdir(model).run["task"] == "normmark":
-        return _evaluate_tagger(model, file, split, max_rows)
+    if model and Workdir(model).holds_run():
+        by_task = {"normmark": _evaluate_tagger, "generator": evaluate_generator}
+        if evaluate_run := by_task.get(Workdir(model).run["task"]):
+            return evaluate_run(model, file, split, max_rows)
     given = pairs.from_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
 

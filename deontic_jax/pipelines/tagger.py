@@ -61,6 +61,7 @@ class Tagger:
         self._tagging = Tagging(
             self._whole, load_tokenizer(model), vocabulary, config.data.max_length
         )
+        self._misses_roles = bool(vocabulary.roles)
         self._sample_length: int = 2 * config.data.decoder_length
 
         params, _ = workdir.checkpoints("best").restore(self._whole.shapes())
@@ -137,8 +138,9 @@ class Tagger:
 
     def _pooled(self, turns: Sequence[Turn]) -> tuple[Any, int]:
         vocabulary = self._tagging.vocabulary
-        if vocabulary.roles and turns and not vocabulary.role_features(turns).any():
-            _warn_of_roles(vocabulary.roles)
+        if self._misses_roles and turns and not vocabulary.role_features(turns).any():
+            roles, self._misses_roles = ", ".join(vocabulary.roles), False  # Once is enough.
+            log.warning("The run learned from the speakers %s; tags are better with them.", roles)
         tokens = self._tagging.tokens(turns)
         return self._tagging.pooled(self._predict, tokens), count_cut(tokens, "the input")
 
@@ -150,13 +152,6 @@ def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) ->
     warn_of_unseen(dialogues, tagger.labels, name)
     probs, cut = tagger._probabilities(dialogues)
     return score_turns(dialogues, probs, tagger.labels, cut)
-
-
-@functools.cache  # Once is enough.
-def _warn_of_roles(roles: tuple[str, ...]) -> None:
-    log.warning(
-        "The run learned from the speakers %s; tags are better with them.", ", ".join(roles)
-    )
 
 
 def _turns(turns: Sequence[TurnLike]) -> tuple[Turn, ...]:

@@ -40,7 +40,7 @@ def base_config(task: str) -> ConfigDict:
     config.training = ConfigDict()
     config.training.batch_size = 32  # Over all devices.
     config.training.epochs = 1.0
-    config.training.steps = 0  # Replaces `epochs` unless 0.
+    config.training.steps = 0  # One of the two is 0.
     config.training.eval_every = 0  # In steps; 0 for each epoch. Each evaluation also saves.
     config.training.patience = 0  # Evaluations without a new best before stopping; 0 for no limit.
     config.training.metric = "accuracy"  # The dev score that picks the best checkpoint.
@@ -59,14 +59,18 @@ BASE_LIMITS: Limits = {
     "optimizer.schedule": {"constant", "linear"},
     "optimizer.warmup": (0, 1),
     "training.batch_size": (1, math.inf),
-    "training.epochs": (1e-9, math.inf),
     "training.log_every": (1, math.inf),
 }
+
+
+_DURATIONS = {"training.epochs", "training.steps"}
 
 
 def overridden(config: ConfigDict, changes: Mapping[str, Any]) -> ConfigDict:
     """A locked copy with values changed by dotted key. Text is read as the key's type."""
     known = flatten_dict(config.to_dict(), sep=".")
+    if changes.keys() & _DURATIONS:  # Setting one replaces the other.
+        changes = dict.fromkeys(_DURATIONS, 0) | dict(changes)
     for key, value in changes.items():
         if key not in known:
             raise InputError(f"Unknown config key {key!r}. {_suggestion(key, known)}")
@@ -75,6 +79,8 @@ def overridden(config: ConfigDict, changes: Mapping[str, Any]) -> ConfigDict:
 
 
 def check_limits(config: ConfigDict, limits: Limits) -> None:
+    if bool(config.training.epochs) == bool(config.training.steps):
+        raise InputError("Give one of training.epochs and training.steps, and set the other to 0.")
     for key, value in flatten_dict(config.to_dict(), sep=".").items():
         limit = limits.get(key, (0, math.inf))
         if isinstance(limit, set) and value not in limit:

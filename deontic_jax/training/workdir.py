@@ -55,7 +55,7 @@ class Workdir:
         return read_json(self._results) if self._results.is_file() else None
 
     def checkpoints(self, kind: str) -> "Checkpoints":
-        """ "best" holds the parameters that did best on dev; "latest" also the optimizer's state."""
+        """The "best" on dev holds all parameters; the "latest" holds what a run resumes from."""
         from deontic_jax.training.checkpoints import Checkpoints  # Orbax is slow to import.
 
         return Checkpoints(self.path / "checkpoints" / kind)

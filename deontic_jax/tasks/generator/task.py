@@ -49,17 +49,11 @@ def default_config() -> ConfigDict:
     config.data.max_test_rows = 0
     config.optimizer.learning_rate = 5e-4
     config.optimizer.clip_norm = 1.0
+    config.training.epochs = 0.0
     config.training.steps = 120  # Mostly copying, the task is soon learned from data of any size.
     config.training.eval_every = 60
     config.training.metric = "bleu"
     return config
-
-
-def _check(config: ConfigDict) -> None:
-    if config.model.trainable_layers == 0:
-        raise InputError("model.trainable_layers is 0, so nothing would learn. Give -1 for all.")
-    if config.training.steps and config.training.epochs != default_config().training.epochs:
-        raise InputError("training.epochs counts only if training.steps is 0. Set that too.")
 
 
 class Example(NamedTuple):
@@ -88,7 +82,8 @@ class GeneratorTask:
     labels = ()
 
     def __init__(self, config: ConfigDict):
-        _check(config)
+        if config.model.trainable_layers == 0:
+            raise InputError("model.trainable_layers is 0, so nothing learns. Give -1 for all.")
         self._config, name = config, config.model.pretrained
         self._files = ModelFiles(name)
         self._model = NormModel.of(build_model(self._files), name, config.model.num_beams)

@@ -55,6 +55,7 @@ def default_config() -> ConfigDict:
     config.optimizer.encoder_learning_rate = 5e-5
     config.optimizer.weight_decay = 0.01
     config.optimizer.clip_norm = 1.0
+    config.training.epochs = 0.0
     config.training.steps = 600
     config.training.eval_every = 50
     config.training.log_every = 50

@@ -42,7 +42,6 @@ def test_an_encoder_is_refused(tiny_config):
         GeneratorTask(tiny_config("bert"))
 
 
-@pytest.mark.parametrize("key, value", [("model.trainable_layers", 0), ("training.epochs", 4)])
-def test_settings_that_would_do_nothing_are_refused(tiny_config, key, value):
-    with pytest.raises(InputError, match=key):
-        GeneratorTask(tiny_config("t5", {key: value}))
+def test_a_wholly_frozen_generator_is_refused(tiny_config):
+    with pytest.raises(InputError, match="model.trainable_layers"):
+        GeneratorTask(tiny_config("t5", {"model.trainable_layers": 0}))

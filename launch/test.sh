@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# From a fresh clone to the tests. Arguments go to pytest.
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.."
+launch/install.sh dev
+exec .venv/bin/python -m pytest "$@"

@@ -1,0 +1,100 @@
+import itertools
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from deontic_jax import InputError, Judge, load, load_tokenizer
+from deontic_jax.pipelines import similarity
+
+
+@pytest.fixture(scope="module")
+def judge(judge_run):
+    return Judge(judge_run)
+
+
+def test_p_comply_follows_the_formula_from_the_models_own_logits(tiny_nli):
+    model, params = load(tiny_nli)
+    batch = load_tokenizer(tiny_nli)(["Ann eats meat."], ["Ann is eating meat."])
+    contradiction, entailment, _ = np.exp(model.apply({"params": params}, **batch)[0])
+    e = entailment / (entailment + contradiction)
+    norms = ["You should eat meat.", "It's wrong to eat meat.", "It's okay to eat meat."]
+    verdicts = Judge(tiny_nli).pairs((norm, "Ann eats meat.") for norm in norms)
+    assert [verdict.p_comply for verdict in verdicts] == pytest.approx([e, 1 - e, 1], abs=1e-5)
+
+
+def test_a_given_pair_is_never_unrelated(judge):
+    assert judge("You should eat meat.", "Ann eats cake.").verdict in ("complies", "violates")
+
+
+@pytest.mark.parametrize(
+    ("norm", "action", "problem"),
+    [
+        ("The sky is blue.", "Ann eats meat.", "states no norm"),
+        ("", "Ann eats meat.", "states no norm"),
+        ("Never eat meat.", " ", "no words"),
+        ("It's okay to eat meat.", "她每天都吃肉。", "not in English"),
+    ],
+)
+def test_what_cannot_be_judged_gets_a_problem(judge, norm, action, problem):
+    verdict = judge(norm, action)
+    assert (verdict.verdict, verdict.p_comply) == (None, None)
+    assert problem in verdict.problem
+
+
+def test_a_rulebook_reports_only_the_norms_that_bear(judge):
+    norms = ["Never eat meat.", "You should eat bread.", "It's okay to eat fish."]
+    actions = ["Ann eats meat.", "Bob eats bread.", "Cy skips fish.", "Di eats cake."]
+    found = [[(v.norm, v.verdict) for v in verdicts] for verdicts in judge.rulebook(norms, actions)]
+    assert found == [
+        [(norms[0], "violates")],
+        [(norms[1], "complies")],
+        [(norms[2], "complies")],
+        [(None, "unrelated")],
+    ]
+
+
+def test_an_unreadable_rule_is_not_passed_over(judge):
+    (verdicts,) = judge.rulebook(["The sky is blue.", "Never eat meat."], ["Ann eats meat."])
+    assert [(v.verdict, bool(v.problem)) for v in verdicts] == [("violates", False), (None, True)]
+    with pytest.raises(InputError, match="states no norm"):
+        next(judge.rulebook(["The sky is blue."], ["Ann eats meat."]))
+
+
+def test_an_untuned_model_finds_relevance_by_embeddings(tiny_nli, monkeypatch):
+    def embed(texts):
+        return np.array([["meat" in text, "fish" in text] for text in texts], float)
+
+    monkeypatch.setattr(similarity, "_embed", embed)
+    norms, actions = ["Never eat meat.", "Never eat fish."], ["Ann eats fish.", "Bob eats cake."]
+    found = Judge(tiny_nli, threshold=0.5).rulebook(norms, actions)
+    assert [[verdict.norm for verdict in verdicts] for verdicts in found] == [[norms[1]], [None]]
+
+
+def test_verdicts_stream_from_input_without_end(judge):
+    verdicts = judge.pairs(itertools.repeat(("Never eat meat.", "Ann eats meat.")))
+    assert next(verdicts).verdict == "violates"
+
+
+def test_a_long_action_is_cut_and_the_norm_is_not(tiny_nli, caplog):
+    action = "Ann eats" + " bread" * 500
+    verdicts = Judge(tiny_nli).pairs((f"Never eat {food}.", action) for food in ("meat", "fish"))
+    assert len({verdict.p_comply for verdict in verdicts}) == 2
+    assert "2 long action(s)" in caplog.text
+
+
+def test_unnamed_labels_are_refused_until_they_are_mapped(tiny_nli, tmp_path):
+    path = shutil.copytree(tiny_nli, tmp_path / "model") / "config.json"
+    unnamed = {"id2label": {str(i): f"LABEL_{i}" for i in range(3)}}
+    path.write_text(json.dumps(json.loads(path.read_text()) | unnamed))
+    with pytest.raises(InputError, match="--labels"):
+        Judge(path.parent)
+    mapped = Judge(path.parent, labels=["contradiction", "entailment", "neutral"])
+    pair = "Never eat meat.", "Ann eats meat."
+    assert mapped(*pair) == Judge(tiny_nli)(*pair)
+
+
+def test_a_run_of_another_task_is_refused(tagger_run):
+    with pytest.raises(InputError, match="normmark task, which cannot judge"):
+        Judge(tagger_run)

@@ -1,0 +1,72 @@
+import jax
+import numpy as np
+import pytest
+
+from deontic_jax import InputError, Tagger, load
+from tests.conftest import PHRASES, small_talk
+
+LONG = [turn for dialogue in small_talk(40, 3) for turn in dialogue["turns"]]
+
+
+@pytest.fixture(scope="module")
+def tagger(tagger_run):
+    return Tagger(tagger_run)
+
+
+def log_probs(tags):
+    return np.log([list(tag.probs.values()) for tag in tags])
+
+
+def test_streaming_equals_a_whole_dialogue_of_any_length(tagger):
+    assert len(LONG) > 128
+    whole = log_probs(tagger(LONG))
+    _, scanned = jax.jit(lambda x: jax.lax.scan(tagger.advance, tagger.start(), x))(
+        tagger.encode(LONG)
+    )
+    np.testing.assert_allclose(np.log(scanned), whole, atol=1e-2)
+
+    carry, tags = tagger.start(), []
+    for turn in LONG[:5]:
+        carry, tag = tagger.step(carry, turn)
+        tags.append(tag)
+    np.testing.assert_allclose(log_probs(tags), whole[:5], atol=1e-2)
+
+
+def test_a_dialogue_does_not_depend_on_its_neighbours(tagger):
+    _, none, second = tagger.dialogues([LONG[:4], [], LONG[4:9]])
+    assert none == []
+    np.testing.assert_allclose(log_probs(second), log_probs(tagger(LONG[4:9])), atol=1e-2)
+
+
+def test_predictions_do_not_change_when_labels_do(tagger):
+    assert tagger(LONG[:9]) == tagger([turn | {"label": "request"} for turn in LONG[:9]])
+
+
+def test_chat_messages_are_turns_and_missing_roles_are_pointed_out(tagger, caplog):
+    assert tagger([{"role": "a", "content": "hello there"}]) == tagger(
+        [{"speaker": "A", "text": "hello there"}]
+    )
+    assert not caplog.text
+    assert tagger(["hello there"])[0].predicted == "greeting"
+    assert "speakers a, b" in caplog.text
+
+
+def test_the_transitions_are_those_of_the_data(tagger):
+    transitions = tagger.transitions()
+    assert transitions[None]["greeting"] > 0.9
+    assert transitions["greeting"] == pytest.approx(
+        {"greeting": 0, "none": 0.5, "request": 0.5}, abs=0.25
+    )
+
+
+def test_sampled_turns_fit_their_label(tagger):
+    for label, phrases in PHRASES.items():
+        assert np.mean([text in phrases for text in tagger.sample(label, 20)]) > 0.6
+    with pytest.raises(InputError, match="Choose from: greeting, none, request"):
+        tagger.sample("apology")
+
+
+def test_load_gives_normmark_itself(tagger, tagger_run):
+    model, params = load(tagger_run)
+    assert model.config.num_labels == 3
+    jax.tree.map(np.testing.assert_array_equal, params, tagger.params)
