@@ -19,11 +19,12 @@ def parse(norm: str, *, model: Model = None) -> Reading:
 
 
 def lazy_settle(model: Model = None) -> Settle:
-    return lambda predicate: _settle(model)(predicate)
+    name = None if model is None else os.fspath(model)
+    return lambda predicate: _settle(name)(predicate)
 
 
 @functools.lru_cache(maxsize=1)
-def _settle(model: Model) -> Settle:
+def _settle(model: str | None) -> Settle:
     from deontic_jax.pipelines.judge import Judge  # Imports JAX.
 
     return Judge(model)._scorer.settle

@@ -6,10 +6,12 @@ only when it finds entailment. The rest comes from the cosine of sentence embedd
 
 import functools
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from scipy.special import softmax
 
+from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
@@ -42,4 +44,6 @@ def _embed(texts: list[str]) -> np.ndarray:
 @functools.cache
 def _embedder() -> tuple[Tokenizer, Predictor]:
     encoder, params = load_pretrained(EMBEDDER)
-    return Tokenizer.load(EMBEDDER), Predictor(SentenceEncoder(encoder), replicate(params))
+    return Tokenizer.load(EMBEDDER), Predictor(
+        SentenceEncoder(cast(Encoder, encoder)), replicate(params)
+    )

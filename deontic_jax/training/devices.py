@@ -2,6 +2,7 @@
 
 import functools
 import itertools
+import operator
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -65,6 +66,6 @@ def _shapes(batch: Any) -> list[tuple[int, ...]]:
 
 
 def _unstack(outputs: Any, count: int) -> Iterator[Any]:
-    leaves, structure = jax.tree.flatten(jax.device_get(outputs))
+    outputs = jax.device_get(outputs)
     for device in range(count):
-        yield structure.unflatten(leaf[device] for leaf in leaves)
+        yield jax.tree.map(operator.itemgetter(device), outputs)

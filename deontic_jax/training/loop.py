@@ -104,7 +104,8 @@ def _optimize(
     )
 
     state, frozen = replicate((state, params))
-    trainable.clear(), params.clear()  # The devices hold them now.
+    trainable.clear()  # The devices hold them now.
+    params.clear()
     step = functools.partial(
         train_step, loss=task.loss, optimizer=optimizer, seed=config.seed, num_steps=num_steps
     )

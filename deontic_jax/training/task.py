@@ -32,9 +32,16 @@ class Evaluation:
 class Task(Protocol):
     """A model with its data, loss and metrics. `loss` and `predict` are pure."""
 
-    labels: Sequence[str]
-    examples: Sequence[Any]  # The training set. Their `repr`s make the data's fingerprint.
-    counts: Mapping[str, int]  # Facts about the training set for results.json.
+    @property
+    def labels(self) -> Sequence[str]: ...
+
+    @property
+    def examples(self) -> Sequence[Any]:
+        """The training set. Their `repr`s make the data's fingerprint."""
+
+    @property
+    def counts(self) -> Mapping[str, int]:
+        """Facts about the training set for results.json."""
 
     def initial_params(self) -> Params: ...
 
@@ -52,7 +59,7 @@ class Task(Protocol):
     ) -> dict[str, Average]:
         """The entry "loss" is minimized and all are logged. `progress` runs from 0 to 1."""
 
-    def predict(self, params: Params, batch: Batch) -> Any: ...
+    def predict(self, params: Params, batch: Batch, /) -> Any: ...
 
     def validate(self, predict: Predict) -> Evaluation:
         """Scores dev. Its calibration is stored with the best checkpoint."""

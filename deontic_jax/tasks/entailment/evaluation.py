@@ -62,7 +62,8 @@ def evaluate_sets(
 
     With no `threshold`, takes the one that keeps as many true pairs as it rejects random ones.
     """
-    scores, counts, predictions = {}, {}, []
+    scores, predictions = {}, []
+    counts: dict[str, int] = {}
     for name, rows in sets.items():
         p_comply = scorer.p_comply([case for case, _ in rows])
         made = [_prediction(name, *row, p) for row, p in zip(rows, p_comply, strict=True)]

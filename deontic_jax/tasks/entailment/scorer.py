@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import flax.linen as nn
 import jax
@@ -60,7 +60,7 @@ class NliModel:
     def logits(self, params: Params, packed: Packed, dropout: jax.Array | None = None) -> jax.Array:
         rngs = None if dropout is None else {"dropout": dropout}
         logits = self.classifier.apply({"params": params}, *packed, train=bool(rngs), rngs=rngs)
-        return logits[:, np.array(self.columns)]  # type: ignore[call-overload]
+        return cast(jax.Array, logits)[:, np.array(self.columns)]
 
 
 class Case(NamedTuple):
@@ -99,15 +99,15 @@ class Scorer:
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
-        holds = {
-            operator: np.array([case.reading.operator is operator for case in cases], float)
+        obligatory, impermissible, optional = (
+            np.array([case.reading.operator is operator for case in cases], float)
             for operator in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL)
-        }
+        )
         whole = np.array([case.is_whole for case in cases], bool)
-        asked = np.flatnonzero(whole & (holds[Operator.OPTIONAL] == 0))  # e cannot matter there.
+        asked = np.flatnonzero(whole & (optional == 0)).tolist()  # e cannot matter there.
         e = np.zeros(len(cases))
         e[asked] = expit(case_logit(self.logits([cases[i].texts for i in asked])))
-        return np.where(whole, p_comply(*holds.values(), e), np.nan)
+        return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)
 
     def relevance(self, cases: Sequence[Case]) -> np.ndarray:
         """Whether each norm bears on its action, for a model that has learned `unrelated`."""

@@ -2,9 +2,10 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from jaxtyping import Bool, Float, Int
 
 from deontic_jax.data.packing import Packer
 from deontic_jax.models.packed import Packed
@@ -14,13 +15,13 @@ from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 
 
 class Batch(NamedTuple):
-    source: np.ndarray | Packed  # The real turns in order: pooled states, or tokens to encode.
-    roles: np.ndarray
-    tokens: np.ndarray  # For the decoder.
-    label: np.ndarray
-    is_labelled: np.ndarray
-    is_real: np.ndarray
-    is_scored: np.ndarray  # Real, and not a lead-in.
+    source: Any  # The real turns in order: pooled states, or `Packed` tokens to encode.
+    roles: Float[Any, "w t roles"]
+    tokens: Int[Any, "w t l"]  # For the decoder.
+    label: Int[Any, "w t"]
+    is_labelled: Bool[Any, "w t"]
+    is_real: Bool[Any, "w t"]
+    is_scored: Bool[Any, "w t"]  # Real, and not a lead-in.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -80,7 +80,7 @@ class DialogueModel:
         return jax.eval_shape(lambda: self.start({"normmark": self.initial(jax.random.key(0))}))
 
     def encodings(
-        self, params: Params, pooled: Float[Array, "*b d"], roles: Float[Array, "*b roles"]
+        self, params: Params, pooled: Float[Array, "*b d"], roles: Float[Any, "*b roles"]
     ) -> Float[Array, "*b d+roles"]:
         """h, the input of NormMark itself."""
         scaled = (pooled - params["scaling"]["center"]) / params["scaling"]["spread"]
