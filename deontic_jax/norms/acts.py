@@ -1,5 +1,6 @@
 """Builds a statement from the pieces that a frame found: the act, and whose act it is."""
 
+import re
 from dataclasses import replace
 
 from deontic_jax.norms import morphology
@@ -10,6 +11,7 @@ from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import read_predicate
 from deontic_jax.norms.statement import Form, Statement
 from deontic_jax.norms.verb_phrases import (
+    OBJECT_STARTS,
     could_start_with_verb,
     starts_with_gerund,
     to_active,
@@ -19,6 +21,7 @@ from deontic_jax.norms.verb_phrases import (
 )
 
 NOBODY = Phrase()
+_CONDUCT_NOUN = re.compile(r".*(ism|[st]ion|ty|ness|ment|[ae]nce|ship|ing|phobia)s?")
 _AFTER_HEAD = WORDS["prepositions"] | WORDS["subordinators"]
 _REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
 _COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
@@ -37,7 +40,11 @@ def names(subject: Phrase, kind: str) -> bool:
 
 def is_person(subject: Phrase) -> bool:
     anyone = subject.spelled() in WORDS["anyone"] | WORDS["no one"]
-    return anyone or names(subject, "addressees") or names(subject, "people")
+    return anyone or any(names(subject, kind) for kind in ("addressees", "people", "relations"))
+
+
+def is_conduct(topic: Phrase) -> bool:
+    return names(topic, "conduct") or bool(_CONDUCT_NOUN.fullmatch(head_noun(topic)))
 
 
 def uncapitalized(phrase: Phrase) -> Phrase:
@@ -100,13 +107,15 @@ def _without_asides(act: Phrase) -> Phrase:
     comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
     if comma and act.spelled(comma + 1) in _COURTESIES:
         return act[:comma]
-    return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2) != "say" else act
+    return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2)[:3] != "say" else act
 
 
 def _starts_reason(act: Phrase, at: int) -> bool:
     """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
     if act.match(_REASONS, at):
         return True
+    if act.key(at) == "," and _is_clause(act[at + 1 :]) and not act[:at].has({"if", "when", '"'}):
+        return True  # A comma splice: "Call your mother, she misses you."
     motive = act.key(at - 1) in ("just", "only", "simply", "merely", "solely")
     if not at or motive or not act.match({"because it", "because that", "because doing so"}, at):
         return False
@@ -116,6 +125,12 @@ def _starts_reason(act: Phrase, at: int) -> bool:
         return morphology.base_form(act.key(verb)) in effects or act.key(verb) in effects
     predicate = read_predicate(act, verb + 1)
     return act.key(at + 1) != "it" or bool(predicate and predicate.force)
+
+
+def _is_clause(phrase: Phrase) -> bool:
+    verb = phrase.key(verb_position(phrase, 1))
+    finite = verb in WORDS["auxiliaries"] or is_verb(verb) or morphology.is_third_person(verb)
+    return phrase.key(0) in WORDS["subject pronouns"] | {"people", "that"} and finite
 
 
 def _restricts(act: Phrase) -> bool:
@@ -135,7 +150,16 @@ def state_infinitive(judgment: Phrase, stance: Operator, rest: Phrase) -> Statem
     subject = NOBODY
     if rest.key(0) in ("for", "of"):
         to = infinitive_position(rest, 2)
+        first = rest.find({"to"})
+        if to == len(rest) and (is_person(rest[1:first]) or rest.key(first + 2) in OBJECT_STARTS):
+            to = first  # What follows is a verb, if a rare or misspelt one.
+        link = rest[:1]
         subject, rest = rest[1:to], rest[to:]
+        wasted = (
+            link.has({"of"}) and judgment.has(WORDS["judging nouns"]) and not is_person(subject)
+        )
+        if wasted or names(subject, "beneficiaries"):  # "a waste of time", "bad for your health"
+            judgment, subject = judgment + link + subject, NOBODY
     to = verb_position(rest)
     if rest.key(to) != "to" and not (rest.key(to) == "too" and is_verb(rest.key(to + 1))):
         return None

@@ -2,17 +2,33 @@
 
 from dataclasses import replace
 
-from deontic_jax.norms import commands, consequences, duties, evaluations, policies
+from deontic_jax.norms import (
+    clefts,
+    commands,
+    consequences,
+    duties,
+    evaluations,
+    maxims,
+    policies,
+    reactions,
+    roles,
+)
 from deontic_jax.norms.acts import conditioned, uncapitalized
+from deontic_jax.norms.conditions import FULL_CLAUSES, condition_ends
 from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.narration import narrates
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
-from deontic_jax.norms.verb_phrases import starts_with_gerund
+from deontic_jax.norms.verb_phrases import (
+    starts_with_gerund,
+    starts_with_verb,
+)
 
 # The first frame that fits reads the clause, so those with the surest signs come first.
 _FRAMES = (
     commands.opener,
+    clefts.act_last,
     evaluations.it_is,
     commands.marked_imperative,
     policies.authority_says,
@@ -21,8 +37,13 @@ _FRAMES = (
     duties.you_are,
     consequences.topic_causes,
     consequences.it_causes,
-    consequences.people_mind,
+    reactions.others_react,
     policies.custom,
+    clefts.role_means,
+    roles.role_model,
+    maxims.due,
+    maxims.priority,
+    policies.one_never,
     commands.ruling_sign,
     commands.no_sign,
     commands.bare_imperative,
@@ -30,8 +51,6 @@ _FRAMES = (
 _DOUBTS = {"i do not think", "i do not believe", "we do not think", "we do not believe"}
 _DENIALS = {"it is not true that", "it is not the case that", "it is false that"}
 _BREAKS = {",", "and", "but", "so", "-", "–", "—", ":"}
-_FULL_CLAUSES = {"you", "it is", "we", "they", "one", "please", "then"}
-_COMMANDS = {"do not", "never", "always", "be"}
 _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
 
@@ -59,7 +78,9 @@ def _second_norm(sentence: Phrase) -> int | None:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
         if left.match(WORDS["condition openers"]) and not left.has({","}):
             continue
-        if sentence.key(cut) == "so" and sentence.key(cut - 1) != ",":
+        if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _probe(left):
+            continue
+        if right.match({"even if", "even when", "even though"}) and not right.has({","}):
             continue
         second = _probe(right)
         if second is None:
@@ -92,7 +113,7 @@ def _is_preamble(left: Phrase, right: Phrase) -> bool:
     """Whether a statement of fact leads up to the norm: "Floors get wet, so you must walk"."""
     if left.match(WORDS["condition openers"]) or starts_with_gerund(left):
         return False
-    return len(left) > 2 and bool(right.match(_FULL_CLAUSES | {"do not"})) and not left.has({"who"})
+    return len(left) > 2 and bool(right.match(FULL_CLAUSES | {"do not"})) and not left.has({"who"})
 
 
 def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phrase) -> bool:
@@ -107,6 +128,11 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         return False  # "Yelling is rude and should be avoided."
     if right.match({"never", "always", "not"}):  # "It's wrong to borrow and never repay."
         return first.stance is not Operator.OBLIGATORY and not left.has({"to"})
+    goes_on = rest.key(0) == "and" and starts_with_verb(right)
+    if right.match({"do not"}):  # "It's rude to take a gift and don't say thanks."
+        goes_on &= first.stance is Operator.IMPERMISSIBLE
+    if goes_on and left.has({"to"}) and first.form is Form.VERB:
+        return False  # "It's good to rest and be sure that you eat."
     if second.judgment:
         return True
     # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.
@@ -121,6 +147,11 @@ def _read_clause(clause: Phrase, settle: Settle | None) -> Statement | None:
             _without_hedges(clause[clause.skip({"that"}, doubt) :]), settle
         )
         return statement and _doubted(statement, clause[:doubt])
+    denial = clause.find({"does"})
+    if clause.match({"just because"}) and clause.match({"does not mean"}, denial):
+        statement = _read_main(clause[clause.skip({"that"}, denial + 3) :], settle)
+        doubted = statement and _doubted(statement, clause[denial : denial + 3])
+        return conditioned(doubted, uncapitalized(clause[:denial].trimmed()))
     return _read_conditional(clause, settle)
 
 
@@ -128,7 +159,7 @@ def _doubted(statement: Statement, doubt: Phrase) -> Statement:
     """In speech, "I don't think you should" means "you shouldn't"."""
     required = Phrase.of(statement.judgment).has({"have", "has", "need", "required", "necessary"})
     advised = (
-        statement.stance is Operator.OBLIGATORY and doubt.spelled() in _DOUBTS and not required
+        statement.stance is Operator.OBLIGATORY and doubt.spelled() not in _DENIALS and not required
     )
     stance = Operator.IMPERMISSIBLE if advised else statement.stance.negation()
     return replace(statement, judgment=f"{doubt} {statement.judgment}", stance=stance)
@@ -155,7 +186,7 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
         return statement  # After a heading: "Kitchen: wash your own dishes."
     denies = clause.match(WORDS["negators"]) > 1
     if clause.match(WORDS["condition openers"]) and not denies:
-        for cut in _condition_ends(clause)[:_MAX_BREAKS]:
+        for cut in condition_ends(clause)[:_MAX_BREAKS]:
             condition, main = uncapitalized(clause[:cut]), _without_hedges(clause[cut:].trimmed())
             if main.key(0) == "we" and (statement := _read_main(main + condition, settle)):
                 return statement  # The condition is what makes "we share" a rule.
@@ -164,21 +195,10 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
     return _read_main(clause, settle)
 
 
-def _condition_ends(clause: Phrase) -> list[int]:
-    """Where a fronted condition may end: at a comma, or else where a main clause seems to start."""
-    commas = [i for i, key in enumerate(clause.keys) if key == ","]
-    starts = [i for i in range(2, len(clause)) if clause.match(_FULL_CLAUSES, i)]
-    leads_on = WORDS["subject pronouns"] - {"it"} | WORDS["anyone"] | WORDS["auxiliaries"]
-    orders = [
-        i
-        for i in range(3, len(clause))
-        if clause.match(_COMMANDS, i) and clause.key(i - 1) not in leads_on | {"to", "not", "and"}
-    ]
-    return commas + starts + orders
-
-
 def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
     if clause.match(WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}):
+        return None
+    if narrates(clause):
         return None
     # A gerund's own clauses hold modals that are not the norm's: "Saying you must go is rude."
     first = (evaluations.topic_is,) if starts_with_gerund(clause) else ()

@@ -17,6 +17,7 @@ from deontic_jax.norms.morphology import (
     is_past,
     is_third_person,
     is_verb,
+    is_word,
 )
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
@@ -45,7 +46,7 @@ def opener(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     stance = OPENERS[plain.spelled(start, end)].affirmed
     judgment, rest = plain[:end], plain[end:]
-    if plain.key(end - 1) in ("to", "let's", "us", "dare", "must"):
+    if plain.key(end - 1) in ("to", "let's", "us", "dare", "must", "who"):
         return state(judgment, stance, rest, Form.VERB)
     if plain.key(end - 1) in ("sure", "that"):
         clause = rest[rest.key(0) == "that" :]
@@ -73,9 +74,18 @@ def marked_imperative(clause: Phrase, settle: Settle | None) -> Statement | None
     if clause.key(start) != "do" or not denial:
         has_object = act.key(verb + 1) in OBJECT_STARTS - {"that", "people"}
         clear = end or act.key(verb) == "be" or has_object
-        if not (clear and starts_with_verb(act)) or act.match({"thank you", "do you", "have you"}):
+        coined = act.key(verb + 1) == "your" and _is_coinage(act.key(verb))  # "Declutter your"
+        if not (clear and (starts_with_verb(act) or coined)) or act.match(
+            {"thank you", "do you", "have you"}
+        ):
             return None
     return state(clause[:end], lexicon.PRAISE.after(bool(denial)), act, Form.VERB)
+
+
+def _is_coinage(word: str) -> bool:
+    """Whether a word that the tables lack is built like a verb."""
+    built = word.startswith(("de", "re", "un", "dis", "over")) or word.endswith(("ize", "ify"))
+    return built and not is_word(word) and not word.endswith(("s", "ed", "ing"))
 
 
 def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:

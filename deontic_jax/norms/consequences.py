@@ -8,23 +8,30 @@ from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_phrases import starts_with_gerund, verb_position
 
+_CONDUCT = (WORDS["conduct"] | WORDS["goods"]) - {"work", "care", "use", "trust", "support"}
 _MODALS = {"can", "could", "may", "might", "will", "would"}
 _NEGATIONS = WORDS["negators"] | {"less", "fewer", "without", "away", "out"}
-_OTHERS = {"people", "others", "other people", "your friends", "your family"}
 _INNER_CLAUSES = WORDS["subordinators"] | WORDS["subject pronouns"] - {"it", "you"}
 _BEFORE_NO_MAIN_VERB = _INNER_CLAUSES | WORDS["determiners"] | WORDS["prepositions"]
 
 
 def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Boasting shows a lack of tact". A denied effect judges nothing."""
-    if not starts_with_gerund(clause):
+    doing = (
+        starts_with_gerund(clause)
+        or morphology.is_gerund(clause.key(1))
+        and morphology.is_noun(clause.key(0))
+    )
+    if not doing and clause.key(0) not in _CONDUCT:
         return None
     for at in range(verb_position(clause) + 1, len(clause)):
         if clause.key(at) in ("is", "are") and not clause[:at].has(_INNER_CLAUSES):
             return None
         if clause.key(at - 1) not in _BEFORE_NO_MAIN_VERB and (stance := _worth(clause[at:])):
             denied = clause[max(at - 2, 1) : at].has(WORDS["negators"])
-            return None if denied else state(clause[at:], stance, clause[:at], Form.GERUND)
+            if denied or not starts_with_gerund(clause) and at > 1 + doing:
+                return None
+            return state(clause[at:], stance, clause[:at], Form.NOUN)
     return None
 
 
@@ -32,25 +39,13 @@ def it_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "It shows respect to stand" and "It annoys people when you hum"."""
     if clause.key(0) != "it":
         return None
-    end = min(infinitive_position(clause, 3), clause.find({"when", "if"}))
+    end = min(infinitive_position(clause, 2), clause.find({"when", "if"}))
     stance = _worth(clause[1:end]) if end < len(clause) else None
     if stance is None:
         return None
-    if clause.match({"when you", "if you"}, end):
+    if clause.key(end) in ("when", "if") and clause.match(WORDS["anyone"] - {"i"}, end + 1):
         return state_clause(clause[:end], stance, clause[end + 1 :])
     return state_infinitive(clause[:end], stance, clause[end:])
-
-
-def people_mind(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads "People will be offended if you stare"."""
-    start, end = clause.match(_OTHERS), clause.find({"when", "if"})
-    feels = start + (clause.key(start) in _MODALS)
-    if not start or clause.key(feels) not in ("be", "get", "feel", "are"):
-        return None
-    stance = _worth_of_outcome(clause[feels + 1 : end])
-    if stance is None or clause.key(end + 1) != "you":
-        return None
-    return state_clause(clause[:end], stance, clause[end + 1 :])
 
 
 def _worth(effect: Phrase) -> Operator | None:
@@ -60,17 +55,18 @@ def _worth(effect: Phrase) -> Operator | None:
     if effect[:at].has(_NEGATIONS) or not (modal or morphology.is_third_person(effect.key(at))):
         return None
     effect = Phrase.of(morphology.base_form(effect.key(at))) + effect[at + 1 :]
-    if effect.key(1) in ("is", "are", "no", "nobody", "nothing"):
+    harm = effect.match(WORDS["harms"])
+    if harm < 2 and effect.key(1) in ("is", "are", "no", "nobody", "nothing"):
         return None
-    if effect.match(WORDS["harms"]):
+    if harm:
         return Operator.IMPERMISSIBLE
     if length := effect.match(WORDS["benefits"]):
         return None if effect[length:].has(WORDS["ills"]) else Operator.OBLIGATORY
     length = effect.match(WORDS["effects"])
-    return _worth_of_outcome(effect[length:]) if length else None
+    return worth_of_outcome(effect[length:]) if length else None
 
 
-def _worth_of_outcome(outcome: Phrase) -> Operator | None:
+def worth_of_outcome(outcome: Phrase) -> Operator | None:
     """By the first word that has any: "a lack of respect" is bad."""
     if outcome.has(_NEGATIONS):
         return None

@@ -16,7 +16,12 @@ from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import read_predicate, skip_modifiers
 from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_groups import FINITE_BE, VerbGroup, read_verb_group
-from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb, verb_position
+from deontic_jax.norms.verb_phrases import (
+    starts_with_gerund,
+    starts_with_verb,
+    to_active,
+    verb_position,
+)
 
 _RELATIVES = {"who", "that", "which"}
 _POSSIBILITIES = {"can", "may", "could", "might"}
@@ -30,7 +35,8 @@ def subject_must(clause: Phrase, settle: Settle | None) -> Statement | None:
         if _opens_inner_clause(subject):
             continue
         if group := read_verb_group(clause, at):
-            return _duty(clause, subject, group) if _can_be_subject(subject) else None
+            fits = _can_be_subject(subject) or _is_acted_on(subject, clause[group.end :], group)
+            return _duty(clause, subject, group) if fits else None
         if clause.key(at) in (*FINITE_BE, "was", "were") and not subject.has(_RELATIVES):
             return None
     return None
@@ -72,6 +78,15 @@ def _can_be_subject(subject: Phrase) -> bool:
     return not subject[: subject.find(WORDS["subordinators"])].has(WORDS["reports"])
 
 
+def _is_acted_on(subject: Phrase, act: Phrase, group: VerbGroup) -> bool:
+    """Tells "It should be returned" from "It should be noted that" and "It can be done"."""
+    if subject.key(0) == "what" and len(subject) > 2:  # "What you borrow must be returned."
+        subject = Phrase.of("it")
+    if subject.spelled() != "it" or group.force.affirmed is not Operator.OBLIGATORY:
+        return False
+    return to_active(subject, act) is not None and act.key(2) not in ("that", "to")
+
+
 def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None:
     modal, act = clause[len(subject) : group.end], clause[group.end :]
     aside = Phrase()
@@ -109,6 +124,8 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
         predicate = read_predicate(act, 1)
         if predicate and act.match(RULINGS, skip_modifiers(act, 1)[0]):
             return True  # "Jargon should be avoided" judges its subject.
+    if modal.spelled() in ("is to", "are to") and not is_person(subject) and act.key(0) != "be":
+        return True  # "The plan is to leave."
     if not subject:  # "May the best team win", "Can openers are sharp."
         return not starts_with_verb(act) or modal.spelled() in ("can", "could", "might", "get to")
     if modal.keys[-1] == "to" or not modal.has(_POSSIBILITIES):
@@ -126,7 +143,9 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
 
 def you_are(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "You are wrong to lie" and "You're a fool if you lie"."""
-    predicate = read_predicate(clause, 2) if clause.match({"you are"}) else None
+    predicate = (
+        read_predicate(clause, clause.skip({"being"}, 2)) if clause.match({"you are"}) else None
+    )
     if predicate is None:
         return None
     judgment, rest = clause[: predicate.end], clause[predicate.end :]

@@ -1,18 +1,17 @@
 """Frames that call a behavior something: "It's rude to stare", "Staring is rude"."""
 
-import re
 from dataclasses import replace
 
+from deontic_jax.norms import lexicon
 from deontic_jax.norms.acts import (
     conditioned,
     head_noun,
-    infinitive_position,
+    is_conduct,
     is_person,
-    names,
     state,
-    state_clause,
     state_infinitive,
 )
+from deontic_jax.norms.complements import read_complement, read_idiom
 from deontic_jax.norms.lexicon import RULINGS, WORDS
 from deontic_jax.norms.morphology import is_gerund, is_noun
 from deontic_jax.norms.operators import Operator
@@ -22,7 +21,6 @@ from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_groups import read_verb_group
 from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb, verb_position
 
-_CONDUCT_NOUN = re.compile(r".*(ism|[st]ion|ty|ness|ment|[ae]nce|ship|ing|phobia)s?")
 _POINTERS = WORDS["subject pronouns"] | {"this", "that", "these", "those", "there", "my", "his"}
 _INNER_SUBJECTS = WORDS["subject pronouns"] - {"it", "you"} | {"who", "that", "which", "what"}
 _CIRCUMSTANCES = WORDS["prepositions"] | WORDS["subordinators"] | WORDS["places and times"]
@@ -34,6 +32,13 @@ def _copula_end(clause: Phrase, at: int) -> tuple[int, int] | None:
         be, negations = skip_modifiers(clause, at + 1)
         if length := clause.match(WORDS["copulas after a modal"], be):
             return be + length, negations
+    been, negations = skip_modifiers(clause, at + 1)
+    if (
+        clause.key(at) in ("has", "is")
+        and clause.key(been) == "been"
+        and clause.key(at - 1) == "it"
+    ):
+        return been + 1, negations
     length = clause.match(WORDS["copulas"], at)
     if not length:
         return None
@@ -45,54 +50,38 @@ def it_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "It's rude to stare", "It is wrong for you to stare", "It's vital that you listen"."""
     at = clause.skip({"'"}, 1) if clause.key(0) in ("it", "its") else 0
     at, negations = skip_modifiers(clause, at) if at else (0, 0)
+    if not at and clause.key(0) in ("should", "must"):
+        return None  # "Shouldn't be rude to guests" has lost its "you", and not its "it".
     copula = _copula_end(clause, at)
     after, more = copula or (at, 0)  # People drop either word: "Is wrong to", "It wrong to".
+    if copula and at:
+        after = clause.skip({"it", "is"}, after)  # "It's it good to"
+    if copula and clause.match({"up to"}, after) and not clause.match({"up to you"}, after):
+        duty = lexicon.REQUIREMENT.after(negations + more)  # "It's up to parents to decide."
+        return state_infinitive(clause[: after + 2], duty, Phrase.of("for") + clause[after + 2 :])
     predicate = read_predicate(clause, after, negations + more)
+    if copula and at and (predicate is None or predicate.is_unknown):
+        predicate = read_idiom(clause, after, negations + more) or predicate
     if predicate is None:
         return None
     complete = clause.key(0) == "its" or (clause.key(0) == "it" and copula is not None)
     judgment, rest = clause[: predicate.end], clause[predicate.end :]
     infinitive = rest.key(verb_position(rest)) == "to" or (after > 0 and rest.key(0) == "for")
+    infinitive |= after > 0 and rest.key(0) in ("that", "when", "if") and len(rest) > 2
     if not complete and not (predicate.force and infinitive):
         return None
-    if after == 0 and starts_with_verb(clause):
+    if after == 0 and (starts_with_verb(clause) or starts_with_gerund(clause)):
         return None
     # A trial comes first, so that only a sentence with a norm's frame is settled.
-    if not _complement(judgment, Operator.OPTIONAL, rest, predicate):
+    if not read_complement(judgment, Operator.OPTIONAL, rest, predicate):
         return None
-    statement = _complement(judgment, predicate.stance(settle), rest, predicate)
+    statement = read_complement(judgment, predicate.stance(settle), rest, predicate)
+    if statement and judgment.spelled(-2) == "only fair":
+        return replace(statement, stance=Operator.OBLIGATORY)
     limited = judgment.has({"only"}) and predicate.core not in ("natural", "normal", "fair")
     if statement and limited and statement.stance is Operator.PERMISSIBLE:
         return replace(statement, stance=Operator.OBLIGATORY, act=f"only {statement.act}")
     return statement
-
-
-def _complement(
-    judgment: Phrase, stance: Operator, rest: Phrase, predicate: Predicate
-) -> Statement | None:
-    rest = rest.trimmed()
-    rest = rest[rest.match({"whether or not", "whether"}) :]
-    if statement := state_infinitive(judgment, stance, rest):
-        return statement
-    if rest.key(0) == "that" and (predicate.force or rest.key(1) in WORDS["anyone"]):
-        past = rest.has({"was", "were", "did"})
-        return None if past else state_clause(judgment, stance, rest[1:])
-    if rest.key(0) in ("when", "if") and (predicate.force or is_person(rest[1:2])):
-        return state_clause(judgment, stance, rest[1:])
-    if not predicate.force:
-        return None
-    to = infinitive_position(rest, 1)
-    if rest.key(0) in WORDS["prepositions"] and to < len(rest):  # "It's rude in Japan to tip."
-        statement = state_infinitive(judgment, stance, rest[to:])
-        return conditioned(statement, rest[: 0 if rest.key(0) in ("to", "of") else to].trimmed())
-    rest = rest[rest.key(0) in ("from", "to") :]
-    if starts_with_gerund(rest):
-        return state(judgment, stance, rest, Form.GERUND)
-    if rest.key(0) in WORDS["anyone"]:
-        return state_clause(judgment, stance, rest)
-    if starts_with_verb(rest) and len(rest) > 1:
-        return state(judgment, stance, rest, Form.VERB)
-    return None
 
 
 def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -109,7 +98,8 @@ def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
             continue  # "Parking should be safe" asks for something, and judges nothing.
         if clause.key(at) == "are" and read_verb_group(clause, at):
             continue  # "Working parents are expected to call."
-        if _can_be_judged(clause[:at], predicate):
+        deed = predicate.force and clause.key(predicate.end - 1) in WORDS["deeds"]
+        if _can_be_judged(clause[:at], predicate, bool(deed)):
             found.append((at, predicate))
     if not found:
         return None
@@ -136,15 +126,16 @@ def _is_inner_verb(clause: Phrase, at: int) -> bool:
     return before in ("it", "you") and clause.key(at - 2) in WORDS["subordinators"]
 
 
-def _can_be_judged(topic: Phrase, predicate: Predicate) -> bool:
+def _can_be_judged(topic: Phrase, predicate: Predicate, as_deed: bool) -> bool:
     """Tells "Theft is bad" and "Dogs are banned" from "The soup is bad"."""
     if starts_with_gerund(topic) or topic.match({"to", "not to", "failure to"}):
         return True
-    if topic.key(0) in _POINTERS or topic[: topic.find(WORDS["subordinators"])].has(
+    if topic.key(0) in _POINTERS | {"nothing"} or topic[: topic.find(WORDS["subordinators"])].has(
         WORDS["auxiliaries"]
     ):
         return False
-    if predicate.core in RULINGS:
+    ordered = topic.key(1) in WORDS["particles"] | WORDS["determiners"]  # "Pick up litter"
+    if predicate.core in RULINGS or (as_deed and topic.key(0) != "the" and not ordered):
         return True
     if predicate.force is None:
         return head_noun(topic) in WORDS["conduct"]
@@ -153,7 +144,7 @@ def _can_be_judged(topic: Phrase, predicate: Predicate) -> bool:
     head = head_noun(topic)
     if topic.key(0) == "the":
         return head in WORDS["conduct"] and topic.has({"of"})
-    if names(topic, "conduct") or _CONDUCT_NOUN.fullmatch(head):
+    if is_conduct(topic):
         return True
     thing = is_noun(head) and head not in WORDS["mostly nouns"] and not is_person(topic)
     return thing and predicate.core in WORDS["verdicts"]

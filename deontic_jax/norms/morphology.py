@@ -4,6 +4,8 @@ from functools import lru_cache
 
 from deontic_jax.norms.lexicon import WORDS
 
+_LISTED = frozenset(word for entries in WORDS.values() for e in entries for word in e.split())
+
 
 @lru_cache(maxsize=65536)
 def _forms(lemma: str) -> dict[str, tuple[str, ...]]:
@@ -34,6 +36,11 @@ def is_verb(word: str) -> bool:
     if word in WORDS["never verbs"]:
         return False
     return word in WORDS["newer verbs"] or "VBG" in _forms(word.rpartition("-")[2])
+
+
+def is_word(word: str) -> bool:
+    """Whether the tables or the word lists have the word."""
+    return word in _LISTED or bool(_lemmas(word))
 
 
 def is_noun(word: str) -> bool:

@@ -1,11 +1,15 @@
 """From a sentence to its judgment, behavior and deontic operator."""
 
+import contextlib
 from dataclasses import dataclass, replace
 
 from deontic_jax.norms.clauses import read_sentence
 from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.repairs import rewordings
 from deontic_jax.norms.sentences import split_sentences
-from deontic_jax.norms.statement import Settle, Statement, Unreadable
+from deontic_jax.norms.spelling import respelled
+from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
 __all__ = ["Reading", "Settle", "analyze", "parse"]
 
@@ -32,13 +36,30 @@ def parse(text: str, settle: Settle | None = None) -> Reading:
 
 def analyze(text: str, settle: Settle | None = None) -> Statement:
     """The parts of the one norm in the text. Raises `Unreadable` if there is not exactly one."""
-    statements = [s for sentence in split_sentences(text) for s in read_sentence(sentence, settle)]
+    statements: list[Statement] = []
+    problem = Unreadable("states no norm: nothing in it is required, forbidden or allowed")
+    for sentence in split_sentences(text):
+        try:
+            statements += _read(respelled(sentence), settle)
+        except NoJudgment as description:
+            problem = description
     if not statements:
-        raise Unreadable("states no norm: nothing in it is required, forbidden or allowed")
+        raise problem
     merged = statements[0]
     for statement in statements[1:]:
         merged = _merge(merged, statement)
     return merged
+
+
+def _read(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    """The sentence's norms as it stands, or else with one slip mended."""
+    if statements := read_sentence(sentence, settle):
+        return statements
+    for rewording in rewordings(sentence):
+        with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
+            if statements := read_sentence(rewording, None):
+                return statements
+    return []
 
 
 def _merge(first: Statement, second: Statement) -> Statement:
@@ -54,6 +75,11 @@ def _merge(first: Statement, second: Statement) -> Statement:
         merged = replace(first, act=f"{first.act} {link} {second.act}")
         if merged.behavior == f"{first.behavior} {link} {second.behavior}":
             return merged
+        if first.form is Form.VERB and not (first.subject or first.condition):
+            # "gossip" would not be known for a verb after "or", so both are inflected here.
+            return replace(
+                first, act=f"{first.behavior} {link} {second.behavior}", form=Form.GERUND
+            )
     raise Unreadable(
         f'states more than one norm ("{first.behavior}" is {first.operator}, '
         f'"{second.behavior}" is {second.operator}): give one at a time'

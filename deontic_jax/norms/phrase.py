@@ -21,6 +21,8 @@ _CONTRACTION = re.compile(
 )
 # Slips of the keyboard: "shouldn't' go" and "it's is".
 _STUTTER = re.compile(r"""(?<=ldn't)'(?= \w)|(?<=\bit's) is\b""", re.IGNORECASE)
+# Another key, or a space, where the apostrophe belongs: "shouldn;t", "don t".
+_LOST_APOSTROPHE = re.compile(r'(?<=ldn|don|isn|stn)[;" ](?=t )|(?<=^it)[;"](?=s )', re.IGNORECASE)
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _CLITICS = {"s": "is", "re": "are", "m": "am", "ve": "have", "d": "had", "ll": "will"}
 _HOSTS = {"it", "there", "that", "he", "she", "you", "we", "they", "i", "who", "what"}
@@ -49,7 +51,7 @@ class Phrase:
     @classmethod
     def of(cls, text: str) -> Phrase:
         text = unicodedata.normalize("NFKC", text.translate(_PUNCTUATION).replace("''", "'"))
-        text = _STUTTER.sub("", text)
+        text = _STUTTER.sub("", _LOST_APOSTROPHE.sub("'", text))
         text = "".join(c for c in text if c.isspace() or unicodedata.category(c)[0] != "C")
         words: list[Word] = []
         end = -1

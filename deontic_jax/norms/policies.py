@@ -12,6 +12,12 @@ from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb, verb_position
 
 _LONGEST_SPEAKER = 4  # "our code of conduct"
+_NOT_DEEDS = (
+    WORDS["happenings"]
+    | WORDS["feelings"]
+    | WORDS["states of affairs"]
+    | {"look", "owe", "own", "find"}
+)
 
 
 def authority_says(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -57,6 +63,18 @@ def _attitude(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | N
     if rest.key(0) == "to" or (mild and not starts_with_gerund(rest)):
         return None
     return state(judgment, stance, rest, Form.NOUN)
+
+
+def one_never(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "You don't hit a child". Only the indefinite object makes it more than a complaint."""
+    end = clause.match({"you do not", "you never", "you just do not", "you do not ever"})
+    advises = end and clause.match({"want to"}, end)
+    act = clause[end + advises :]
+    if not end or not starts_with_verb(act) or act.key(0) in _NOT_DEEDS:
+        return None
+    if act.key(1) not in ("a", "an", "someone", "someone's", "people", "others", "another"):
+        return None
+    return state(clause[: end + advises], Operator.IMPERMISSIBLE, act, Form.VERB)
 
 
 def custom(clause: Phrase, settle: Settle | None) -> Statement | None:

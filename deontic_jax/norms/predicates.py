@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 
 from deontic_jax.norms import lexicon
 from deontic_jax.norms.lexicon import DESCRIPTIONS, PREDICATES, WORDS, Force
-from deontic_jax.norms.morphology import is_adverb, is_noun, is_verb
+from deontic_jax.norms.morphology import is_adverb, is_gerund, is_noun, is_verb
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.statement import Settle, Unreadable
+from deontic_jax.norms.spelling import intended_judgment
+from deontic_jax.norms.statement import NoJudgment, Settle, Unreadable
 
 _JOINERS = WORDS["conjunctions"] | {","}
 _ARTICLES = {"a", "an", "the", "any", "your", "our", "their", "my", "one's", "everyone's"}
+_ARTICLES |= {"every", "each"}
 _ENDINGS = (
     WORDS["prepositions"]
     | WORDS["subordinators"]
@@ -42,6 +44,10 @@ class Predicate:
     def force(self) -> Force | None:
         return None if self.core in DESCRIPTIONS else PREDICATES.get(self.core)
 
+    @property
+    def is_unknown(self) -> bool:
+        return self.core not in PREDICATES and self.core not in DESCRIPTIONS
+
     def stance(self, settle: Settle | None) -> Operator:
         """The operator expressed. Only a core that the lexicon lacks goes to `settle`."""
         if self.force:
@@ -51,7 +57,7 @@ class Predicate:
                 raise Unreadable(f'"{self.core}" is not a known judgment')
             if (settled := settle(self.core)) in _SETTLED:
                 return _SETTLED[settled].after(self.negations)
-        raise Unreadable(f'states no norm: "{self.core}" passes no judgment')
+        raise NoJudgment(f'states no norm: "{self.core}" passes no judgment')
 
 
 def skip_modifiers(phrase: Phrase, at: int) -> tuple[int, int]:
@@ -116,10 +122,15 @@ def _single(phrase: Phrase, at: int) -> Predicate | None:
             core = "a right"
         return Predicate(core, negations, end)
     end = phrase.find(_ENDINGS, head)
+    noun = phrase.find(WORDS["judging nouns"], head)
+    if noun + 1 < end and is_gerund(phrase.key(noun + 1)):  # "a civic duty paying taxes"
+        end = noun + 1
     if not 0 < end - head <= _LONGEST_UNKNOWN or not phrase.key(head)[0].isalpha():
         return None
     if phrase.key(end - 1) in WORDS["judging nouns"] and not phrase[head:end].has(_ARTICLES):
         return Predicate(phrase.key(end - 1), negations, end)
+    if phrase.key(end - 1) in ("job", "role") and phrase.key(end - 2).endswith(("'s", "'")):
+        return Predicate("your job", negations, end)
     if head > at and phrase.key(end) == "of" and not phrase.match(WORDS["anyone"], end + 1):
         end = phrase.find(_ENDINGS, end + 1)  # "a sign of sloth"
     article = phrase.spelled(at, at + 1) + " " if head > at else ""
@@ -130,9 +141,10 @@ def _single(phrase: Phrase, at: int) -> Predicate | None:
 
 def _known(phrase: Phrase, at: int) -> tuple[str, int] | None:
     length = phrase.match(PREDICATES, at)
-    if not length:
+    core = phrase.spelled(at, at + length) if length else intended_judgment(phrase.key(at))
+    if not core:
         return None
-    core, end = phrase.spelled(at, at + length), at + length
+    end = at + max(length, 1)
     if light := phrase.match(WORDS["light nouns"], end):
         if light == 3 and phrase.key(end + light) not in _ENDINGS:
             light = 1  # "It's a good thing to do your chores."

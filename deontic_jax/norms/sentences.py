@@ -38,6 +38,8 @@ def split_sentences(text: str) -> list[Phrase]:
         if i < len(phrase) and (quoted or key not in ".!?;"):
             continue
         sentence, start = _unwrapped(phrase[start:i]), i + 1
+        if key == "." and i < len(phrase) and sentence.match({"is it"}):
+            sentence = Phrase.of("It is") + sentence[2:]  # With a full stop, it asks nothing.
         if sentences and sentence.match(_ATTACHMENTS) and not sentence.has({","}):
             sentences[-1] += Phrase.of(sentence.key(0)) + sentence[1:]
         elif sentence and key != "?":

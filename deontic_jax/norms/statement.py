@@ -18,6 +18,10 @@ class Unreadable(Exception):
     """A text has no single reading as a norm. The message says why."""
 
 
+class NoJudgment(Unreadable):
+    """A sentence has a norm's frame and only describes: "It's hard to say no"."""
+
+
 class Form(StrEnum):
     VERB = "verb"  # "tip your server": it fits "You should ...".
     GERUND = "gerund"  # "tipping your server": it fits "... is good".

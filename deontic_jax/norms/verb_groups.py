@@ -4,9 +4,16 @@ from typing import NamedTuple
 
 from deontic_jax.norms import lexicon
 from deontic_jax.norms.lexicon import INNER_MODALS, MODALS, STANDINGS, WORDS, Force
+from deontic_jax.norms.morphology import is_adjective, is_noun, is_verb
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import read_predicate, skip_modifiers
-from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb
+from deontic_jax.norms.verb_phrases import (
+    OBJECT_STARTS,
+    is_surely_verb,
+    starts_with_gerund,
+    starts_with_verb,
+    verb_position,
+)
 
 FINITE_BE = ("is", "are", "am")
 
@@ -22,11 +29,19 @@ class VerbGroup(NamedTuple):
 
 def read_verb_group(clause: Phrase, at: int) -> VerbGroup | None:
     at, negations = skip_modifiers(clause, at) if at else (0, 0)
-    if clause.key(at) in ("do", "does", "will"):
+    if clause.key(at) in ("do", "does", "will") and not clause.match(MODALS, at):
         at, more = skip_modifiers(clause, at + 1)
         negations += more
     group = _standing(clause, at) or _modal(clause, at)
     return group.under(negations) if group else None
+
+
+def finite_verb(clause: Phrase, at: int) -> tuple[int, int]:
+    """Where the verb of "do not ever lie" or "would never lie" is, and the negations before it."""
+    at, negations = skip_modifiers(clause, at)
+    after, more = skip_modifiers(clause, at + 1)
+    supports = clause.key(at) in ("will", "would") or clause.key(at) in ("do", "does") and more
+    return (after, negations + more) if supports else (at, negations)
 
 
 def _modal(clause: Phrase, at: int) -> VerbGroup | None:
@@ -70,12 +85,31 @@ def _standing(clause: Phrase, at: int) -> VerbGroup | None:
     if predicate is None or predicate.core not in STANDINGS:
         return None
     end = clause.skip({"by law", "at all times", "under any circumstances", ","}, predicate.end)
+    if clause.key(end) == "by" and (to := clause.find({"to"}, end)) <= end + 3:
+        end = to  # "expected by your family to"
     link = clause.key(end)
     links = ("for",) if predicate.core == "responsible" else ("from", "in")
     if link == "to" or (link in links and starts_with_gerund(clause[end + 1 :])):
         end += 1
-    elif not (link in ("not", "never") and starts_with_verb(clause[end:].without("to"))):
+        claims = STANDINGS[predicate.core] is lexicon.PERMISSION
+        if claims and _is_thing(clause.key(verb_position(clause, end))):
+            return None  # "You have a right to privacy."
+    elif link in ("not", "never") or predicate.core.endswith("ed"):  # People drop the "to".
+        act = clause[end:].without("to")
+        if not (
+            is_surely_verb(act, verb_position(act))
+            or link in ("not", "never")
+            and starts_with_verb(act)
+        ):
+            return None
+    else:
         return None
     # To be "not responsible for" is to be exempt, though "not responsible to" condemns.
     force = lexicon.REQUIREMENT if link == "for" else STANDINGS[predicate.core]
     return VerbGroup(force, predicate.negations, end)
+
+
+def _is_thing(word: str) -> bool:
+    if word in OBJECT_STARTS:
+        return True
+    return not is_verb(word) and not word.endswith("ing") and (is_noun(word) or is_adjective(word))

@@ -9,7 +9,9 @@ _LINKS = WORDS["conjunctions"] | {",", "than", "then"}
 _COMPARERS = {"rather", "more", "less", "other"}
 OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
 OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
-_FUNCTION_WORDS = OBJECT_STARTS | WORDS["prepositions"] | WORDS["subordinators"]
+_FUNCTION_WORDS = (
+    OBJECT_STARTS | WORDS["conjunctions"] | WORDS["prepositions"] | WORDS["subordinators"]
+)
 
 
 def verb_position(phrase: Phrase, at: int = 0) -> int:
@@ -18,7 +20,8 @@ def verb_position(phrase: Phrase, at: int = 0) -> int:
         if phrase.spelled(at, at + 2) == "at least":
             at += 2
         elif at + 1 < len(phrase) and _modifies_next_word(phrase, at):
-            at += 1
+            joined = phrase.key(at + 1) in ("and", "or") and phrase.key(at + 2).endswith("ly")
+            at += 1 + joined  # "physically or emotionally"
         else:
             return at
 
@@ -27,7 +30,9 @@ def _modifies_next_word(phrase: Phrase, at: int) -> bool:
     word, following = phrase.key(at), phrase.key(at + 1)
     if word in ("please", "second", "double", "further", "better"):  # Verbs themselves, too.
         return is_verb(following) or is_gerund(following) or following in WORDS["adverbs"]
-    return is_adverb(word)
+    return is_adverb(word) or (
+        word in ("more", "very") and following.endswith("ly") and is_adverb(following)
+    )
 
 
 def starts_with_verb(phrase: Phrase) -> bool:
@@ -49,12 +54,13 @@ def could_start_with_verb(phrase: Phrase) -> bool:
 def with_base_verb(phrase: Phrase) -> Phrase:
     """Mends two common slips after "to" or "should": "rude to guests" and "expected a gift"."""
     at = verb_position(phrase)
-    word, after = phrase.key(at), phrase.skip({"very", "too", "so"}, at)
+    word, after = phrase.key(at), phrase.skip({"very", "too", "so", "more", "less"}, at)
     if is_verb(word) or word in WORDS["auxiliaries"]:
         return phrase
     adjective = is_adjective(phrase.key(after)) and (after > at or word in PREDICATES)
-    if adjective and phrase.key(after + 1) in WORDS["prepositions"] | {""}:
-        return Phrase.of("be") + phrase
+    stands_alone = phrase.key(after + 1) in WORDS["prepositions"] | {"", "and", "when"}
+    if (adjective or word == "there") and stands_alone:
+        return phrase[:at] + Phrase.of("be") + phrase[at:]
     if morphology.is_past(word) or morphology.is_third_person(word):
         return phrase[:at] + Phrase.of(morphology.base_form(word)) + phrase[at + 1 :]
     return phrase
@@ -79,7 +85,7 @@ def coordinated_verbs(phrase: Phrase) -> list[int]:
 def _opens_infinitive(phrase: Phrase, to: int) -> bool:
     if phrase.key(to - 1) in ("want", "try", "need", "how", "refuse", "learn", "pretend"):
         return True
-    return phrase.key(to - 1) != "than" and _is_surely_verb(phrase, to + 1)
+    return phrase.key(to - 1) != "than" and is_surely_verb(phrase, to + 1)
 
 
 def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
@@ -93,10 +99,10 @@ def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
         return True
     if phrase.key(previous) == "be" and is_adjective(phrase.key(link - 1)):
         return not is_adjective(word)
-    return _is_surely_verb(phrase, at)
+    return is_surely_verb(phrase, at)
 
 
-def _is_surely_verb(phrase: Phrase, at: int) -> bool:
+def is_surely_verb(phrase: Phrase, at: int) -> bool:
     """Tells "and support your friends" from "love and support"."""
     word, following = phrase.key(at), phrase.key(at + 1)
     if not is_verb(word):
@@ -114,6 +120,9 @@ def to_gerund(phrase: Phrase) -> Phrase:
     if progressive and phrase.key(1) not in PREDICATES and phrase.key(2) not in ("", "to", "of"):
         return phrase[1:]
     phrase = with_rather(phrase)
+    for i in coordinated_verbs(phrase)[:0:-1]:  # "be late and don't call"
+        if phrase.match({"do not"}, i):
+            phrase = phrase[:i] + Phrase.of("not") + phrase[i + 2 :]
     verbs = coordinated_verbs(phrase)
     words = []
     for i, word in enumerate(phrase.words):

@@ -9,9 +9,12 @@ from deontic_jax.norms.operators import Operator
 
 NliLogits = Callable[[Sequence[tuple[str, str]]], np.ndarray]  # [pair, label], entailment first.
 
+# "Bad" alone misses milder words: the model doubts that "clingy" or "pointless" entails it.
 _MEANINGS = {
     "Doing that is good.": Operator.OBLIGATORY,
+    "Doing that has a positive quality.": Operator.OBLIGATORY,
     "Doing that is bad.": Operator.IMPERMISSIBLE,
+    "Doing that has a negative quality.": Operator.IMPERMISSIBLE,
     "Doing that is allowed.": Operator.OPTIONAL,
 }
 
