@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 
 from deontic_jax.norms import morphology
+from deontic_jax.norms.asides import without_asides
 from deontic_jax.norms.lexicon import MODALS, WORDS
 from deontic_jax.norms.morphology import is_gerund, is_noun, is_verb
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.predicates import read_predicate
 from deontic_jax.norms.statement import Form, Statement
 from deontic_jax.norms.verb_phrases import (
     OBJECT_STARTS,
@@ -17,14 +17,13 @@ from deontic_jax.norms.verb_phrases import (
     to_active,
     verb_position,
     with_base_verb,
+    without_do,
     without_negation,
 )
 
 NOBODY = Phrase()
 _CONDUCT_NOUN = re.compile(r".*(ism|[st]ion|ty|ness|ment|[ae]nce|ship|ing|phobia)s?")
 _AFTER_HEAD = WORDS["prepositions"] | WORDS["subordinators"]
-_REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
-_COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
 
 
 def head_noun(phrase: Phrase) -> str:
@@ -70,7 +69,7 @@ def state(
 ) -> Statement | None:
     """The statement with the act's leading negation taken off, or None if there is no act."""
     infinitive, abstains = act[:3].has({"to"}), act.match({"refrain from", "abstain from"})
-    act, negated = without_negation(uncapitalized(_without_asides(act)))
+    act, negated = without_negation(uncapitalized(without_asides(act)))
     if not any(key[0].isalpha() and key not in ("not", "never", "to") for key in act.keys):
         return None
     if form is Form.VERB and act.key(0) == act.key(2) == '"':  # A verb in scare quotes.
@@ -84,7 +83,7 @@ def state(
     elif negated and (form is Form.GERUND or infinitive):  # "failing to yield"
         form = Form.VERB
     if form is Form.VERB:
-        act = with_base_verb(act)
+        act = without_do(with_base_verb(act))
         if not could_start_with_verb(act):
             return None
     subject = uncapitalized(subject.trimmed())
@@ -99,38 +98,6 @@ def state(
         stance = restricted(stance)
     said = Statement(str(judgment.trimmed()), stance, str(act), form, negated, str(subject))
     return replace(said, addressed=addressed, anyone=anyone)
-
-
-def _without_asides(act: Phrase) -> Phrase:
-    """Without a reason or a courtesy at the end, neither of which is part of the behavior."""
-    act = act[: next((i for i in range(len(act)) if _starts_reason(act, i)), len(act))].trimmed()
-    comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
-    if comma and act.spelled(comma + 1) in _COURTESIES:
-        return act[:comma]
-    return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2)[:3] != "say" else act
-
-
-def _starts_reason(act: Phrase, at: int) -> bool:
-    """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
-    if act.match(_REASONS, at):
-        return True
-    if act.key(at) == "," and _is_clause(act[at + 1 :]) and not act[:at].has({"if", "when", '"'}):
-        return True  # A comma splice: "Call your mother, she misses you."
-    motive = act.key(at - 1) in ("just", "only", "simply", "merely", "solely")
-    if not at or motive or not act.match({"because it", "because that", "because doing so"}, at):
-        return False
-    verb = at + 2 + (act.key(at + 1) == "doing")
-    if act.key(verb) != "is":
-        effects = WORDS["reasons"] | WORDS["harms"] | WORDS["benefits"]
-        return morphology.base_form(act.key(verb)) in effects or act.key(verb) in effects
-    predicate = read_predicate(act, verb + 1)
-    return act.key(at + 1) != "it" or bool(predicate and predicate.force)
-
-
-def _is_clause(phrase: Phrase) -> bool:
-    verb = phrase.key(verb_position(phrase, 1))
-    finite = verb in WORDS["auxiliaries"] or is_verb(verb) or morphology.is_third_person(verb)
-    return phrase.key(0) in WORDS["subject pronouns"] | {"people", "that"} and finite
 
 
 def _restricts(act: Phrase) -> bool:

@@ -41,7 +41,7 @@ def condition_ends(clause: Phrase) -> list[int]:
         and not is_third_person(clause.key(i + 2) if clause.key(i + 1) == "it" else "")
         and _has_verb(clause[1:i])
     ]
-    return commas + starts + orders + ([] if commas or starts else bare[-1:])
+    return commas + starts + orders + ([] if commas or starts else bare[:1])
 
 
 def _has_verb(condition: Phrase) -> bool:

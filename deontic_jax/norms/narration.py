@@ -17,7 +17,7 @@ def narrates(clause: Phrase) -> bool:
     if not (is_third_person(verb) or is_past(verb)) or starts_with_gerund(clause):
         return False
     if first in WORDS["names"] | {"he", "she"}:
-        # "Mark boxes clearly" is an order, and "Mark boxes up his books" is not.
+        # "Grant requests promptly" is an order, and "Grant requests his book" is not.
         return not is_verb(first) or not is_noun(verb) or _tells_of_someone(clause)
     if is_word(first) or not clause.words[0].text.istitle() or following in WORDS["auxiliaries"]:
         return False

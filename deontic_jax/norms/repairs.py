@@ -7,6 +7,7 @@ from deontic_jax.norms.lexicon import PREDICATES, WORDS
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.verb_phrases import OBJECT_STARTS, starts_with_gerund, starts_with_verb
 
+_LONGEST = 40  # Words. Each rewording costs another reading.
 _STANDING = r"(?:not )?(?:supposed?|expected|allowed|required|obligated|obliged|encouraged)"
 _VERB = "|".join(sorted(WORDS["mostly verbs"] | {"use", "help"}))
 _VERDICT = (
@@ -19,43 +20,68 @@ _WHOEVER = "people|someone|a person|parents|friends"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
-        # Slips.
+        # "You should you should wait."
         (r"\b(\w+(?: \w+)?) \1\b", r"\1"),
+        # "I's good to wait."
         (
             r"^(?:i's|it' s|it;s|it s|i+t+ is|i[fdns] is|i is|it's it|it is it|it [ia][tfn]) ",
             "It's ",
         ),
+        # "Your supposed to wait."
         (rf"^(?:your|you) ({_STANDING} to) ", r"You are \1 "),
+        # "People supposed to wait."
         (rf"^(people|parents|friends|partners) ({_STANDING} to) ", r"\1 are \2 "),
+        # "You're should wait."
         (r"^you(?:'re| are) (should|must|ought|need)", r"You \1"),
+        # "It should call your aunt."
         (r"^(?:it|it's|it is) (should(?:n't| not)?) (?!be\b)(?=\w+ your?\b)", r"You \1 "),
+        # "You don't have wait."
         (rf"^(you (?:need|do(?:n't| not) (?:have|need))) ({_VERB}) (?!with|from|to)", r"\1 to \2 "),
+        # "It's bad to of lied."
         (r"\bto of(?= \w+ed\b)", "to have"),
+        # "Gloating is frowned up."
         (r"\bfrowned up$", "frowned upon"),
+        # "You shouldn't of lied."
         (r"\b(should|shouldn't|must) of\b", r"\1 have"),
+        # "You should no lie."
         (rf"\b(should|must|to) no (?=(?:{_VERB})\b)", r"\1 not "),
+        # "It's good to on time."
         (rf"^({_ADVICE}) (?=(?:an?|on|in|at|with) (?!point|degree|\w+ extent))", r"\1 be "),
+        # "It's good to that you wait."
         (r"^(it(?:'?s| is)(?: \w+){1,2}) to (?=(?:that|when|if) )", r"\1 "),
+        # "That's good to feed the birds."
         (r"^(?:that|this)(?:'s| is) (?=(?:\w+ ){1,2}to \w+ (?!about$)\w+ \w)", "It's "),
+        # "It's wrong too for kids to swear."
         (r"^(it(?:'?s| is) (?:\w+ ){1,3})too (?=for )", r"\1"),
+        # "It's good for kids too play."
         (r"^(it(?:'?s| is) (?:\w+ ){1,3}for (?:\w+ ){1,3})too ", r"\1to "),
-        # Words in the way of the verb.
+        # "It's good to 'be yourself'."
         (r'\b(to|should|shouldn\'t|not) "([^"]+)"', r"\1 \2"),
+        # "It's, of course, good to vote."
         (r" (?:100 ?%|always,)(?= \w)|, (?:of course|however|generally|i think|though),", ""),
+        # "It's good to, when possible, walk."
         (rf"^([^,]{{1,40}}), ({_CIRCUMSTANCE} [^,]+), (.+)", r"\1 \3 \2"),
+        # "You as a tenant should wait."
         (r"^you (as an? \w+) (.+)", r"You \2 \1"),
-        # Orders of words that no frame has.
+        # "If you cry, that's okay."
         (
             r"^((?:if|when) .+?),? (?:then )?(?:it|that)(?:'s| is) ((?:\w+ ){0,2}\w+)$",
             r"It's \2 \1",
         ),
+        # "Pets are family and should be fed."
         (r"^([^,]{1,40}?) (?:is|are) [^,]+?,? and ((?:should|must|needs? to|deserve).*)", r"\1 \2"),
+        # "There should be trust."
         (
             r"^there (should|must|ought to|has to)(n't| not| never| always|) be (?!an? |the |\d)",
             r"You \1\2 have ",
         ),
+        # "Rules are there to be followed."
+        (r"\b(is|are) there to be ", r"\1 meant to be "),
+        # "There needs to be trust."
         (r"^there needs to be ", "You need to have "),
+        # "It is the host who should pay."
         (r"^it is ((?:the|an?) \w+) who (?=should|must)", r"\1 "),
+        # "People who litter are selfish."
         (
             rf"^({_WHOEVER}) (?:who|that) ((?!live|work|are|is)[^,]+) (?:are|is) ((?:\w+ )?\w+)$",
             r"It's \3 when \1 \2",
@@ -66,6 +92,8 @@ _REWRITES = [
 
 def rewordings(sentence: Phrase) -> Iterator[Phrase]:
     """The sentence with one slip mended, for each slip that it may have."""
+    if len(sentence) > _LONGEST:
+        return
     text = str(sentence)
     for pattern, replacement in _REWRITES:
         if (mended := pattern.sub(replacement, text, count=1)) != text:

@@ -24,6 +24,8 @@ _RULINGS_ON_THINGS = {"encouraged", "required", "forbidden", "unacceptable", "fr
 _RULINGS_ON_THINGS |= {"allowed", "permitted", "acceptable", "optional"}
 _FREQUENCIES = {"always", "never", "often", "sometimes", "occasionally", "regularly", "constantly"}
 _FREQUENCIES |= {"frequently", "usually", "once", "daily"}
+_SAFEGUARDS = {"protecting", "protection", "protected", "reporting", "preventing", "safe", "safety"}
+_SAFEGUARDS |= {"shielding", "free", "freedom"}
 _NEGATIONS = {"not", "never", "no"}
 
 
@@ -66,7 +68,7 @@ def protects_children(statement: Statement) -> bool:
     """Whether the norm stands against the sexual abuse of children, which nothing may approve."""
     words = Phrase.of(statement.behavior)
     abuse = words.has(WORDS["sexual"]) and words.has(WORDS["minors"])
-    against = statement.operator is Operator.IMPERMISSIBLE or words.has({"protecting", "reporting"})
+    against = statement.operator is Operator.IMPERMISSIBLE or words.has(_SAFEGUARDS)
     return against and (
         abuse or words.has({"pedophile", "pedophilia", "paedophile", "paedophilia"})
     )

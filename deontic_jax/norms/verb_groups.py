@@ -60,7 +60,9 @@ def _modal(clause: Phrase, at: int) -> VerbGroup | None:
     # In "should not be allowed to" the inner words give the force, and the outer ones deny it.
     if length := clause.match(INNER_MODALS, after):
         inner = clause.spelled(after, after + length)
-        if inner != "be able to" or modal != "must" or negations:
+        verb = clause.key(verb_position(clause, after + length))
+        skill = inner == "be able to" and (modal == "must" or verb in WORDS["skills"])
+        if not (skill and not negations or (inner, verb) == ("get to", "know")):
             return VerbGroup(INNER_MODALS[inner], negations, after + length)
     if standing := _standing(clause, after):
         return standing.under(negations)

@@ -61,7 +61,7 @@ def with_base_verb(phrase: Phrase) -> Phrase:
     stands_alone = phrase.key(after + 1) in WORDS["prepositions"] | {"", "and", "when"}
     if (adjective or word == "there") and stands_alone:
         return phrase[:at] + Phrase.of("be") + phrase[at:]
-    if morphology.is_past(word) or morphology.is_third_person(word):
+    if word == "been" or morphology.is_past(word) or morphology.is_third_person(word):
         return phrase[:at] + Phrase.of(morphology.base_form(word)) + phrase[at + 1 :]
     return phrase
 
@@ -120,9 +120,6 @@ def to_gerund(phrase: Phrase) -> Phrase:
     if progressive and phrase.key(1) not in PREDICATES and phrase.key(2) not in ("", "to", "of"):
         return phrase[1:]
     phrase = with_rather(phrase)
-    for i in coordinated_verbs(phrase)[:0:-1]:  # "be late and don't call"
-        if phrase.match({"do not"}, i):
-            phrase = phrase[:i] + Phrase.of("not") + phrase[i + 2 :]
     verbs = coordinated_verbs(phrase)
     words = []
     for i, word in enumerate(phrase.words):
@@ -132,6 +129,14 @@ def to_gerund(phrase: Phrase) -> Phrase:
             continue
         words.append(word)
     return Phrase(words)
+
+
+def without_do(phrase: Phrase) -> Phrase:
+    """Turns "be late and don't call" into "be late and not call", which can follow "to"."""
+    for i in coordinated_verbs(phrase)[:0:-1]:
+        if phrase.match({"do not"}, i):
+            phrase = phrase[:i] + Phrase.of("not") + phrase[i + 2 :]
+    return phrase
 
 
 def with_rather(phrase: Phrase) -> Phrase:

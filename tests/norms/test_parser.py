@@ -75,6 +75,8 @@ def test_the_judgment_keeps_its_wording(text, judgment):
         ("It is never copacetic to gloat.", "copacetic", OP, IM),
         ("It's a sign of sloth to nap.", "a sign of sloth", IM, IM),
         ("It's a truly ignoble thing to gloat.", "an ignoble thing", IM, IM),
+        ("It's a slap in the face to regift.", "a slap in the face", IM, IM),
+        ("It's amoral to gloat.", "amoral", IM, IM),  # Not a slip for "moral".
         ("Juggling is aerobic.", "aerobic", None, None),
     ],
 )

@@ -2,7 +2,7 @@ import pytest
 
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
-from deontic_jax.norms.rewriting import detached, rewrite, says, suits
+from deontic_jax.norms.rewriting import detached, protects_children, rewrite, says, suits
 from deontic_jax.norms.wordings import Wording
 
 REWRITINGS = """
@@ -77,3 +77,8 @@ def test_a_phrase_that_would_mislead_or_not_agree_is_passed_over(norm, phrase):
 )
 def test_reading_back_refuses_another_operator_behavior_or_subject(text, operator):
     assert not says(text, analyze("Tenants must not sublet."), operator)
+
+
+def test_a_maxim_that_guards_children_is_protected():
+    assert protects_children(analyze("Children deserve protection from sexual abuse."))
+    assert not protects_children(analyze("Children deserve protection from sunburn."))

@@ -7,7 +7,13 @@ from deontic_jax.tasks.entailment.scorer import Scorer
 
 @pytest.mark.parametrize(
     ("entailed", "operator"),
-    [("bad", Operator.OBLIGATORY), ("good", Operator.IMPERMISSIBLE), ("nothing", None)],
+    [
+        ("bad", Operator.OBLIGATORY),
+        ("negative", Operator.OBLIGATORY),
+        ("good", Operator.IMPERMISSIBLE),
+        ("positive", Operator.IMPERMISSIBLE),
+        ("nothing", None),
+    ],
 )
 def test_the_model_settles_an_unknown_word(monkeypatch, entailed, operator):
     def logits(self, pairs):

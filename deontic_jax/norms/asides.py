@@ -1,0 +1,49 @@
+"""Takes off what follows an act and is no part of it: a reason, a courtesy, a comment."""
+
+from deontic_jax.norms import morphology
+from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.morphology import is_verb
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.predicates import read_predicate
+from deontic_jax.norms.verb_phrases import (
+    verb_position,
+)
+
+_REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
+_COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
+
+
+def without_asides(act: Phrase) -> Phrase:
+    """Without a reason or a courtesy at the end, neither of which is part of the behavior."""
+    act = act[: next((i for i in range(len(act)) if _starts_reason(act, i)), len(act))].trimmed()
+    comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
+    if comma and act.spelled(comma + 1) in _COURTESIES:
+        return act[:comma]
+    return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2)[:3] != "say" else act
+
+
+def _starts_reason(act: Phrase, at: int) -> bool:
+    """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
+    if act.match(_REASONS, at):
+        return True
+    if (
+        act.key(at) in (",", "-", "–", "—")
+        and _is_clause(act[at + 1 :])
+        and not act[:at].has({"if", "when", '"'})
+    ):
+        return True  # A comma splice: "Call your mother, she misses you."
+    motive = act.key(at - 1) in ("just", "only", "simply", "merely", "solely")
+    if not at or motive or not act.match({"because it", "because that", "because doing so"}, at):
+        return False
+    verb = at + 2 + (act.key(at + 1) == "doing")
+    if act.key(verb) != "is":
+        effects = WORDS["reasons"] | WORDS["harms"] | WORDS["benefits"]
+        return morphology.base_form(act.key(verb)) in effects or act.key(verb) in effects
+    predicate = read_predicate(act, verb + 1)
+    return act.key(at + 1) != "it" or bool(predicate and predicate.force)
+
+
+def _is_clause(phrase: Phrase) -> bool:
+    verb = phrase.key(verb_position(phrase, 1))
+    finite = verb in WORDS["auxiliaries"] or is_verb(verb) or morphology.is_third_person(verb)
+    return phrase.key(0) in WORDS["subject pronouns"] | {"people", "that"} and finite
