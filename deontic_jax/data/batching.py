@@ -36,7 +36,8 @@ def stack(batches: Sequence[Any]) -> Any:
         shape = map(max, zip(*(array.shape for array in arrays), strict=True))
         stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
         for device, array in enumerate(arrays):
-            stacked[device][tuple(map(slice, array.shape))] = array
+            region: tuple = (device, *map(slice, array.shape))
+            stacked[region] = array
         return stacked
 
     return jax.tree.map(stack_arrays, *batches)

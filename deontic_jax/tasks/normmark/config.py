@@ -37,6 +37,7 @@ def default_config() -> ConfigDict:
     objective.reconstruction_weight = 1.0
     objective.kl_warmup = 0.2
     objective.free_nats = 4.0
+    objective.kl_c_weight = 0.0
     objective.own_feedback = 1.0
     objective.class_balance = 0.5  # A class weighs its frequency to the power of minus this.
 
@@ -56,7 +57,7 @@ def default_config() -> ConfigDict:
     config.optimizer.weight_decay = 0.01
     config.optimizer.clip_norm = 1.0
     config.training.epochs = 0.0
-    config.training.steps = 600
+    config.training.steps = 400
     config.training.eval_every = 50
     config.training.log_every = 50
     config.training.metric = "macro_f1"

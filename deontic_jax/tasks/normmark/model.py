@@ -85,7 +85,7 @@ class DialogueModel:
         """h, the input of NormMark itself."""
         scaled = (pooled - params["scaling"]["center"]) / params["scaling"]["spread"]
         # One role stands beside thousands of features, and would be lost at their scale.
-        return jnp.concatenate([scaled, roles * self.encoder.size**0.5 / 4], axis=-1)
+        return jnp.concatenate([scaled, roles * self.encoder.size**0.5], axis=-1)
 
     def start(self, params: Params) -> TaggerCarry:
         return TaggerCarry(self.normmark.start(params["normmark"]), jnp.zeros((), int))

@@ -201,6 +201,7 @@ def test_the_objective_is_the_papers_by_default_and_each_remedy_changes_its_term
     assert value(reconstruction_weight=0) == [-3.25, -2.5]
     assert value(kl_warmup=0.2) == [-11.75, -8.25]
     assert value(free_nats=1.5) == [-12.75, -9.5]
+    assert value(kl_c_weight=0) == [-12.25, -9]
     assert value(own_feedback=1) == [-14.25, -9.5]
 
 
