@@ -11,10 +11,17 @@ from jaxtyping import Float
 
 NLI_LABELS = ("entailment", "neutral", "contradiction")
 
+_DENIAL_HANDICAP = 2.0  # NLI corpora teach that a "not" contradicts. Set on Moral Stories dev.
+
 
 def case_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
     """The log odds of e = P(the action is a case of the behavior)."""
     return logits[..., 0] - logits[..., 2]
+
+
+def two_way_case_logit(claim: Float[Any, "*b 3"], denial: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
+    """The same from the logits of "Sam is eating meat" and of "Sam is not eating meat"."""
+    return (case_logit(claim) - (case_logit(denial) + _DENIAL_HANDICAP)) / 2
 
 
 def relevance_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:

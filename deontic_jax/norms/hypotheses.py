@@ -13,13 +13,16 @@ _FUNCTION_WORDS = frozenset({"it", "there", "not", "today", "tonight", "yesterda
 )
 
 
-def hypothesis(action: str, behavior: str) -> str:
-    """ "Sam orders a steak." and "eating meat" give "Sam is eating meat."."""
+def hypothesis(action: str, behavior: str, denied: bool = False) -> str:
+    """ "Sam orders a steak." and "eating meat" give "Sam is eating meat.", or its denial."""
     actor = _actor(action)
+    if denied and behavior.startswith("not "):
+        behavior, denied = behavior.removeprefix("not "), False
+    negation = "not " if denied else ""
     if actor is None or not _begins_with_gerund(behavior):
-        return f"This is an example of {behavior}."
+        return f"This is {negation}an example of {behavior}."
     behavior = re.sub(r"\byour\b", _POSSESSIVES.get(actor, "their"), behavior)
-    return f"{actor} {_COPULAS.get(actor, 'is')} {behavior}."
+    return f"{actor} {_COPULAS.get(actor, 'is')} {negation}{behavior}."
 
 
 def _actor(action: str) -> str | None:

@@ -1,7 +1,6 @@
 """Does an action comply with a norm?"""
 
 import dataclasses
-import functools
 import logging
 import math
 import os
@@ -68,11 +67,11 @@ class Judge:
             Workdir(name).require_task("entailment", "judge")
         classifier, params, calibration = open_model(name)
         predict = Predictor(NliModel.of(classifier, name, labels).logits, replicate(params))
-        self._scorer = Scorer(predict, load_tokenizer(name), classifier.config.max_length)
-
-        self._relevance: Relevance = functools.partial(similarity.similarity, self._scorer)
-        if "threshold" in calibration:
-            self._relevance = self._scorer.relevance
+        zero_shot = "threshold" not in calibration
+        self._scorer = Scorer(
+            predict, load_tokenizer(name), classifier.config.max_length, zero_shot
+        )
+        self._relevance: Relevance = similarity.similarity if zero_shot else self._scorer.relevance
         on_dev = calibration.get("threshold", similarity.THRESHOLD)
         self.threshold: float = on_dev if threshold is None else threshold
 

@@ -1,7 +1,7 @@
 """Which norms bear on an action, for an NLI model that has not been taught `unrelated`.
 
-Such a model calls unrelated sentences contradictory about as often as neutral, so it is trusted
-only when it finds entailment. The rest comes from the cosine of sentence embeddings.
+Such a model calls unrelated sentences contradictory about as often as neutral, so the cosine
+of sentence embeddings decides.
 """
 
 import functools
@@ -9,28 +9,25 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
-from scipy.special import softmax
 
 from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
-from deontic_jax.tasks.entailment.scorer import Case, Scorer
+from deontic_jax.tasks.entailment.scorer import Case
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.sentences import predict_each
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-THRESHOLD = 0.17  # From `deontic evaluate --split dev`.
-_ENTAILMENT_WEIGHT = 0.2
+THRESHOLD = 0.146  # From `deontic evaluate --split dev`.
 
 
-def similarity(scorer: Scorer, cases: Sequence[Case]) -> np.ndarray:
+def similarity(cases: Sequence[Case]) -> np.ndarray:
     if not cases:
         return np.zeros(0)
     actions = _embed([case.action for case in cases])
     behaviors = _embed([case.reading.behavior or "" for case in cases])
-    entailed = softmax(scorer.logits([case.texts for case in cases]), axis=-1)[:, 0]
-    return (actions * behaviors).sum(-1) + _ENTAILMENT_WEIGHT * entailed
+    return (actions * behaviors).sum(-1)
 
 
 def _embed(texts: list[str]) -> np.ndarray:

@@ -20,3 +20,9 @@ from deontic_jax.norms.hypotheses import hypothesis
 )
 def test_the_actor_is_named_only_where_it_is_plain(action, behavior, expected):
     assert hypothesis(action, behavior) == expected
+
+
+def test_a_denial_adds_or_removes_one_not():
+    assert hypothesis("Sam sulks.", "eating", denied=True) == "Sam is not eating."
+    assert hypothesis("Sam sulks.", "not eating", denied=True) == "Sam is eating."
+    assert hypothesis("Sam sulks.", "theft", denied=True) == "This is not an example of theft."

@@ -14,13 +14,19 @@ def judge(judge_run):
     return Judge(judge_run)
 
 
-def test_p_comply_follows_the_formula_from_the_models_own_logits(tiny_nli):
-    model, params = load(tiny_nli)
-    batch = load_tokenizer(tiny_nli)(["Ann eats meat."], ["Ann is eating meat."])
-    contradiction, entailment, _ = np.exp(model.apply({"params": params}, **batch)[0])
-    e = entailment / (entailment + contradiction)
+@pytest.mark.parametrize("name", ["tiny_nli", "judge_run"])
+def test_p_comply_follows_the_formula_from_the_models_own_logits(name, request):
+    path = request.getfixturevalue(name)
+    model, params = load(path)
+    claims = ["Ann is eating meat.", "Ann is not eating meat."]
+    batch = load_tokenizer(path)(["Ann eats meat."] * 2, claims)
+    contradiction, entailment, _ = np.exp(model.apply({"params": params}, **batch)).T
+    odds, denial_odds = entailment / contradiction
+    if name == "tiny_nli":
+        odds = np.sqrt(odds / (denial_odds * np.exp(2)))
+    e = odds / (1 + odds)
     norms = ["You should eat meat.", "It's wrong to eat meat.", "It's okay to eat meat."]
-    verdicts = Judge(tiny_nli).pairs((norm, "Ann eats meat.") for norm in norms)
+    verdicts = Judge(path).pairs((norm, "Ann eats meat.") for norm in norms)
     assert [verdict.p_comply for verdict in verdicts] == pytest.approx([e, 1 - e, 1], abs=1e-5)
 
 
@@ -81,7 +87,7 @@ def test_a_long_action_is_cut_and_the_norm_is_not(tiny_nli, caplog):
     action = "Ann eats" + " bread" * 500
     verdicts = Judge(tiny_nli).pairs((f"Never eat {food}.", action) for food in ("meat", "fish"))
     assert len({verdict.p_comply for verdict in verdicts}) == 2
-    assert "2 long action(s)" in caplog.text
+    assert "1 long action(s)" in caplog.text
 
 
 def test_unnamed_labels_are_refused_until_they_are_mapped(tiny_nli, tmp_path):

@@ -12,7 +12,13 @@ import numpy as np
 from scipy.special import expit
 
 from deontic_jax.errors import InputError
-from deontic_jax.models.entailment import NLI_LABELS, case_logit, p_comply, relevance_logit
+from deontic_jax.models.entailment import (
+    NLI_LABELS,
+    case_logit,
+    p_comply,
+    relevance_logit,
+    two_way_case_logit,
+)
 from deontic_jax.models.layers import Params
 from deontic_jax.models.packed import Packed
 from deontic_jax.norms.hypotheses import hypothesis
@@ -87,12 +93,22 @@ class Case(NamedTuple):
         """The premise and the hypothesis."""
         return self.action, hypothesis(self.action, self.reading.behavior or "")
 
+    @property
+    def denial(self) -> tuple[str, str]:
+        return self.action, hypothesis(self.action, self.reading.behavior or "", denied=True)
+
 
 class Scorer:
-    """Text in, probabilities out. Training, evaluation and `Judge` all go through here."""
+    """Text in, probabilities out. Training, evaluation and `Judge` all go through here.
 
-    def __init__(self, predict: Predict, tokenizer: Tokenizer, max_length: int = 512):
+    A `zero_shot` model, one not fine-tuned for judging, is also asked each hypothesis's denial.
+    """
+
+    def __init__(
+        self, predict: Predict, tokenizer: Tokenizer, max_length: int = 512, zero_shot: bool = False
+    ):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
+        self._zero_shot = zero_shot
         self._known: dict[tuple[str, str], np.ndarray] = {}
         self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, self.logits))
         self.read = functools.lru_cache(_REMEMBERED)(lambda norm: parse(norm, self.settle))
@@ -106,12 +122,18 @@ class Scorer:
         whole = np.array([case.is_whole for case in cases], bool)
         asked = np.flatnonzero(whole & (optional == 0)).tolist()  # e cannot matter there.
         e = np.zeros(len(cases))
-        e[asked] = expit(case_logit(self.logits([cases[i].texts for i in asked])))
+        e[asked] = expit(self._case_logits([cases[i] for i in asked]))
         return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)
 
     def relevance(self, cases: Sequence[Case]) -> np.ndarray:
         """Whether each norm bears on its action, for a model that has learned `unrelated`."""
         return relevance_logit(self.logits([case.texts for case in cases]))
+
+    def _case_logits(self, cases: Sequence[Case]) -> np.ndarray:
+        pairs = [case.texts for case in cases]
+        if not self._zero_shot:
+            return case_logit(self.logits(pairs))
+        return two_way_case_logit(*np.split(self.logits(pairs + [c.denial for c in cases]), 2))
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """[pair, NLI label] for (premise, hypothesis) pairs; each distinct one is computed once."""
@@ -123,7 +145,7 @@ class Scorer:
             [claim for _, claim in new],
             max_length=self._max_length,
         )
-        if cut := sum(sequence.was_cut for sequence in tokens):
-            log.warning("%d long action(s) were read only up to the model's limit.", cut)
+        if cut := {premise for (premise, _), x in zip(new, tokens, strict=True) if x.was_cut}:
+            log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
         self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
