@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from deontic_jax import InputError, default_config
+from deontic_jax import InputError, NormMarkConfig, default_config
+from deontic_jax.models.normmark.objective import Objective
 from deontic_jax.tasks.config import overridden
 from deontic_jax.tasks.registry import read_config, resolve
 
@@ -60,3 +61,12 @@ def test_a_fault_in_a_config_file_is_a_message(tmp_path, body, message):
 def test_each_experiment_config_is_valid_and_changes_something(path):
     config = read_config(str(path))
     assert config.to_dict() != default_config(config.task).to_dict()
+
+
+def test_the_papers_normmark_recipe_turns_every_remedy_off():
+    config = read_config(str(next(path for path in CONFIGS if path.stem == "normmark_paper")))
+    settings = config.objective.to_dict()
+    assert settings.pop("class_balance") == 0
+    assert Objective(**settings) == Objective()
+    paper = vars(NormMarkConfig(2, 8, 4))
+    assert all(paper[key] == value for key, value in config.model.items() if key in paper)
