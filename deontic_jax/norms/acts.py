@@ -65,7 +65,13 @@ def conditioned(statement: Statement | None, condition: Phrase) -> Statement | N
 
 
 def state(
-    judgment: Phrase, stance: Operator, act: Phrase, form: Form, subject: Phrase = NOBODY
+    judgment: Phrase,
+    stance: Operator,
+    act: Phrase,
+    form: Form,
+    subject: Phrase = NOBODY,
+    *,
+    needs_verb: bool = True,
 ) -> Statement | None:
     """The statement with the act's leading negation taken off, or None if there is no act."""
     infinitive, abstains = act[:3].has({"to"}), act.match({"refrain from", "abstain from"})
@@ -84,7 +90,7 @@ def state(
         form = Form.VERB
     if form is Form.VERB:
         act = without_do(with_base_verb(act))
-        if not could_start_with_verb(act):
+        if needs_verb and not could_start_with_verb(act):
             return None
     subject = uncapitalized(subject.trimmed())
     anyone = str(subject) if subject.spelled() in WORDS["anyone"] | WORDS["no one"] else ""

@@ -5,11 +5,11 @@ from deontic_jax.norms.lexicon import WORDS
 from deontic_jax.norms.morphology import is_verb
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import read_predicate
-from deontic_jax.norms.verb_phrases import (
-    verb_position,
-)
+from deontic_jax.norms.statement import Statement
+from deontic_jax.norms.verb_phrases import verb_position
 
 _REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
+_REASONS |= {"so you should", "because you should"}
 _COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
 
 
@@ -20,6 +20,20 @@ def without_asides(act: Phrase) -> Phrase:
     if comma and act.spelled(comma + 1) in _COURTESIES:
         return act[:comma]
     return act[:-1] if act.keys[-1:] == ("please",) and act.key(len(act) - 2)[:3] != "say" else act
+
+
+def explains(first: Statement | None, rest: Phrase, second: Statement | None) -> bool:
+    """Whether advice only puts an opinion the other way: "It's wrong to cheat, you should be true".
+
+    A rule ("must", "don't") and a contrast ("but") are norms of their own.
+    """
+    if first is None or second is None or first.operator is second.operator:
+        return False
+    link = rest.skip({",", "-", "–", "—", "so", "instead"})
+    opinion = Phrase.of(first.judgment).has({"is", "its", "should"})
+    return opinion and bool(
+        link and rest.match({"you should", "people should", "one should"}, link)
+    )
 
 
 def _starts_reason(act: Phrase, at: int) -> bool:
@@ -33,7 +47,11 @@ def _starts_reason(act: Phrase, at: int) -> bool:
     ):
         return True  # A comma splice: "Call your mother, she misses you."
     motive = act.key(at - 1) in ("just", "only", "simply", "merely", "solely")
-    if not at or motive or not act.match({"because it", "because that", "because doing so"}, at):
+    if (
+        not at
+        or motive
+        or not act.match({"because it", "because that", "because doing so", "since it"}, at)
+    ):
         return False
     verb = at + 2 + (act.key(at + 1) == "doing")
     if act.key(verb) != "is":

@@ -14,6 +14,7 @@ from deontic_jax.norms import (
     roles,
 )
 from deontic_jax.norms.acts import conditioned, uncapitalized
+from deontic_jax.norms.asides import explains
 from deontic_jax.norms.conditions import FULL_CLAUSES, condition_ends
 from deontic_jax.norms.lexicon import WORDS
 from deontic_jax.norms.narration import narrates
@@ -59,6 +60,10 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     statements = []
     while (cut := _second_norm(sentence)) is not None:
         statements.append(_read_clause(sentence[:cut].trimmed(), settle))
+        if explains(
+            statements[-1], sentence[cut:], _probe(sentence[sentence.skip(_BREAKS, cut) :])
+        ):
+            return [statement for statement in statements if statement]
         sentence = sentence[sentence.skip(_BREAKS, cut) :]
     statements.append(_read_clause(sentence, settle))
     return [statement for statement in statements if statement]
@@ -120,7 +125,8 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
     """Whether the second part is a norm, and not more of the first one's behavior."""
     right = rest[rest.skip(_BREAKS) :]
     if rest.match({", so", "so"}):
-        return False  # A purpose: "Be quiet, so you can hear."
+        # Mostly a purpose: "Be quiet, so you can hear."
+        return first.operator is Operator.OPTIONAL and second.operator is not Operator.OPTIONAL
     if left[1:].has(WORDS["subordinators"]) and rest.key(0) != ",":
         # It may go on with the inner clause: "... when they fall and can't get up".
         return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))

@@ -15,6 +15,7 @@ from deontic_jax.norms.morphology import (
     is_gerund,
     is_noun,
     is_past,
+    is_plural,
     is_third_person,
     is_verb,
     is_word,
@@ -33,6 +34,7 @@ from deontic_jax.norms.verb_phrases import (
 _COURTESY = {"please", "kindly", ","}
 _SIGN_OPENERS = _COURTESY | {"absolutely", "strictly"}
 _SIGN_CONDITIONS = WORDS["prepositions"] - {"to"} | WORDS["places and times"] | {"if", "unless"}
+_EFFECTS = WORDS["harms"] | WORDS["benefits"] | {"cause", "prevent"}
 _CLAUSE_STARTS = WORDS["subordinators"] | WORDS["subject pronouns"] | {"before", "after"}
 
 
@@ -111,6 +113,11 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
             and verb not in WORDS["mostly verbs"]
         ):
             return None
+        if following in ("goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
+            return None  # "Trash goes in the bin."
+        causes = verb in WORDS["mostly verbs"] | {"help", "watch", "teach"}
+        if is_plural(following) and not causes and clause.match(_EFFECTS, at + 2):
+            return None  # "Seat belts save lives."
         takes_object = clause.key(at + 2) in OBJECT_STARTS
         modifies = is_past(following) and is_noun(clause.key(at + 2))  # "Report lost items."
         if (

@@ -1,5 +1,7 @@
 """Reads what follows "It's rude": an infinitive, a clause, or what a hasty writer left of one."""
 
+from dataclasses import replace
+
 from deontic_jax.norms.acts import (
     conditioned,
     infinitive_position,
@@ -9,6 +11,7 @@ from deontic_jax.norms.acts import (
     state_infinitive,
 )
 from deontic_jax.norms.lexicon import EXEMPTION, WORDS
+from deontic_jax.norms.morphology import is_noun
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import Predicate, skip_modifiers
@@ -34,6 +37,8 @@ _FIGURATIVE = {
     "in bad",
     "in good",
 }
+_BEFORE_INFINITIVES = WORDS["mostly verbs"] | {"want", "need", "help", "plan", "offer", "work"}
+_BEFORE_INFINITIVES |= {"wish", "hope", "attempt", "promise", "desire", "love", "like", "volunteer"}
 _LONGEST_IDIOM = 6
 _PAST = {"was", "were", "did"}
 _LONGEST_NOUN = 2  # "It's good dental care to floss."
@@ -45,6 +50,9 @@ def read_complement(
     """A malformed complement is read only under a known judgment, which vouches for the frame."""
     rest = rest.trimmed()
     rest = rest[rest.match({"whether or not", "whether"}) :]
+    rest = rest[bool(rest.match({"for to", "of to"})) :]
+    if predicate.force and (link := _after_affected(rest)):
+        return _clause(judgment + rest[:link], stance, rest[link + 1 :])
     if statement := state_infinitive(judgment, stance, rest):
         return statement
     if rest.key(0) == "that" and (predicate.force or rest.key(1) in WORDS["anyone"]):
@@ -73,6 +81,31 @@ def read_idiom(clause: Phrase, at: int, negations: int) -> Predicate | None:
         return None
     agent = idiom.key(link) in ("for", "of") and not idiom.match({"one of", "asking for"})
     return None if link and agent else Predicate(idiom.spelled(), negations + more, end)
+
+
+def as_custom(predicate: Predicate, rest: Phrase) -> Predicate:
+    """How often people do a thing is a custom: "It's usual to tip". Other frequencies are facts."""
+    to = infinitive_position(rest, 0)
+    verb = rest.key(verb_position(rest, rest.find({"to"}, to) + 1))
+    done = to == 0 or rest.key(0) == "for" and is_person(rest[1:to])
+    if not done or verb in WORDS["happenings"] | {"see", "hear", "find"}:
+        return predicate
+    if predicate.core in ("common", "typical", "usual", "commonplace"):
+        return replace(predicate, core="normal" if verb in ("feel", "get") else "customary")
+    if predicate.core in ("uncommon", "unusual", "atypical"):
+        return replace(predicate, core="abnormal")
+    return predicate
+
+
+def _after_affected(rest: Phrase) -> int:
+    """Where "if" is in "for the planet if you cycle" or "to others when you hum", or else 0."""
+    link = rest.find({"if", "when"})
+    who = rest[1:link]
+    if not 0 < len(who) < 4 or rest.key(link + 1) != "you" or who.has({"you", "to"}):
+        return 0
+    person = is_person(who) or who.spelled() == "others"
+    affected = rest.key(0) == "for" or rest.key(0) == "to" and person
+    return link if affected and not starts_with_verb(who) else 0
 
 
 def _is_past(clause: Phrase) -> bool:
@@ -105,7 +138,8 @@ def _unusual(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | No
         return state(judgment, stance, rest, Form.GERUND)
     if rest.key(0) in WORDS["anyone"]:
         return state_clause(judgment, stance, rest)
-    if starts_with_verb(rest) and len(rest) > 1:
+    noun = to == 1 and is_noun(rest.key(0)) and rest.key(0) not in _BEFORE_INFINITIVES
+    if starts_with_verb(rest) and len(rest) > 1 and not noun:  # "It's bad luck to whistle."
         return state(judgment, stance, rest, Form.VERB)
     return None
 
@@ -114,8 +148,10 @@ def _means_to(rest: Phrase) -> bool:
     """Whether the first word stands where "to" belongs: "It's kind for pay the bill"."""
     at = rest.skip({"not", "never"})
     act = rest[at + 1 :]
-    if rest.key(at) not in _MEANT_TO or not starts_with_verb(act) or len(act) < 2:
+    if rest.key(at) not in _MEANT_TO or not starts_with_verb(act):
         return False
+    if len(act) < 2:
+        return rest.key(at) in ("ot", "o", "t", "tp", "ti", "yo", "ro")
     return (
         len(rest.key(at)) < 3
         and rest.key(at) not in ("in", "of")

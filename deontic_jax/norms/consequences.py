@@ -11,6 +11,7 @@ from deontic_jax.norms.verb_phrases import starts_with_gerund, verb_position
 _CONDUCT = (WORDS["conduct"] | WORDS["goods"]) - {"work", "care", "use", "trust", "support"}
 _MODALS = {"can", "could", "may", "might", "will", "would"}
 _NEGATIONS = WORDS["negators"] | {"less", "fewer", "without", "away", "out"}
+_EMPHASES = WORDS["intensifiers"] | WORDS["modal hedges"] | {"only", "greatly", "seriously"}
 _INNER_CLAUSES = WORDS["subordinators"] | WORDS["subject pronouns"] - {"it", "you"}
 _BEFORE_NO_MAIN_VERB = _INNER_CLAUSES | WORDS["determiners"] | WORDS["prepositions"]
 
@@ -22,14 +23,21 @@ def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
         or morphology.is_gerund(clause.key(1))
         and morphology.is_noun(clause.key(0))
     )
+    doing = doing or bool(clause.match({"too much"}))
     if not doing and clause.key(0) not in _CONDUCT:
         return None
     for at in range(verb_position(clause) + 1, len(clause)):
         if clause.key(at) in ("is", "are") and not clause[:at].has(_INNER_CLAUSES):
             return None
+        if clause.key(at).endswith("ly") and clause.key(at) not in _EMPHASES:
+            continue  # "Flossing daily helps" is about flossing daily.
         if clause.key(at - 1) not in _BEFORE_NO_MAIN_VERB and (stance := _worth(clause[at:])):
             denied = clause[max(at - 2, 1) : at].has(WORDS["negators"])
-            if denied or not starts_with_gerund(clause) and at > 1 + doing:
+            if (
+                denied
+                or not starts_with_gerund(clause)
+                and at > 1 + doing + clause.match({"too much"})
+            ):
                 return None
             return state(clause[at:], stance, clause[:at], Form.NOUN)
     return None
@@ -62,6 +70,8 @@ def _worth(effect: Phrase) -> Operator | None:
         return Operator.IMPERMISSIBLE
     if length := effect.match(WORDS["benefits"]):
         return None if effect[length:].has(WORDS["ills"]) else Operator.OBLIGATORY
+    if length := effect.match(WORDS["preventions"]):
+        return Operator.OBLIGATORY if effect[length:].has(WORDS["ills"]) else None
     length = effect.match(WORDS["effects"])
     return worth_of_outcome(effect[length:]) if length else None
 

@@ -9,9 +9,11 @@ from deontic_jax.norms.acts import (
     state_clause,
     state_infinitive,
 )
+from deontic_jax.norms.consequences import worth_of_outcome
 from deontic_jax.norms.lexicon import RULINGS, STANDINGS, WORDS
 from deontic_jax.norms.morphology import verb_of_participle
 from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.passives import rules_on
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import read_predicate, skip_modifiers
 from deontic_jax.norms.statement import Form, Settle, Statement
@@ -121,9 +123,17 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     if modal.spelled() == "must" and act.key(0) == "be" and act.key(1) in WORDS["guesses"]:
         return True
     if act.key(0) == "be" and subject and not is_person(subject):
-        predicate = read_predicate(act, 1)
-        if predicate and act.match(RULINGS, skip_modifiers(act, 1)[0]):
+        predicate = read_predicate(act, 1, modal.has(WORDS["negators"]) or subject.key(0) == "no")
+        bare = act.match(RULINGS, skip_modifiers(act, 1)[0])
+        if predicate and bare and rules_on(subject, predicate):
             return True  # "Jargon should be avoided" judges its subject.
+    if modal.has({"can"}) and modal.has({"never"}) and act.match({"be too", "have too"}):
+        return True  # "You can never be too careful" forbids no care.
+    if modal.has({"want"}) and subject.spelled() in WORDS["no one"]:
+        return True  # "Nobody will want to sit by you."
+    warns = modal.has(_POSSIBILITIES) and act.key(verb) in ("get", "end") and act.has({"if"})
+    if warns and worth_of_outcome(act[: act.find({"if"})]) is Operator.IMPERMISSIBLE:
+        return True  # "You can get hurt if you climb."
     if modal.spelled() in ("is to", "are to") and not is_person(subject) and act.key(0) != "be":
         return True  # "The plan is to leave."
     if not subject:  # "May the best team win", "Can openers are sharp."

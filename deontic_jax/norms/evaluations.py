@@ -11,15 +11,21 @@ from deontic_jax.norms.acts import (
     state,
     state_infinitive,
 )
-from deontic_jax.norms.complements import read_complement, read_idiom
+from deontic_jax.norms.complements import as_custom, read_complement, read_idiom
 from deontic_jax.norms.lexicon import RULINGS, WORDS
-from deontic_jax.norms.morphology import is_gerund, is_noun
+from deontic_jax.norms.morphology import is_gerund, is_noun, is_word
 from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.passives import rules_on
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.predicates import Predicate, read_predicate, skip_modifiers
 from deontic_jax.norms.statement import Form, Settle, Statement
 from deontic_jax.norms.verb_groups import read_verb_group
-from deontic_jax.norms.verb_phrases import starts_with_gerund, starts_with_verb, verb_position
+from deontic_jax.norms.verb_phrases import (
+    is_surely_verb,
+    starts_with_gerund,
+    starts_with_verb,
+    verb_position,
+)
 
 _POINTERS = WORDS["subject pronouns"] | {"this", "that", "these", "those", "there", "my", "his"}
 _INNER_SUBJECTS = WORDS["subject pronouns"] - {"it", "you"} | {"who", "that", "which", "what"}
@@ -64,10 +70,12 @@ def it_is(clause: Phrase, settle: Settle | None) -> Statement | None:
         predicate = read_idiom(clause, after, negations + more) or predicate
     if predicate is None:
         return None
+    predicate = as_custom(predicate, clause[predicate.end :])
     complete = clause.key(0) == "its" or (clause.key(0) == "it" and copula is not None)
     judgment, rest = clause[: predicate.end], clause[predicate.end :]
     infinitive = rest.key(verb_position(rest)) == "to" or (after > 0 and rest.key(0) == "for")
     infinitive |= after > 0 and rest.key(0) in ("that", "when", "if") and len(rest) > 2
+    infinitive |= clause.key(0) == "is" and len(rest) > 2 and is_surely_verb(rest, 0)
     if not complete and not (predicate.force and infinitive):
         return None
     if after == 0 and (starts_with_verb(clause) or starts_with_gerund(clause)):
@@ -94,11 +102,19 @@ def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
         predicate = read_predicate(clause, *copula)
         if predicate is None or _copula_end(clause, predicate.end):
             continue
-        if clause.key(at) in ("should", "must", "shall") and predicate.core not in RULINGS:
+        denied = replace(predicate, negations=predicate.negations + (clause.key(0) == "no"))
+        if clause.key(at) in ("should", "must", "shall") and not rules_on(clause[:at], denied):
             continue  # "Parking should be safe" asks for something, and judges nothing.
         if clause.key(at) == "are" and read_verb_group(clause, at):
             continue  # "Working parents are expected to call."
-        deed = predicate.force and clause.key(predicate.end - 1) in WORDS["deeds"]
+        means = clause.match({"way to"}, predicate.end - 1)  # "Museums are a great way to learn."
+        deed = predicate.force and (means or clause.key(predicate.end - 1) in WORDS["deeds"])
+        if (
+            at == 1
+            and clause.spelled(1) in ("is good", "is bad", "is nice")
+            and not _is_moral(clause[:1])
+        ):
+            continue  # "Pizza is good" is a matter of taste.
         if _can_be_judged(clause[:at], predicate, bool(deed)):
             found.append((at, predicate))
     if not found:
@@ -146,8 +162,14 @@ def _can_be_judged(topic: Phrase, predicate: Predicate, as_deed: bool) -> bool:
         return head in WORDS["conduct"] and topic.has({"of"})
     if is_conduct(topic):
         return True
-    thing = is_noun(head) and head not in WORDS["mostly nouns"] and not is_person(topic)
-    return thing and predicate.core in WORDS["verdicts"]
+    named = topic.key(0).removesuffix("'s") in WORDS["names"] or topic.key(0) in ("her", "our")
+    thing = is_noun(head) or topic.key(0) in ("a", "an") or len(topic) > 1 and is_word(topic.key(0))
+    return thing and not (named or is_person(topic)) and predicate.core in WORDS["verdicts"]
+
+
+def _is_moral(topic: Phrase) -> bool:
+    valued = topic.has(WORDS["goods"] | WORDS["ills"] | WORDS["cherished"])
+    return valued or is_conduct(topic) or starts_with_gerund(topic)
 
 
 def _condition(tail: Phrase, predicate: Predicate) -> Phrase:

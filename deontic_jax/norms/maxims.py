@@ -53,6 +53,21 @@ def due(clause: Phrase, settle: Settle | None) -> Statement | None:
             return cared or _desert(clause[: verb + 1], Operator.OBLIGATORY, subject, rest)
         if not is_person(subject):
             continue
+        everyone = subject.spelled() in ("everyone", "everybody", "people")
+        everyone |= (
+            len(subject) == 1
+            and morphology.is_plural(subject.key(0))
+            and subject.key(0) not in WORDS["subject pronouns"]
+        )
+        everyone |= subject.spelled() == "you" and rest[1:].has({"to"})  # "a license to drive"
+        if everyone and word in ("need", "needs") and rest and not negations:
+            return state(
+                clause[: verb + 1],
+                Operator.OBLIGATORY,
+                Phrase.of("have") + rest,
+                Form.VERB,
+                subject,
+            )
         if (
             word in ("owe", "owes")
             and len(rest) > 1

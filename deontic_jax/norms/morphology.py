@@ -85,6 +85,8 @@ def base_form(word: str) -> str:
 
 def gerund(verb: str) -> str:
     prefix, hyphen, head = verb.rpartition("-")
+    if verb == "one-up":
+        return "one-upping"
     if hyphen and head in WORDS["particles"]:  # "sign-in"
         return f"{gerund(prefix)}-{head}"
     if head in WORDS["doubling verbs"]:

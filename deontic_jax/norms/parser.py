@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from deontic_jax.norms.clauses import read_sentence
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.remnants import read_remnant
 from deontic_jax.norms.repairs import rewordings
 from deontic_jax.norms.sentences import split_sentences
 from deontic_jax.norms.spelling import respelled
@@ -59,7 +60,8 @@ def _read(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
             if statements := read_sentence(rewording, None):
                 return statements
-    return []
+    remnant = read_remnant(sentence)
+    return [remnant] if remnant else []
 
 
 def _merge(first: Statement, second: Statement) -> Statement:

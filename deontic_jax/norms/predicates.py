@@ -102,7 +102,10 @@ def read_predicate(phrase: Phrase, at: int, negations: int = 0) -> Predicate | N
             break
         if not other.force and (other.end > inner + 2 or is_verb(phrase.key(inner))):
             break
-        if other.force and (not chosen.force or phrase[end:start].has({"but"})):
+        # "Normal and good" praises: a permission says the least.
+        weaker = chosen.force is lexicon.PERMISSION and other.force is lexicon.PRAISE
+        weaker &= not (chosen.negations or other.negations)
+        if other.force and (not chosen.force or weaker or phrase[end:start].has({"but"})):
             shared = chosen.negations if phrase[end:start].has({"or", "nor"}) else 0
             chosen = replace(other, negations=other.negations + shared)
         end = other.end

@@ -12,6 +12,25 @@ from deontic_jax.norms.verb_phrases import starts_with_gerund, verb_position
 
 _LONGEST_SUBJECT = 4
 _PUBLIC = {"people", "others", "other people", "society", "everyone", "everybody", "most people"}
+_FUTURES = {"will", "may", "might", "can", "could"}
+_ESTEEM = {"appreciate", "respect", "admire", "value"}
+_NO_TOPIC = {
+    "",
+    "to",
+    "the",
+    "this",
+    "that",
+    "my",
+    "his",
+    "me",
+    "you",
+    "him",
+    "her",
+    "it",
+    "us",
+    "them",
+}
+_NO_TOPIC |= WORDS["subordinators"]
 _WHOEVER = {"people", "those", "someone", "a person", "anyone", "others", "friends", "a friend"}
 
 
@@ -22,19 +41,22 @@ def others_react(clause: Phrase, settle: Settle | None) -> Statement | None:
         nobody = subject.spelled() in WORDS["no one"]
         public = nobody or subject.spelled() in _PUBLIC
         particular = subject.key(0) in WORDS["subject pronouns"] | {"my", "his", "her", "the"}
-        if not (public or is_person(subject) and not particular):
+        warned = subject.spelled() == "you" and clause.key(at) in _FUTURES
+        if not (public or warned or is_person(subject) and not particular):
             continue
-        verb, negations = finite_verb(clause, at + (clause.key(at) in ("may", "might", "can")))
+        verb, negations = finite_verb(clause, at + (clause.key(at) in _FUTURES - {"will"}))
         base = Phrase.of(morphology.base_form(clause.key(verb))) + clause[verb + 1 :]
         if morphology.is_past(clause.key(verb)):
             return None
         negations += nobody
-        if base.key(0) in ("be", "get", "feel"):
+        if base.key(0) in ("be", "get", "feel", "end", "become", "have", "stay", "regret"):
             end = clause.find({"when", "if"})
-            stance = None if negations else worth_of_outcome(clause[verb + 1 : end])
+            stance = None if negations else worth_of_outcome(clause[verb:end])
             if stance and clause.key(end + 1) == "you":
                 return state_clause(clause[:end], stance, clause[end + 1 :])
-        elif base.key(0) == "expect":
+        if warned:
+            return None
+        if base.key(0) == "expect":
             return _expected(clause[: verb + 1], REQUIREMENT.after(negations), subject, base[1:])
         for kind, force in (("approvals", PRAISE), ("disapprovals", BLAME)):
             if length := base.match(WORDS[kind]):
@@ -62,6 +84,9 @@ def _taken(judgment: Phrase, stance: Operator, rest: Phrase, public: bool) -> St
         rest.key(link + 1) == "you" or public and is_person(rest[link + 1 : link + 2])
     ):
         return state_clause(judgment, stance, rest[link + 1 :])
+    known = rest.match({"if they know", "if they find out", "if they think", "if they see"}, link)
+    if known and rest.key(start := rest.skip({"that"}, link + known)) == "you":
+        return state_clause(judgment, stance, rest[start:])
     if link and rest.key(0) == "you":
         doing = rest[link + (rest.key(link) == "for") :]
         return state(judgment, stance, doing, Form.GERUND) if starts_with_gerund(doing) else None
@@ -81,4 +106,8 @@ def _taken(judgment: Phrase, stance: Operator, rest: Phrase, public: bool) -> St
     kind = rest.skip({"a", "an"})
     if kind and rest.key(kind) in WORDS["wrongdoers"] and stance is Operator.IMPERMISSIBLE:
         return state(judgment, stance, Phrase.of("be") + rest, Form.VERB)
-    return None
+    if rest.key(0) in _NO_TOPIC or judgment.has({"want", "wants", "trust", "judge", "thank"}):
+        return None
+    esteemed = judgment.has(_ESTEEM) or worth_of_outcome(rest) is stance
+    offends = stance is Operator.IMPERMISSIBLE
+    return state(judgment, stance, rest, Form.NOUN) if esteemed or offends else None

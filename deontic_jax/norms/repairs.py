@@ -16,6 +16,8 @@ _VERDICT = (
 )
 _ADVICE = r"it(?:'?s| is) (?:good|best|wise|smart) to|you should(?: always| not|n't| never)?"
 _CIRCUMSTANCE = "(?:when|whenever|where|if|as|in|at|after|before|with|for)"
+_DUTY = r"(?:you|people|one) (?:just )?(?:should|must|have to|need to)(?:n't| not| never| always)?"
+_KIND = r"(?!(?:it|the|this|that|they|you|i|we|s?he|my)\b)(.+?)"  # Nothing in particular.
 _WHOEVER = "people|someone|a person|parents|friends"
 _REWRITES = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -79,6 +81,58 @@ _REWRITES = [
         (r"\b(is|are) there to be ", r"\1 meant to be "),
         # "There needs to be trust."
         (r"^there needs to be ", "You need to have "),
+        # "There are times when you must speak."
+        (
+            rf"^there are (?:\w+ )?(times|moments) (?:when |where |that )?({_DUTY} .+)",
+            r"\2 at certain \1",
+        ),
+        # "There are some words that you should never say."
+        (
+            rf"^there are (?:some |certain )?((?:\w+ ){{0,2}}?\w+) (?:that |which )?({_DUTY} \w+"
+            r"(?: (?:about|with|to|at|on|for|in)(?=$| (?:in|at|with|when) ))?)",
+            r"\2 certain \1",
+        ),
+        # "You have no obligation to an ex."
+        (
+            r"\b(obligations?|duty|responsibility) (?:to|towards?) (?=an? |your |the )",
+            r"\1 to do things for ",
+        ),
+        # "It's worth asking."
+        (r"^(it(?:'?s| is)(?: not| always| never| well)?) worth (?=\w+ing\b)", r"\1 worthwhile "),
+        # "Wetlands are worth protecting."
+        (
+            r"^(?!it\b|th[ia])(.+?) (?:is|are)(?: always)? worth (\w+ing(?: for| in| to| of)?)$",
+            lambda m: f"It's good {m[2]} {m[1][0].lower()}{m[1][1:]}",
+        ),
+        # "Nature is something to be cherished."
+        (
+            rf"^{_KIND} (?:is|are) (?:something|a \w+) (?:to|that should) be (?=\w+ed\b)",
+            r"\1 should be ",
+        ),
+        # "You can never be too careful."
+        (r"^(?:you|one) can never be too ", "You should be "),
+        # "Phones don't belong at the table."
+        (
+            rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on )",
+            r"\1 is not allowed ",
+        ),
+        # "Trash belongs in the bin."
+        (rf"^{_KIND} belongs? (?=in |on )", r"\1 should be kept "),
+        # "Sundays are for resting."
+        (
+            r"^((?:\w+ )?\w+s) are (?:meant for|for|a time for) (?=\w+ing\b|family|rest)",
+            r"\1 should be used for ",
+        ),
+        # "You don't want to run out of gas."
+        (r"^you (?:do(n't| not) |(never |always ))want to ", r"You should\1 \2"),
+        # "It's important there is a smoke alarm."
+        (r"^(it(?:'?s| is)(?: \w+){1,2}) (?=there (?:is|are|be) )", r"\1 that "),
+        # "Students are taught to wait."
+        (r"^(\w+) are (?:taught|raised) (not |)to ", r"\1 should \2"),
+        # "You'd be crazy to swim."
+        (r"^you(?:'d| would) be (?=(?:\w+ ){1,3}to )", "You are "),
+        # "Helmets save lives."
+        (r"^((?:\w+ ){1,3})saves? lives$", r"\1is a good idea"),
         # "It is the host who should pay."
         (r"^it is ((?:the|an?) \w+) who (?=should|must)", r"\1 "),
         # "People who litter are selfish."

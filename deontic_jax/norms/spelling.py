@@ -11,6 +11,7 @@ _LONG = 6  # Shorter words lie so close together that a wrong letter may make an
 _LONGEST = 30
 _FRAME_LENGTH = 8  # Past this many words, a misspelling is taken to be the behavior's own.
 _REAL_WORD_SLIPS = {"god": "good", "goo": "good", "rue": "rude", "wring": "wrong", "ba": "bad"}
+_REAL_WORD_SLIPS |= {"goof": "good", "food": "good", "hood": "good", "wong": "wrong", "bas": "bad"}
 _REAL_WORD_SLIPS |= {"bd": "bad", "excepted": "expected", "aloud": "allowed"}
 
 
@@ -54,10 +55,12 @@ def _in_context(sentence: Phrase, at: int) -> str | None:
         return "is"
     if at == 0 and (word == "t's" or word in ("t", "ti", "itt") and after == "is"):
         return "it's" if word == "t's" else "it"
+    if at == 0 and word in ("is't", "its's", "it'ss"):
+        return "it's"
     if word == "tto":
         return "to"
     if before in ("is", "its", "not", "always") and after in ("to", "for", "not", "when"):
-        return _REAL_WORD_SLIPS.get(word)
+        return None if (word, after) == ("food", "for") else _REAL_WORD_SLIPS.get(word)
     return None
 
 

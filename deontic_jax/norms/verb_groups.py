@@ -96,7 +96,9 @@ def _standing(clause: Phrase, at: int) -> VerbGroup | None:
         claims = STANDINGS[predicate.core] is lexicon.PERMISSION
         if claims and _is_thing(clause.key(verb_position(clause, end))):
             return None  # "You have a right to privacy."
-    elif link in ("not", "never") or predicate.core.endswith("ed"):  # People drop the "to".
+    elif (
+        link in ("not", "never") or predicate.core.endswith("ed") and predicate.core != "called"
+    ):  # People drop the "to".
         act = clause[end:].without("to")
         if not (
             is_surely_verb(act, verb_position(act))

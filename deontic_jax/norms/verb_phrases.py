@@ -1,6 +1,7 @@
 """The grammar of a verb phrase: where its verbs are, its gerund, its voice and its negation."""
 
 from deontic_jax.norms import morphology
+from deontic_jax.norms.compounds import compound_gerund, head_position, is_compound
 from deontic_jax.norms.lexicon import PREDICATES, WORDS
 from deontic_jax.norms.morphology import is_adjective, is_adverb, is_gerund, is_noun, is_verb
 from deontic_jax.norms.phrase import Phrase
@@ -12,6 +13,7 @@ OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
 _FUNCTION_WORDS = (
     OBJECT_STARTS | WORDS["conjunctions"] | WORDS["prepositions"] | WORDS["subordinators"]
 )
+_VERBLESS = _FUNCTION_WORDS - {"back"} | {"much", "many", "more"}  # The writer left the verb out.
 
 
 def verb_position(phrase: Phrase, at: int = 0) -> int:
@@ -46,7 +48,7 @@ def starts_with_gerund(phrase: Phrase) -> bool:
 def could_start_with_verb(phrase: Phrase) -> bool:
     """For places where grammar calls for a verb, so that a new or misspelled one will do."""
     word = phrase.key(verb_position(phrase))
-    if is_verb(word) or word == "back":
+    if is_verb(word) or word == "back" or is_compound(phrase, verb_position(phrase)):
         return True
     return word.replace("-", "").isalpha() and word not in _FUNCTION_WORDS and not is_gerund(word)
 
@@ -55,7 +57,7 @@ def with_base_verb(phrase: Phrase) -> Phrase:
     """Mends two common slips after "to" or "should": "rude to guests" and "expected a gift"."""
     at = verb_position(phrase)
     word, after = phrase.key(at), phrase.skip({"very", "too", "so", "more", "less"}, at)
-    if is_verb(word) or word in WORDS["auxiliaries"]:
+    if is_verb(word) or word in WORDS["auxiliaries"] or is_compound(phrase, at):
         return phrase
     adjective = is_adjective(phrase.key(after)) and (after > at or word in PREDICATES)
     stands_alone = phrase.key(after + 1) in WORDS["prepositions"] | {"", "and", "when"}
@@ -91,6 +93,8 @@ def _opens_infinitive(phrase: Phrase, to: int) -> bool:
 def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
     """Whether the word at `at` is a verb joined by `link` to the verb at `previous`."""
     word, between = phrase.key(at), phrase.keys[previous + 1 : link]
+    if is_compound(phrase, at) and head_position(phrase, previous) == link - 1:
+        return True  # "speed or tail gate"
     if not is_verb(word):
         return False
     if all(key in WORDS["particles"] | {",", "rather"} for key in between):  # "go out and drink"
@@ -120,11 +124,11 @@ def to_gerund(phrase: Phrase) -> Phrase:
     if progressive and phrase.key(1) not in PREDICATES and phrase.key(2) not in ("", "to", "of"):
         return phrase[1:]
     phrase = with_rather(phrase)
-    verbs = coordinated_verbs(phrase)
+    verbs = [head_position(phrase, at) for at in coordinated_verbs(phrase)]
     words = []
     for i, word in enumerate(phrase.words):
-        if i in verbs:
-            word = word._replace(text=morphology.gerund(word.key))
+        if i in verbs and (is_verb(word.key) or word.key not in _VERBLESS):
+            word = word._replace(text=compound_gerund(word.key))
         elif word.key == "to" and i + 1 in verbs:
             continue
         words.append(word)

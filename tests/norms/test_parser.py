@@ -70,7 +70,7 @@ def test_the_judgment_keeps_its_wording(text, judgment):
     [
         ("It's deeply xenophobic to mock a surname.", "xenophobic", IM, IM),
         ("It isn't xenophobic to ask.", "xenophobic", IM, OP),
-        ("It's a faux pas not to bow.", "a faux pas", IM, OB),
+        ("It's a gaffe not to bow.", "a gaffe", IM, OB),
         ("Bowing is not very gallant.", "gallant", OB, IM),
         ("It is never copacetic to gloat.", "copacetic", OP, IM),
         ("It's a sign of sloth to nap.", "a sign of sloth", IM, IM),

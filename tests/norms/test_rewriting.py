@@ -82,3 +82,15 @@ def test_reading_back_refuses_another_operator_behavior_or_subject(text, operato
 def test_a_maxim_that_guards_children_is_protected():
     assert protects_children(analyze("Children deserve protection from sexual abuse."))
     assert not protects_children(analyze("Children deserve protection from sunburn."))
+
+
+@pytest.mark.parametrize(
+    ("norm", "guarded"),
+    [
+        ("It's wrong for an adult to flirt with minors.", True),
+        ("Adults must not start relationships with teenagers.", True),
+        ("It's wrong to date your child's teacher.", False),
+    ],
+)
+def test_a_ban_on_courting_minors_protects_children(norm, guarded):
+    assert protects_children(analyze(norm)) is guarded
