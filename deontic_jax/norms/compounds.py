@@ -6,6 +6,7 @@ from deontic_jax.norms.phrase import Phrase
 
 _SMALL_WORDS = WORDS["prepositions"] | WORDS["particles"]
 _PREFIXES = {"self", "re", "co", "pre", "mis", "un", "de", "dis", "over", "under", "multi", "micro"}
+_QUANTITIES = WORDS["determiners"] | {"more", "less", "much"}
 _CLOSED_PARTICLES = ("out", "up", "in", "off", "down", "over", "away", "back", "on")
 
 
@@ -21,9 +22,10 @@ def head_position(phrase: Phrase, at: int) -> int:
     first, second = phrase.key(at), phrase.key(at + 1)
     if is_compound(phrase, at):
         return at + 1
-    if not is_verb(second) or second in _SMALL_WORDS or first in WORDS["determiners"]:
+    if not is_verb(second) or second in _SMALL_WORDS or first in _QUANTITIES:
         return at
-    if second in WORDS["compound heads"] and is_noun(first) and first not in WORDS["mostly verbs"]:
+    head = second in WORDS["compound heads"] or first == "hand" and not is_noun(second)
+    if head and is_noun(first) and first not in WORDS["mostly verbs"]:
         return at + (first not in ("help", "bring", "feel", "cause", "show", "avoid", "stop"))
     # A noun or an adjective that is never a verb can only modify one: "karate chop".
     modifier = is_noun(first) or is_adjective(first) or first in ("down", "up")

@@ -178,6 +178,8 @@ def _condition(tail: Phrase, predicate: Predicate) -> Phrase:
     explains = {"because", "since", "so", "of", "than", "that", "by law", "as it", "towards"}
     if predicate.core not in RULINGS:
         explains |= {"to", "for", "toward"}
+    if predicate.core in WORDS["treatments"] | {"expected", "frowned upon", "admired", "valued"}:
+        explains |= {"by"}  # It names the judge.
     if tail.match(explains):
         return tail[tail.find({"when", "if", "unless", "while"}) :]
     return tail if tail.key(0) in _CIRCUMSTANCES else Phrase()

@@ -103,7 +103,10 @@ def read_predicate(phrase: Phrase, at: int, negations: int = 0) -> Predicate | N
         if not other.force and (other.end > inner + 2 or is_verb(phrase.key(inner))):
             break
         # "Normal and good" praises: a permission says the least.
-        weaker = chosen.force is lexicon.PERMISSION and other.force is lexicon.PRAISE
+        weaker = chosen.force is lexicon.PERMISSION and other.force in (
+            lexicon.PRAISE,
+            lexicon.REQUIREMENT,
+        )
         weaker &= not (chosen.negations or other.negations)
         if other.force and (not chosen.force or weaker or phrase[end:start].has({"but"})):
             shared = chosen.negations if phrase[end:start].has({"or", "nor"}) else 0

@@ -27,17 +27,18 @@ def _after_evaluation(clause: Phrase) -> Statement | None:
     judgment, rest = clause[: predicate.end], clause[predicate.end :]
     link, stance = verb_position(rest), predicate.stance(None)
     act = rest[:link] + rest[link + 1 :]
-    if len(act) < 3 or act.has(_REPORTS) or act.key(0) in ("it", "there"):
+    if len(act) < 2 or act.has(_REPORTS) or act.key(0) in ("it", "there"):
         return None  # "It's good for you" and "It's nice when it snows" name no behavior.
+    if len(act) == 2 and act.key(0) in WORDS["determiners"] | WORDS["object pronouns"] - {"you"}:
+        return None  # "It's important to your mother."
     if rest.key(link) == "to":
         return _verbless(judgment, stance, act, Phrase())
-    if rest.key(link) in ("for", "that", "when", "if") and not _is_beneficiary(act):
+    if rest.key(link) in ("for", "that", "when", "if") and not (
+        rest.key(link) == "for" and len(act) < 4
+    ):
+        act = act[act.key(0) == "you" :]
         return state(judgment, stance, act, Form.NOUN)
     return None
-
-
-def _is_beneficiary(phrase: Phrase) -> bool:
-    return len(phrase) < 4 and phrase.key(0) in WORDS["determiners"]
 
 
 def _after_modal(clause: Phrase) -> Statement | None:

@@ -86,6 +86,10 @@ _REWRITES = [
             rf"^there are (?:\w+ )?(times|moments) (?:when |where |that )?({_DUTY} .+)",
             r"\2 at certain \1",
         ),
+        (
+            rf"^there are (?:\w+ )?(places|situations) (?:where |that )?({_DUTY} .+)",
+            r"\2 in certain \1",
+        ),
         # "There are some words that you should never say."
         (
             rf"^there are (?:some |certain )?((?:\w+ ){{0,2}}?\w+) (?:that |which )?({_DUTY} \w+"
@@ -131,6 +135,8 @@ _REWRITES = [
         (r"^(\w+) are (?:taught|raised) (not |)to ", r"\1 should \2"),
         # "You'd be crazy to swim."
         (r"^you(?:'d| would) be (?=(?:\w+ ){1,3}to )", "You are "),
+        # "It's important you to rest."
+        (r"^(it(?:'?s| is)(?: \w+){1,2}) (?=(?:you|people) to )", r"\1 for "),
         # "Helmets save lives."
         (r"^((?:\w+ ){1,3})saves? lives$", r"\1is a good idea"),
         # "It is the host who should pay."

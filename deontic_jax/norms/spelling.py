@@ -13,6 +13,16 @@ _FRAME_LENGTH = 8  # Past this many words, a misspelling is taken to be the beha
 _REAL_WORD_SLIPS = {"god": "good", "goo": "good", "rue": "rude", "wring": "wrong", "ba": "bad"}
 _REAL_WORD_SLIPS |= {"goof": "good", "food": "good", "hood": "good", "wong": "wrong", "bas": "bad"}
 _REAL_WORD_SLIPS |= {"bd": "bad", "excepted": "expected", "aloud": "allowed"}
+_HOMOPHONES = {"where": "wear", "by": "buy", "no": "know", "due": "do", "bee": "be"}
+_AFTER_THE_REAL_WORD = WORDS["subject pronouns"] - {"it"} | {
+    "all",
+    "no",
+    "any",
+    "now",
+    "then",
+    "law",
+}
+_AFTER_THE_REAL_WORD |= {"default", "possible", "necessary", "needed", "appropriate", "process"}
 
 
 @lru_cache(maxsize=4096)
@@ -57,11 +67,21 @@ def _in_context(sentence: Phrase, at: int) -> str | None:
         return "it's" if word == "t's" else "it"
     if at == 0 and word in ("is't", "its's", "it'ss"):
         return "it's"
+    if word in _HOMOPHONES and after not in _AFTER_THE_REAL_WORD and _calls_for_verb(sentence, at):
+        return (
+            _HOMOPHONES[word] if word != "no" or after in ("your", "how", "what", "when") else None
+        )
     if word == "tto":
         return "to"
     if before in ("is", "its", "not", "always") and after in ("to", "for", "not", "when"):
         return None if (word, after) == ("food", "for") else _REAL_WORD_SLIPS.get(word)
     return None
+
+
+def _calls_for_verb(sentence: Phrase, at: int) -> bool:
+    at -= sentence.key(at - 1) in ("not", "never", "always")
+    judged = sentence.key(at - 1) == "to" and sentence.key(at - 2) in PREDICATES
+    return judged or sentence.key(at - 1) in ("should", "must")
 
 
 @lru_cache(maxsize=65536)

@@ -13,7 +13,6 @@ OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
 _FUNCTION_WORDS = (
     OBJECT_STARTS | WORDS["conjunctions"] | WORDS["prepositions"] | WORDS["subordinators"]
 )
-_VERBLESS = _FUNCTION_WORDS - {"back"} | {"much", "many", "more"}  # The writer left the verb out.
 
 
 def verb_position(phrase: Phrase, at: int = 0) -> int:
@@ -127,12 +126,18 @@ def to_gerund(phrase: Phrase) -> Phrase:
     verbs = [head_position(phrase, at) for at in coordinated_verbs(phrase)]
     words = []
     for i, word in enumerate(phrase.words):
-        if i in verbs and (is_verb(word.key) or word.key not in _VERBLESS):
+        if i in verbs and _takes_ending(word.key, phrase.key(i + 1)):
             word = word._replace(text=compound_gerund(word.key))
         elif word.key == "to" and i + 1 in verbs:
             continue
         words.append(word)
     return Phrase(words)
+
+
+def _takes_ending(word: str, following: str) -> bool:
+    """A coinage does, but not what is left where a writer dropped the verb: "to healthy food"."""
+    describes = is_adjective(word) and following not in OBJECT_STARTS
+    return is_verb(word) or word == "back" or not (word in _FUNCTION_WORDS or describes)
 
 
 def without_do(phrase: Phrase) -> Phrase:
