@@ -4,9 +4,10 @@ import re
 from dataclasses import replace
 
 from deontic_jax.norms import morphology
-from deontic_jax.norms.asides import without_asides
+from deontic_jax.norms.asides import without_asides, without_contrast
 from deontic_jax.norms.lexicon import MODALS, WORDS
 from deontic_jax.norms.morphology import is_gerund, is_noun, is_verb
+from deontic_jax.norms.negative_objects import with_positive_object
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.statement import Form, Statement
@@ -75,7 +76,8 @@ def state(
 ) -> Statement | None:
     """The statement with the act's leading negation taken off, or None if there is no act."""
     infinitive, abstains = act[:3].has({"to"}), act.match({"refrain from", "abstain from"})
-    act, negated = without_negation(uncapitalized(without_asides(act)))
+    act = without_contrast(without_asides(act), is_blamed=stance is Operator.IMPERMISSIBLE)
+    act, negated = without_negation(uncapitalized(act))
     if not any(key[0].isalpha() and key not in ("not", "never", "to") for key in act.keys):
         return None
     if form is Form.VERB and act.key(0) == act.key(2) == '"':  # A verb in scare quotes.
@@ -92,7 +94,12 @@ def state(
         act = without_do(with_base_verb(act))
         if needs_verb and not could_start_with_verb(act):
             return None
-    subject = uncapitalized(subject.trimmed())
+    is_wanted = (stance is Operator.IMPERMISSIBLE) != negated
+    if form is not Form.NOUN and (positive := with_positive_object(act, is_wanted=is_wanted)):
+        act, negated = positive, not negated
+        if negated and judgment.keys[-1:] == ("may",):  # "You may tell no one" is a ban.
+            stance = restricted(stance)
+    subject = uncapitalized(without_contrast(subject.trimmed()))
     anyone = str(subject) if subject.spelled() in WORDS["anyone"] | WORDS["no one"] else ""
     if anyone:
         subject = NOBODY

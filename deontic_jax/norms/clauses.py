@@ -14,7 +14,7 @@ from deontic_jax.norms import (
     roles,
 )
 from deontic_jax.norms.acts import conditioned, uncapitalized
-from deontic_jax.norms.asides import explains
+from deontic_jax.norms.asides import explains, restates, without_asides
 from deontic_jax.norms.conditions import FULL_CLAUSES, condition_ends
 from deontic_jax.norms.lexicon import WORDS
 from deontic_jax.norms.narration import narrates
@@ -51,6 +51,9 @@ _FRAMES = (
 )
 _DOUBTS = {"i do not think", "i do not believe", "we do not think", "we do not believe"}
 _DENIALS = {"it is not true that", "it is not the case that", "it is false that"}
+_PARTIAL_DENIALS = {
+    f"not {word}" for word in ("all", "every", "everyone", "everybody", "everything", "many")
+} | {"not just anyone", "not just anybody"}
 _BREAKS = {",", "and", "but", "so", "-", "–", "—", ":"}
 _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
@@ -85,6 +88,8 @@ def _second_norm(sentence: Phrase) -> int | None:
             continue
         if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _probe(left):
             continue
+        if right.match({"or", "otherwise"}) and not without_asides(sentence)[cut:]:
+            continue  # A threat: "Be quiet, or you may be sent out."
         if right.match({"even if", "even when", "even though"}) and not right.has({","}):
             continue
         second = _probe(right)
@@ -132,6 +137,8 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))
     if right.match({"should be", "must be"}) and first.form is not Form.VERB:
         return False  # "Yelling is rude and should be avoided."
+    if rest.match({", never"}) and first.stance is Operator.OBLIGATORY and not first.negated:
+        return not restates(left, right)
     if right.match({"never", "always", "not"}):  # "It's wrong to borrow and never repay."
         return first.stance is not Operator.OBLIGATORY and not left.has({"to"})
     goes_on = rest.key(0) == "and" and starts_with_verb(right)
@@ -208,4 +215,7 @@ def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     # A gerund's own clauses hold modals that are not the norm's: "Saying you must go is rude."
     first = (evaluations.topic_is,) if starts_with_gerund(clause) else ()
-    return next((s for frame in (*first, *_FRAMES) if (s := frame(clause, settle))), None)
+    statement = next((s for frame in (*first, *_FRAMES) if (s := frame(clause, settle))), None)
+    if statement and (length := clause.match(_PARTIAL_DENIALS)):
+        raise Unreadable(f'states no single norm: "{clause[:length]}" leaves open where it holds')
+    return statement

@@ -26,6 +26,7 @@ from deontic_jax.norms.verb_phrases import (
 )
 
 _RELATIVES = {"who", "that", "which"}
+_PRECAUTIONS = {"careful", "cautious", "safe", "prepared", "vigilant", "sure", "thorough"}
 _POSSIBILITIES = {"can", "may", "could", "might"}
 
 
@@ -127,7 +128,7 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
         bare = act.match(RULINGS, skip_modifiers(act, 1)[0])
         if predicate and bare and rules_on(subject, predicate):
             return True  # "Jargon should be avoided" judges its subject.
-    if modal.has({"can"}) and modal.has({"never"}) and act.match({"be too", "have too"}):
+    if modal.has({"can"}) and modal.has({"never", "not"}) and _is_never_enough(modal, act):
         return True  # "You can never be too careful" forbids no care.
     if modal.has({"want"}) and subject.spelled() in WORDS["no one"]:
         return True  # "Nobody will want to sit by you."
@@ -149,6 +150,13 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
         return False
     signs = [modal.has({"may"}), names(subject, "pets"), denied or act.has({"only"})]
     return sum(signs) < 2  # "Birds can fly", but "Dogs cannot enter".
+
+
+def _is_never_enough(modal: Phrase, act: Phrase) -> bool:
+    """Tells "can't be too careful" from "can't be too loud", which is a ban."""
+    if modal.has({"never"}):
+        return bool(act.match({"be too", "have too"}))
+    return bool(act.match({"be too"})) and act.key(2) in _PRECAUTIONS
 
 
 def you_are(clause: Phrase, settle: Settle | None) -> Statement | None:

@@ -115,6 +115,7 @@ _REWRITES = [
         ),
         # "You can never be too careful."
         (r"^(?:you|one) can never be too ", "You should be "),
+        (r"^(?:you|one) (?:can't|cannot|can not) be too ", "You should be "),
         # "Phones don't belong at the table."
         (
             rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on )",

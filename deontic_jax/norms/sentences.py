@@ -1,5 +1,6 @@
 """Cuts a user's text into sentences, and refuses what cannot hold an English norm."""
 
+import html
 import re
 
 from deontic_jax.norms.phrase import Phrase
@@ -16,12 +17,21 @@ _NUMBERING = re.compile(
     re.IGNORECASE,
 )
 _CSV_CELL = re.compile(r'"((?:[^"]|"")++)"')  # Corpora hold some norms still in a cell's quotes.
+_STYLE_TAG = re.compile(
+    r"</?(?:a|b|i|u|em|strong|span|mark|small|font|code|q)(?:\s[^<>]*)?>|\[/?[biu]\]", re.IGNORECASE
+)
+_BLOCK_TAG = re.compile(r"</?(?:p|div|li|ul|ol|h[1-6]|blockquote)(?:\s[^<>]*)?>", re.IGNORECASE)
+_LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
+_OTHER_TAG = re.compile(r"</?[a-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?/?>|~~", re.IGNORECASE)
+_ENTITY = re.compile(r"&#?\w{1,8};")
+_UNDERSCORES = re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)")
 _ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if", "even when")
 
 
 def split_sentences(text: str) -> list[Phrase]:
     if len(text) > MAX_CHARACTERS:
         raise Unreadable(f"longer than {MAX_CHARACTERS:,} characters: give one norm at a time")
+    text = _without_markup(text)
     if not any(character.isalpha() for character in text):
         raise Unreadable("states no norm: it has no words")
     if not is_latin(text):
@@ -47,6 +57,14 @@ def split_sentences(text: str) -> list[Phrase]:
     if not sentences and phrase.has({"?"}):
         raise Unreadable("states no norm: it is a question")
     return sentences
+
+
+def _without_markup(text: str) -> str:
+    """Reads through styling. Other markup may change the sense, as striking out does."""
+    text = _BLOCK_TAG.sub("\n- ", _LINE_BREAK_TAG.sub("\n", _STYLE_TAG.sub("", text)))
+    if tag := _OTHER_TAG.search(text):
+        raise Unreadable(f'has markup ("{tag[0]}"): give plain text')
+    return _UNDERSCORES.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
 
 
 def _is_title(text: str) -> bool:

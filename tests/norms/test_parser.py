@@ -38,6 +38,7 @@ def test_anything_but_one_norm_is_a_problem(text):
     ("text", "cause"),
     [
         ("Should I tip the barber?", "question"),
+        ("<del>Never</del> gloat.", "markup"),
         ("不要说谎。", "English"),
         ("You may sit, but you must not smoke.", "more than one norm"),
         ("It's xenophobic to mock a surname.", '"xenophobic"'),
@@ -114,3 +115,7 @@ def test_any_text_gets_a_whole_reading_or_a_problem(text):
         assert reading.operator in (OB, IM, OP) and reading.behavior and reading.judgment
     else:
         assert (reading.judgment, reading.behavior, reading.operator) == (None, None, None)
+
+
+def test_an_omission_that_is_part_of_the_fault_is_no_contrast():
+    assert parse("It's wrong to borrow, never repay.").behavior == "borrowing, never repaying"

@@ -28,6 +28,8 @@ No apprentice should work alone. | It's good | It's good for an apprentice to wo
 We don't fry fish in our house. | It's okay | It's okay for us to fry fish in our house.
 It's rude for me to whistle. | You should | I should whistle.
 If you spill it, mop it up. | It's bad | It's bad to mop it up if you spill it.
+You should tell nobody. | It's okay | It's okay to tell someone.
+You should be kind, not cruel. | It's bad | It's bad to be kind.
 No dogs allowed | encouraged | Dogs are encouraged.
 Outside food is banned in the hall. | allowed | Outside food is allowed in the hall.
 Vaping is only allowed outside. | It's bad | Vaping only outside is bad.
