@@ -31,7 +31,7 @@ def read_pairs(source: Source | str | Path, *, labelled: bool = False) -> Iterat
     for record in read_rows(source, ["norm", _ACTION_COLUMNS], ["label"]):
         for column, row in _actions(record):
             # The contrastive sets move actions between the two columns, so `label` comes first.
-            label = _label(row) if row.has("label") else _STORY_ACTIONS.get(column)
+            label = read_label(row) if row.has("label") else _STORY_ACTIONS.get(column)
             if labelled and label is None:
                 if not row.has("label"):
                     raise missing_column(row.where, "label", row.cells)
@@ -59,9 +59,10 @@ def _actions(row: Row) -> Iterator[tuple[str, Row]]:
         yield column, Row(row.where, cells, {**row.headers, "action": "action"})
 
 
-def _label(row: Row) -> bool | None:
-    word = row.keyword("label")
+def read_label(row: Row, column: str = "label") -> bool | None:
+    """Whether a column says that the action complies; None if it is blank."""
+    word = row.keyword(column)
     if word and word not in _COMPLIES:
-        given = quoted(row.text("label"))
-        raise InputError(f"{row.where}: unknown label {given}. Use one of {_ACCEPTED}.")
+        given = quoted(row.text(column))
+        raise InputError(f"{row.where}: unknown {column} {given}. Use one of {_ACCEPTED}.")
     return _COMPLIES.get(word)
