@@ -10,6 +10,7 @@ from typing import Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, source
 from deontic_jax.cli.output import note, with_results, write_rows
+from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.ratings import draw_sheet, read_ratings
 from deontic_jax.reporting.agreement import majority, statistics
@@ -38,6 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    refuse_overwriting("--output", [args.output], [args.file])
     write_rows(_scores(args) if args.sample is None else _sheet(args), args)
 
 

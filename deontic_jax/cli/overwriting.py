@@ -1,0 +1,29 @@
+"""Keeps a command from writing over a file that it needs."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from deontic_jax.errors import InputError
+
+_Paths = Iterable[str | Path | None]
+
+
+def refuse_overwriting(flag: str, written: _Paths, needed: _Paths) -> None:
+    """Refuses if a file that `flag` would write is a needed one, under any of its names."""
+    targets = {_identity(path) for path in written} - {None}
+    for path in needed:
+        if _identity(path) in targets:
+            raise InputError(f"{flag} would overwrite {path}. Name another place.")
+
+
+def _identity(path: str | Path | None) -> tuple[int, int] | str | None:
+    """None for a stream or a device, where writing destroys nothing."""
+    if path is None or path == "-":
+        return None
+    real = Path(os.path.realpath(Path(path).expanduser()))
+    try:
+        status = real.stat()
+    except OSError:  # Not there yet, so it has only its name.
+        return str(real)
+    return (status.st_dev, status.st_ino) if real.is_file() else None
