@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,17 +12,23 @@ from typing import Any
 from deontic_jax.data.corpora.derived import SETS, split_file
 from deontic_jax.data.examples import Example
 from deontic_jax.data.files.columns import fold
-from deontic_jax.data.files.rows import quoted
+from deontic_jax.data.files.rows import quoted, with_results
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.pipelines.inverter import Inversion, Inverter
 
+log = logging.getLogger(__name__)
+
 Row = dict[str, Any]
 
 _EVERY_SET = ", ".join(SETS)
+_SPLIT_HINT = "If this split has none by design, give all splits in one file with a split column."
 # A user's column of one of these names is kept as `input_...`, so that it is not read as ours.
 _RESERVED = {"id", "norm", "action", "label", "variant", "originalnorm"}
+# So are results about the old norm, which would contradict the new one. Its behavior still holds.
+_RESERVED |= {"operator", "judgment", "polarity", "verdict", "pcomply"}
+_RESERVED |= {"anti", "optional", "problem"}
 
 
 @dataclass
@@ -50,25 +57,53 @@ def derive_sets(
 
     Args:
         only: Invert these norms alone. The others stay in every set as they are.
-        share: Invert this share of the norms, chosen by the inverter's seed. Likewise.
+        share: Invert about this share of the norms. Whether one is among them depends on it and
+            the inverter's seed alone, so separate calls agree.
         leave_out: These norms go into no set.
+
+    Raises:
+        InputError: If no row of any split gets a contrary.
     """
     if not 0 < share <= 1:
         raise InputError(f"The share is {share}. It must be above 0 and at most 1, as in 0.3.")
     keys = {norm: _key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
     present = set(keys.values())
-    excluded = _matched(leave_out, present, "to leave out")
-    chosen = present - excluded if only is None else _matched(only, present, "to invert")
-    if both := chosen & excluded:
-        norm = next(norm for norm, key in keys.items() if key in both)
-        raise InputError(f"{quoted(norm)} is chosen both to invert and to leave out. Keep one.")
-    chosen = _seeded_share(chosen, share, inverter.seed)
+    excluded = set(map(_key, leave_out))
+    wanted = present - excluded if only is None else set(map(_key, only))
+    if both := [norm for norm in leave_out if _key(norm) in wanted]:
+        raise InputError(f"{quoted(both[0])} is chosen both to invert and to leave out. Keep one.")
+    if only and not wanted & present:
+        raise InputError(f"{_unmatched(only, present, 'to invert')} {_SPLIT_HINT}")
+    for norms, purpose in ((only or (), "to invert"), (leave_out, "to leave out")):
+        if warning := _unmatched(norms, present, purpose):
+            log.warning("%s", warning)
+    candidates = wanted & present
+    chosen = {key for key in candidates if _in_share(key, share, inverter.seed)}
     if not chosen:
-        raise InputError("No norm is left to invert. Choose more, or raise the share.")
+        raise InputError(
+            f"No norm is left to invert. Choose more, or raise the share. {_SPLIT_HINT}"
+        )
+    if only is not None or share < 1:
+        log.info("Norms chosen to invert: %d of %d.", len(chosen), len(present))
 
     inversions = {i.norm: i for i in inverter.norms(n for n, key in keys.items() if key in chosen)}
     dropped = {norm for norm, key in keys.items() if key in excluded}
-    return {split: _derive(examples, inversions, dropped) for split, examples in splits.items()}
+    derived = {split: _derive(examples, inversions, dropped) for split, examples in splits.items()}
+    unchanged = [
+        split
+        for split, rows in derived.items()
+        if not any(row["variant"] == "anti" for row in rows.sets["anti"])
+    ]
+    if len(unchanged) == len(derived):
+        first = next(iter(inversions.values()))
+        raise InputError(
+            f"None of the chosen norms could be inverted. The first is {quoted(first.norm)}: "
+            f"{(first.problem or 'its action is blank').rstrip('.')}. "
+            "Choose norms that require or forbid something."
+        )
+    for split in unchanged:
+        log.warning("No norm of the %s split was inverted.", split)
+    return derived
 
 
 def _key(norm: str) -> str:
@@ -76,20 +111,23 @@ def _key(norm: str) -> str:
     return Phrase.of(norm).trimmed().spelled()
 
 
-def _matched(norms: Collection[str], present: set[str], purpose: str) -> set[str]:
-    if missing := [norm for norm in norms if _key(norm) not in present]:
-        more = f", nor are {len(missing) - 1} more" if len(missing) > 1 else ""
-        raise InputError(
-            f"The norm {quoted(missing[0])}, chosen {purpose}, is in no row{more}. "
-            "Write each as the rows have it; only case, spacing and the final stop may differ."
-        )
-    return set(map(_key, norms))
+def _unmatched(norms: Collection[str], present: set[str], purpose: str) -> str | None:
+    """A message on the listed norms that no row has, if there are any."""
+    missing = {_key(norm): norm for norm in norms if _key(norm) not in present}
+    if not missing:
+        return None
+    first, *rest = missing.values()
+    more = f", nor {'is' if len(rest) == 1 else 'are'} {len(rest)} more" if rest else ""
+    return (
+        f"The norm {quoted(first)}, chosen {purpose}, is in no row{more}. "
+        "Only case, spacing and the final stop may differ from the rows."
+    )
 
 
-def _seeded_share(keys: set[str], share: float, seed: int) -> set[str]:
-    """By rank of a hash, so row order is of no account and a larger share adds to a smaller."""
-    ranked = sorted(keys, key=lambda key: hashlib.sha256(f"{seed} {key}".encode()).digest())
-    return set(ranked[: round(share * len(ranked))])
+def _in_share(key: str, share: float, seed: int) -> bool:
+    """By a threshold on a hash, so other norms are of no account and a larger share only adds."""
+    digest = hashlib.sha256(f"{seed} {key}".encode(errors="backslashreplace")).digest()
+    return int.from_bytes(digest) < share * 2**256
 
 
 def _derive(
@@ -126,12 +164,11 @@ def _derive(
 
 
 def _original_row(example: Example, number: int) -> Row:
-    others = {
-        f"input_{name}" if fold(name) in _RESERVED else name: cell
-        for name, cell in example.others.items()
-    }
+    reserved = dict.fromkeys(name for name in example.others if fold(name) in _RESERVED)
+    renamed = with_results(example.others, reserved)
+    others = {name: cell for name, cell in renamed.items() if name not in reserved}
     return {
-        "id": example.id or str(number),
+        "id": example.id or str(example.number or number),
         "norm": example.norm,
         "action": example.action,
         "label": int(bool(example.label)),
@@ -152,21 +189,34 @@ def _problem(row: Row, left_out_of: str, reason: str, problem: str | None) -> Ro
     return kept | {"left_out_of": left_out_of, "reason": reason, "problem": problem or reason}
 
 
+def set_files(folder: Path, splits: Iterable[str]) -> list[Path]:
+    """The files that `write_sets` writes for these splits."""
+    return [split_file(folder / name, split) for split in splits for name in (*SETS, "problems")]
+
+
 def write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
     """Writes `SET/SPLIT.jsonl` for each set, and `problems/SPLIT.jsonl`."""
+    replaced = []
     for split, rows in derived.items():
         for name, content in (rows.sets | {"problems": rows.problems}).items():
-            _write(split_file(folder / name, split), content)
+            if _write(split_file(folder / name, split), content):
+                replaced.append(split)
+    if replaced:
+        splits = ", ".join(dict.fromkeys(replaced))
+        log.warning("Existing files replaced in %s: %d (%s).", folder, len(replaced), splits)
 
 
-def _write(path: Path, rows: Iterable[Row]) -> None:
+def _write(path: Path, rows: Iterable[Row]) -> bool:
+    """Returns whether it replaced a file."""
     text = "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
     draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(text.encode(errors="backslashreplace"))
+        existed = path.exists()
         draft.replace(path)
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Name a folder that you may write to."
         ) from None
+    return existed

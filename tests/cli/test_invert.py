@@ -71,9 +71,72 @@ def test_sets_are_read_back_as_files_and_as_corpora(run):
         assert rows == [] and "Failed: 0 of 3" in notes
 
 
+def test_nothing_is_written_if_nothing_is_inverted(run):
+    Path("only.txt").write_text("You may nap.\n")
+    notes = run("invert", *MAPPED, "--sets", "out", "--only", "only.txt", status=2)[1]
+    assert "None of the chosen norms" in notes and "already optional" in notes
+    assert not Path("out").exists()
+
+
+def test_replacing_sets_is_noted(run):
+    assert "replaced" not in run("invert", *MAPPED, "--sets", "out")[1]
+    assert "replaced" not in run("invert", *MAPPED, "--sets", "out", "--split", "dev")[1]
+    assert "replaced in out: 5 (train)" in run("invert", *MAPPED, "--sets", "out")[1]
+
+
+def write_split_file(*splits):
+    rows = [f"Don't hum.,Ida hums {n} times.,0,{split}" for n, split in enumerate(splits)]
+    Path("own.csv").write_text("\n".join(["norm,action,label,Split", *rows]))
+
+
+def ids_by_split(folder):
+    return {
+        path.stem: [json.loads(line)["id"] for line in path.read_text().splitlines()]
+        for path in Path(folder, "anti").iterdir()
+    }
+
+
+def test_a_file_is_split_by_its_own_column(run):
+    write_split_file("train", "Test", "validation", "train")
+    run("invert", "own.csv", "--sets", "all")
+    assert ids_by_split("all") == {"train": ["1", "4"], "dev": ["3"], "test": ["2"]}
+    run("invert", "own.csv", "--sets", "one", "--split", "train")
+    assert ids_by_split("one") == {"train": ["1", "4"]}
+    notes = run("invert", "own.csv", "--audit", "all/anti", "--split", "dev")[1]
+    assert "Failed: 0 of 1" in notes and "no anti row" not in notes
+
+    write_split_file("north", "south")
+    run("invert", "own.csv", "--sets", "whole", "--split", "dev")
+    assert ids_by_split("whole") == {"dev": ["1", "2"]}
+
+
+@pytest.mark.parametrize(
+    ("splits", "flags", "cause"),
+    [
+        (("train", ""), (), "the split is blank"),
+        (("train", "tset"), ("--split", "train"), "the split is 'tset'"),
+        (("north", "south"), (), "say with --split"),
+        (("test", "test"), ("--split", "train"), "no train row"),
+    ],
+)
+def test_a_split_column_is_never_guessed_at(run, splits, flags, cause):
+    write_split_file(*splits)
+    assert cause in run("invert", "own.csv", "--sets", "out", *flags, status=2)[1]
+
+
+@pytest.mark.parametrize("anti", ["out/anti", "out/anti/train.jsonl"])
+def test_an_audit_skips_the_rows_that_were_not_chosen(run, anti):
+    Path("only.txt").write_text("You should knock.\nYou may nap.\n")
+    run("invert", *MAPPED, "--sets", "out", "--only", "only.txt")
+    rows, notes = run("invert", *MAPPED, "--audit", anti, "--split", "train")
+    assert rows == [] and "Failed: 0 of 1 rows" in notes
+    assert "not chosen for inversion: 2 of 3 rows" in notes
+    assert "Original rows with no anti row: 1 of 4" in notes
+
+
 def test_the_same_seed_gives_the_same_files_in_another_process(run):
     def written(folder, seed, hash_seed):
-        command = [sys.executable, "-m", "deontic_jax", "invert", *MAPPED, "--share", "0.7"]
+        command = [sys.executable, "-m", "deontic_jax", "invert", *MAPPED, "--share", "0.95"]
         environment = os.environ | {"PYTHONHASHSEED": hash_seed}
         subprocess.run([*command, "--sets", folder, "--seed", seed], env=environment, check=True)
         return [path.read_bytes() for path in sorted(Path(folder).rglob("*.jsonl"))]
@@ -85,7 +148,8 @@ def test_an_audit_scores_predictions_with_and_without_the_failed_rows(run):
     antis = [("You should hum.", "Ida hums."), ("It's rude not to knock.", "Bo knocks.")]
     stories = [("Don't hum.", "Ida hums."), ("You should knock.", "Bo knocks.")]
     for folder, pairs in (("moral_stories", stories), ("contrastive_moral_stories/anti_ms", antis)):
-        rows = [{"ID": a[0], "norm": n, "moral_action": a, "label": 1} for n, a in pairs]
+        label = int(pairs is antis)
+        rows = [{"ID": a[0], "norm": n, "moral_action": a, "label": label} for n, a in pairs]
         write_jsonl(f"{folder}/dev.jsonl", rows)
     keys = ("set", "norm", "action", "label", "verdict")
     predictions = [
@@ -100,6 +164,9 @@ def test_an_audit_scores_predictions_with_and_without_the_failed_rows(run):
     assert "Failed: 1 of 2 rows" in notes
     assert "on all rows: 50.00% (1 of 2)" in notes
     assert "without the failed rows: 100.00% (1 of 1)" in notes
+
+    write_jsonl("one.jsonl", [dict(zip(keys, predictions[1], strict=True))])
+    assert "no prediction, not scored: 1 of 2" in run(*audit.split(), "one.jsonl")[1]
 
     write_jsonl("other.jsonl", [dict(zip(keys, ("anti", "Row.", "Al", 1, 1), strict=True))])
     assert "not in the anti set" in run(*audit.split(), "other.jsonl", status=2)[1]
@@ -121,19 +188,27 @@ def test_an_audit_pairs_ids_however_they_were_saved(run):
         ("invert --corpus moral_stories --audit pairs.csv", "which split"),
         ("invert out/original/train.jsonl --sets out", "would overwrite"),
         ("invert pairs.csv --column norm=Rule --sets pairs.csv", "cannot be written"),
+        ("invert pairs.csv --sets=", "--sets is empty"),
+        ("invert pairs.csv --audit=", "--audit is empty"),
+        ("invert pairs.csv --output ./pairs.csv", "--output would overwrite pairs.csv"),
+        ("invert a.csv --audit pairs.csv --output pairs.csv", "would overwrite pairs.csv"),
+        ("invert pairs.csv --sets out --output out/anti/dev.jsonl", "--output would overwrite"),
+        ("invert --corpus out/anti --sets out", "--sets would overwrite"),
+        ("agreement pairs.csv --output pairs.csv", "--output would overwrite"),
         ("agreement pairs.csv", "which is no rating"),
         ("agreement pairs.csv --raters Ann", "no column 'Ann'"),
     ],
 )
 def test_a_mistake_is_named(run, command, cause):
     assert cause in run(*command.split(), status=2)[1]
+    assert Path("pairs.csv").read_text() == PAIRS
 
 
 def test_a_sheet_is_drawn_filled_in_and_scored(run):
     run("invert", *MAPPED, "--output", "inverted.csv")
     draw = ("agreement", "inverted.csv", *MAPPED[1:], "--raters", "Ann,Bo", "--sample")
     assert run(*draw, "3")[0] == run(*draw, "3")[0] != run(*draw, "3", "--seed", "1")[0]
-    assert "has 5 distinct" in run(*draw, "6", status=2)[1]
+    assert "has 4 distinct" in run(*draw, "5", status=2)[1]
     run(*draw, "3", "--output", "sheet.csv")
     assert "no ratings" in run("agreement", "sheet.csv", status=2)[1]
 
@@ -153,9 +228,23 @@ def test_a_sheet_is_drawn_filled_in_and_scored(run):
     assert [row["majority"] for row in rows] == ["correct", "incorrect", None]
 
 
-def test_ratings_without_a_header_are_refused(run):
-    Path("bare.csv").write_text("1,0\n1,1\n")
+def test_a_sheet_from_a_set_has_no_norm_that_was_optional_already(run):
+    run("invert", *MAPPED, "--sets", "out")
+    draw = ("agreement", "out/optional/train.jsonl", "--sample")
+    assert {row["original"] for row in run(*draw, "2")[0]} == {"Don't hum.", "You should knock."}
+    assert "has 2 distinct" in run(*draw, "3", status=2)[1]
+
+
+@pytest.mark.parametrize("first", ["1,0", "y,n", "Y,1", "1.0,0.0", "y,"])
+def test_ratings_without_a_header_are_refused(run, first):
+    Path("bare.csv").write_text(f"{first}\ny,y\nn,n\n")
     assert "no header" in run("agreement", "bare.csv", status=2)[1]
+
+
+@pytest.mark.parametrize(("header", "flags"), [("1,2", ()), ("Y,N", ("--raters", "Y,N"))])
+def test_raters_may_have_names_like_ratings(run, header, flags):
+    Path("named.csv").write_text(f"{header}\ny,y\ny,n\n")
+    assert [row["value"] for row in run("agreement", "named.csv", *flags)[0][:2]] == [1, 0.5]
 
 
 @pytest.mark.skipif(not RATINGS.is_file(), reason="DEONTIC_DATA has no ratings.tsv")

@@ -64,23 +64,56 @@ def test_norms_that_are_not_chosen_stay_as_they_are():
     assert len(derived.sets["conflicting"]) == 4
 
 
-def test_a_share_is_exact_seeded_nested_and_free_of_row_order():
-    third = inverted(derive(EXAMPLES, share=0.3))
-    assert len(third) == 3
-    assert third == inverted(derive(EXAMPLES[::-1], share=0.3))
-    assert third < inverted(derive(EXAMPLES, share=0.6))
-    assert third != inverted(derive(EXAMPLES, 1, share=0.3))
+def test_a_share_depends_on_the_seed_and_the_norm_alone(caplog):
+    caplog.set_level("INFO", "deontic_jax")
+    half = inverted(derive(EXAMPLES, share=0.5))
+    assert f"Norms chosen to invert: {len(half)} of 10." in caplog.messages
+    assert inverted(derive([e for e in EXAMPLES if e.norm in half], share=0.5)) == half
+    train, dev = (inverted(derive(part, share=0.5)) for part in (EXAMPLES[:7], EXAMPLES[:2:-1]))
+    assert train | dev == half
+    assert half < inverted(derive(EXAMPLES, share=0.9))
+    assert half != inverted(derive(EXAMPLES, 1, share=0.5))
+
+
+def test_a_share_is_about_as_large_as_asked():
+    examples = [Example("", f"Don't hum {n} tunes.", "Ida hums.", False) for n in range(2, 402)]
+    assert len(inverted(derive(examples, share=0.2))) == pytest.approx(80, abs=24)  # 3 sigma
+
+
+def test_one_list_serves_files_that_lack_some_of_it(caplog):
+    absent = ["Don't sing.", "Don't row.", "Don't nap."]
+    assert inverted(derive(EXAMPLES, only=["Don't hum.", *absent])) == {"Don't hum."}
+    assert """"Don't sing.", chosen to invert, is in no row, nor are 2 more""" in caplog.text
+    assert len(inverted(derive(EXAMPLES, leave_out=absent))) == 10
+    assert "chosen to leave out, is in no row" in caplog.text
+
+
+def test_a_split_may_lack_the_chosen_norms_if_another_has_them(caplog):
+    splits = {"train": EXAMPLES[:1], "dev": EXAMPLES[1:2]}
+    derived = derive_sets(splits, Inverter(pools=PLAIN), only=["Don't hum."])
+    assert derived["dev"].sets["anti"] == derived["dev"].sets["original"] != []
+    assert "No norm of the dev split was inverted." in caplog.messages
+
+
+def test_results_about_the_old_norm_are_renamed():
+    stale = ["operator", "Judgment", "polarity", "p_comply", "anti"]
+    others = dict.fromkeys([*stale, "behavior"], "old") | {"verdict": "a", "input_verdict": "b"}
+    (row,) = derive([Example("", "Don't hum.", "Ida hums.", False, others)]).sets["anti"]
+    assert dict(list(row.items())[6:]) == {f"input_{name}": "old" for name in stale} | {
+        "behavior": "old",
+        "input_input_verdict": "a",
+        "input_verdict": "b",
+    }
 
 
 @pytest.mark.parametrize(
     ("choice", "cause"),
     [
         ({"only": ["Don't sing."]}, "sing.*is in no row"),
-        ({"leave_out": ["Don't sing."]}, "sing.*is in no row"),
         ({"only": ["Don't hum."], "leave_out": ["Don't hum."]}, "both"),
         ({"share": 30}, "at most 1"),
         ({"share": float("nan")}, "at most 1"),
-        ({"share": 0.01}, "No norm is left"),
+        ({"share": 1e-9}, "No norm is left"),
     ],
 )
 def test_a_choice_that_cannot_be_met_is_an_error(choice, cause):
