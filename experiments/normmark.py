@@ -46,7 +46,7 @@ RUNS = [
     *(("persuasion_50", "no_unlabelled", seed) for seed in (0, 1, 2)),
     ("persuasion_50", "full_kl_c", 0),
     ("persuasion", "no_speakers", 0),
-    *(("socialdial", variant, 0) for variant in ("not_extended", "zero")),
+    ("socialdial", "not_extended", 0),
     *(("dailydialog", variant, 0) for variant in ("not_extended", "zero")),
 ]
 

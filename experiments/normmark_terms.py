@@ -8,6 +8,7 @@ results/normmark_terms.json, in nats a turn.
 """
 
 import argparse
+import functools
 import json
 from pathlib import Path
 
@@ -51,9 +52,11 @@ def reliance(model, params, turns, is_first):
     _, (z, c, kl_z) = jax.lax.scan(step, model.start(params), (turns, is_first, keys))
 
     @jax.jit
-    def reconstruction(z, c):
+    def log_p_s(params, *inputs):
         decoder = model.bind({"params": params}).decoder
-        return jax.vmap(lambda *inputs: decoder(*inputs, train=False))(turns.tokens, z, c).mean()
+        return jax.vmap(lambda *turn: decoder(*turn, train=False))(*inputs).mean()
+
+    reconstruction = functools.partial(log_p_s, params, turns.tokens)
 
     other = np.random.default_rng(0).permutation(len(z))
     return {

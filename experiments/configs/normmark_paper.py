@@ -22,6 +22,7 @@ def get_config():
     model.extended = False
     model.reset_each_window = True
     model.temperature = 1.0
+    model.decoder_skip = False
     model.shared_size = 0
     model.encoding_dropout = 0.0
 

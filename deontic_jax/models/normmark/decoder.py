@@ -6,6 +6,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from deontic_jax.models.dropout import Dropout
+from deontic_jax.models.normmark.distributions import one_hot_or_nan
 
 PADDING, END, UNKNOWN = 0, 1, 2
 NUM_RESERVED = 3
@@ -17,6 +18,7 @@ class Decoder(nn.Module):
     vocab_size: int
     size: int
     input_dropout: float
+    skip: bool  # z and c also reach every word's softmax directly.
 
     def setup(self) -> None:
         self.from_latent = nn.Dense(self.size)
@@ -28,6 +30,7 @@ class Decoder(nn.Module):
             "recurrent", nn.initializers.lecun_normal(), (self.size, 4 * self.size)
         )
         self.output = nn.Dense(self.vocab_size)
+        self.shortcut = nn.Dense(self.size, use_bias=False)
 
     def __call__(
         self, tokens: Int[Array, " l"], z: Float[Array, " z"], c: Float[Array, " k"], train: bool
@@ -35,8 +38,8 @@ class Decoder(nn.Module):
         """The log-probability of the tokens that are not `PADDING`."""
         words = self.dropout(self.words(tokens[:-1]), train)
         _, outputs = self._read(self._blank(), jnp.concatenate([self._prompt(z, c), words]))
-        logits = self.output(outputs[1:])  # The output at c predicts the first word.
-        chosen = jnp.sum(logits * jax.nn.one_hot(tokens, self.vocab_size), axis=-1)
+        logits = self._logits(outputs[1:], z, c)  # The output at c predicts the first word.
+        chosen = jnp.sum(logits * one_hot_or_nan(tokens, self.vocab_size), axis=-1)
         return jnp.sum((chosen - jax.nn.logsumexp(logits, axis=-1)) * (tokens != PADDING))
 
     def sample(
@@ -52,13 +55,20 @@ class Decoder(nn.Module):
 
         def next_word(decoder: Decoder, carry: tuple, key: jax.Array) -> tuple[tuple, Array]:
             state, has_ended = carry
-            word = jax.random.categorical(key, decoder.output(state[1]) / temperature + hidden)
+            word = jax.random.categorical(
+                key, decoder._logits(state[1], z, c) / temperature + hidden
+            )
             state, _ = decoder._read(state, decoder.words(word[None]))
             return (state, has_ended | (word == END)), jnp.where(has_ended, PADDING, word)
 
         state, _ = self._read(self._blank(), self._prompt(z, c))
         scan = nn.scan(next_word, variable_broadcast="params")
         return scan(self, (state, jnp.array(False)), jax.random.split(key, length))[1]
+
+    def _logits(self, outputs: Float[Array, "*l d"], z: Array, c: Array) -> Float[Array, "*l v"]:
+        if self.skip:
+            outputs += self.shortcut(jnp.concatenate([z, c]))
+        return self.output(outputs)
 
     def _prompt(self, z: Float[Array, " z"], c: Float[Array, " k"]) -> Float[Array, "2 d"]:
         return jnp.stack([self.from_latent(z), self.from_label(c)])

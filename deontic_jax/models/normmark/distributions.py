@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float
+from jaxtyping import Array, Float, Int
 
 
 class Gaussian(NamedTuple):
@@ -32,3 +32,9 @@ def gumbel_softmax(
 ) -> Float[Array, " k"]:
     """A differentiable stand-in for a one-hot sample, which it approaches as it cools."""
     return jax.nn.softmax((log_probs + jax.random.gumbel(key, log_probs.shape)) / temperature)
+
+
+def one_hot_or_nan(index: Int[Array, "*b"], size: int) -> Float[Array, "*b size"]:
+    """An index out of range gives NaN, where zeros would pass for a log-probability of 0."""
+    is_valid = (index >= 0) & (index < size)
+    return jnp.where(is_valid[..., None], jax.nn.one_hot(index, size), jnp.nan)

@@ -13,7 +13,12 @@ from jaxtyping import Array, Bool, Float, Int
 
 from deontic_jax.models.layers import Params
 from deontic_jax.models.normmark import chain
-from deontic_jax.models.normmark.distributions import categorical_kl, gaussian_kl, gumbel_softmax
+from deontic_jax.models.normmark.distributions import (
+    categorical_kl,
+    gaussian_kl,
+    gumbel_softmax,
+    one_hot_or_nan,
+)
 from deontic_jax.models.normmark.network import Carry, NormMark
 
 
@@ -58,7 +63,7 @@ def turn_elbo(
     weights, earlier = chain.values_of(carry.labels, config.exact_sum)  # `weights @` is E over c₋.
     log_p_c, log_q_c = net.log_p_c(earlier), net.log_q_c(h, earlier)
     log_marginal = chain.mixture(weights, log_q_c)
-    gold = jax.nn.one_hot(turn.label, config.num_labels) * turn.is_labelled
+    gold = jnp.where(turn.is_labelled, one_hot_or_nan(turn.label, config.num_labels), 0)
     c = jnp.where(turn.is_labelled, gold, gumbel_softmax(c_key, log_marginal, config.temperature))
 
     def log_p_s(c: Array) -> Array:

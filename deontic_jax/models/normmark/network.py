@@ -24,6 +24,7 @@ class NormMarkConfig:
     hidden_size: int = 128
     decoder_size: int = 128
     decoder_dropout: float = 0.6
+    decoder_skip: bool = False  # Feeds z and c to every word, and not only the first.
     order: int = 1  # How many earlier turns c and z depend on.
     zero: bool = False  # Cuts those links.
     extended: bool = False  # The posteriors also read the previous turn's encoding.
@@ -71,7 +72,9 @@ class NormMark(nn.Module):
         self.latent_prior = Mlp(config.hidden_size, 2 * config.latent_size)
         self.label_posterior = Mlp(config.hidden_size, config.num_labels)
         self.latent_posterior = Mlp(config.hidden_size, 2 * config.latent_size)
-        self.decoder = Decoder(config.vocab_size, config.decoder_size, config.decoder_dropout)
+        self.decoder = Decoder(
+            config.vocab_size, config.decoder_size, config.decoder_dropout, config.decoder_skip
+        )
         self.shared = nn.Dense(config.shared_size)
         self.dropout = Dropout(config.encoding_dropout)
 

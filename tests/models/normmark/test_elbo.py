@@ -123,7 +123,7 @@ def by_enumeration(model, params, turns):
 
 @pytest.mark.parametrize("labels", [(None, None), (None, 1)])
 def test_the_elbo_equals_enumeration_and_stays_below_the_log_likelihood(labels):
-    model, params = make(exact_sum=True)
+    model, params = make(exact_sum=True, decoder_skip=labels[1] is None)
     turns = dialogue(labels)
     draw = jax.vmap(lambda key: dialogue_elbo(model, params, turns, key).elbo.sum())
     draws = np.asarray(jax.jit(draw)(jax.random.split(KEY, 20_000)), float)
@@ -205,8 +205,18 @@ def test_the_objective_is_the_papers_by_default_and_each_remedy_changes_its_term
     assert value(own_feedback=1) == [-14.25, -9.5]
 
 
-def test_samples_follow_the_decoders_own_probabilities():
+def test_a_label_or_token_out_of_range_gives_nan_and_not_a_perfect_score():
     model, params = make()
+    turns = dialogue([0, None, 3])._replace(label=np.array([0, -1, 3]))
+    assert np.isnan(dialogue_elbo(model, params, turns, KEY).elbo).tolist() == [False, False, True]
+    turns = dialogue([0, None, 2])
+    turns.tokens[2, -1] = 6
+    assert np.isnan(dialogue_elbo(model, params, turns, KEY).elbo).tolist() == [False, False, True]
+
+
+def test_samples_follow_the_decoders_own_probabilities():
+    model, params = make(decoder_skip=True)
+    params["decoder"]["shortcut"]["kernel"][0] = 0
     params["decoder"]["from_latent"]["kernel"] *= 0
     params["decoder"]["output"]["bias"][[0, 2]] = -30  # Padding and unknown words are never drawn.
     draw = jax.vmap(lambda key: sample_turn(model, params, jnp.array(1), key, 2, 1.0))
