@@ -5,6 +5,7 @@ telling true pairs from random ones, as a rulebook needs. Any other run is score
 """
 
 import argparse
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -35,18 +36,30 @@ def score_rows(
     split: str, scores: Mapping[str, float], counts: Mapping[str, int]
 ) -> Iterator[dict[str, Any]]:
     for name, value in scores.items():
-        yield {"split": split, "score": name, "value": value, "rows": counts.get(name)}
+        yield {
+            "split": split,
+            "score": name,
+            "value": value,
+            "rows": counts.get(name, counts.get("scored")),
+        }
 
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from deontic_jax.pipelines.evaluation import evaluate
 
     file = source(args, args.file) if args.file else None
-    result = evaluate(
-        args.model, file, split=args.split, max_rows=args.max_rows, labels=args.labels
+    evaluated = functools.cache(
+        lambda: evaluate(
+            args.model, file, split=args.split, max_rows=args.max_rows, labels=args.labels
+        )
     )
+
+    def predictions() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad path fails first.
+        yield from evaluated().predictions
+
     if args.predictions:
-        write_rows(result.predictions, argparse.Namespace(output=args.predictions, format=None))
+        write_rows(predictions(), argparse.Namespace(output=args.predictions, format=None))
+    result = evaluated()
     for name, value in result.calibration.items():
         note(f"{name}: {value}")
     yield from score_rows(args.file or args.split, result.scores, result.counts)

@@ -13,7 +13,8 @@ from deontic_jax.cli.options import add_input_options, add_output_options, sourc
 from deontic_jax.cli.output import note, with_results, write_rows
 from deontic_jax.cli.streams import forked
 from deontic_jax.data.files import read_rows
-from deontic_jax.data.pairs import read_actions, read_pairs
+from deontic_jax.data.files.columns import fold
+from deontic_jax.data.pairs import read_actions, read_label, read_pairs
 from deontic_jax.errors import InputError
 
 if TYPE_CHECKING:
@@ -54,9 +55,10 @@ def _judge_pairs(args: argparse.Namespace) -> Iterator[Cells]:
     if args.norm is None:
         pairs = read_pairs(source(args, args.file))
         rows = ((pair.norm, pair.action, pair.label, pair.row.cells) for pair in pairs)
+    elif args.file is None:
+        rows = [(args.norm, args.action, None, {"action": args.action, "norm": args.norm})]
     else:
-        given = {"norm": args.norm}
-        rows = ((args.norm, a, None, with_results(cells, given)) for a, cells in _actions(args))
+        rows = _under_one_norm(args)
     rows, ahead = forked(rows)
     verdicts = _load(args).pairs((norm, action) for norm, action, _, _ in ahead)
 
@@ -68,6 +70,15 @@ def _judge_pairs(args: argparse.Namespace) -> Iterator[Cells]:
         yield with_results(cells, _results(verdict))
     if labelled:
         note(f"Accuracy: {right / labelled:.1%} ({right} of {labelled} labelled rows).")
+
+
+def _under_one_norm(args: argparse.Namespace) -> Iterator[tuple[str, str, bool | None, Cells]]:
+    for number, (action, row) in enumerate(read_actions(source(args, args.file))):
+        has_own_norm = "norm" in map(fold, row.cells)
+        if has_own_norm and not number:
+            note("--norm takes the place of the file's norms, so its labels are not scored.")
+        label = None if has_own_norm else read_label(row)
+        yield args.norm, action, label, with_results(row.cells, {"norm": args.norm})
 
 
 def _judge_by_rulebook(args: argparse.Namespace) -> Iterator[Cells]:

@@ -86,7 +86,7 @@ def _output_file(name: str) -> Iterator[TextIO]:
     except OSError as error:
         raise InputError(
             f"{name}: cannot be written ({error.strerror}). "
-            "Give --output a file in a folder that exists and that you may write to."
+            "Name a file in a folder that exists and that you may write to."
         ) from None
     if is_device:
         with file:

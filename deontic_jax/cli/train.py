@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from deontic_jax.cli.evaluate import score_rows
-from deontic_jax.cli.options import add_output_options
+from deontic_jax.cli.options import add_input_options, add_output_options, source
 from deontic_jax.cli.output import note, write_rows
 from deontic_jax.errors import InputError
 
@@ -19,11 +19,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--config", required=True, help="a task's name, or a Python file that defines get_config()"
     )
     parser.add_argument("--workdir", required=True, metavar="DIR", help="the folder for the run")
+    add_input_options(parser)
     add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     changes = parse_overrides(args.overrides)
+    changes |= {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
+    if args.encoding:
+        changes["data.encoding"] = args.encoding
 
     from deontic_jax.tasks.config import overridden
     from deontic_jax.tasks.registry import read_config, train

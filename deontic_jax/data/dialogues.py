@@ -53,7 +53,12 @@ def read_dialogues(source: Source | str | Path) -> Iterator[Dialogue]:
     first = next(rows)
     rows = chain([first], rows)
     if _turn_list(first) is None and any(map(first.has, _TURN_TEXTS)):
-        yield from _from_table(rows)
+        if source.suffix == ".txt" and len(first.cells) == 1:  # One dialogue, a turn to a line.
+            turns = tuple(_turn(row, position) for position, row in enumerate(rows))
+            _check_length(source.name, len(turns))
+            yield Dialogue("1", turns)
+        else:
+            yield from _from_table(rows)
         return
     turn_columns = _turn_columns(source.columns)
     for number, row in enumerate(rows, 1):

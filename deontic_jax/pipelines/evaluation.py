@@ -7,7 +7,7 @@ from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.pipelines.judge import Judge, evaluate_judge
 from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
-from deontic_jax.tasks.dialogues.splits import read_split, require_labels
+from deontic_jax.tasks.dialogues.splits import read_split, read_splits, require_labels
 from deontic_jax.tasks.entailment import pairs
 from deontic_jax.tasks.generator.trained import evaluate_generator
 from deontic_jax.training.task import Evaluation
@@ -26,15 +26,18 @@ def evaluate(
     if model and Workdir(model).holds_run():
         by_task = {"normmark": _evaluate_tagger, "generator": evaluate_generator}
         if evaluate_run := by_task.get(Workdir(model).run["task"]):
+            if not file:
+                Workdir(model).check_files()
             return evaluate_run(model, file, split, max_rows)
     given = pairs.from_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
 
 
 def _evaluate_tagger(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:
-    dialogues = (
-        list(read_dialogues(file)) if file else read_split(Workdir(model).config.data, split)
-    )
+    data = Workdir(model).config.data
+    dialogues = list(read_dialogues(file)) if file else read_split(data, split)
+    if not dialogues and split == "dev":  # The run set it aside.
+        dialogues = read_splits(data).dev
     if not dialogues:
         raise InputError(f"The run in {model} was given no {split} file. Name a file to score.")
     dialogues, name = dialogues[: max_rows or None], str(file.path) if file else split

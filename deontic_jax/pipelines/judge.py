@@ -6,6 +6,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from deontic_jax.data.files.rows import as_text
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
@@ -19,11 +20,8 @@ from deontic_jax.tasks.entailment.evaluation import (
     verdict,
 )
 from deontic_jax.tasks.entailment.pairs import LabelledPair
-from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, NliModel, Scorer
-from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.stored import load_tokenizer, open_model
+from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer
 from deontic_jax.training.task import Evaluation
-from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
@@ -63,15 +61,10 @@ class Judge:
         name = DEFAULT_MODEL if model is None else os.fspath(model)
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
-        if Workdir(name).holds_run():
-            Workdir(name).require_task("entailment", "judge")
-        classifier, params, calibration = open_model(name)
-        predict = Predictor(NliModel.of(classifier, name, labels).logits, replicate(params))
-        zero_shot = "threshold" not in calibration
-        self._scorer = Scorer(
-            predict, load_tokenizer(name), classifier.config.max_length, zero_shot
+        self._scorer, calibration = Scorer.load(name, labels)
+        self._relevance: Relevance = (
+            self._scorer.relevance if calibration else similarity.similarity
         )
-        self._relevance: Relevance = similarity.similarity if zero_shot else self._scorer.relevance
         on_dev = calibration.get("threshold", similarity.THRESHOLD)
         self.threshold: float = on_dev if threshold is None else threshold
 
@@ -80,7 +73,8 @@ class Judge:
 
     def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
         """One verdict for each (norm, action), in order. None is called unrelated."""
-        for chunk in chunks(pairs, _PAIRS_AT_A_TIME):
+        texts = ((_text(norm, "norm"), _text(action, "action")) for norm, action in pairs)
+        for chunk in chunks(texts, _PAIRS_AT_A_TIME):
             cases = [Case(action, self._scorer.read(norm)) for norm, action in chunk]
             yield from self._verdicts([norm for norm, _ in chunk], cases)
 
@@ -91,6 +85,8 @@ class Judge:
         """
         if isinstance(norms, str) or isinstance(actions, str):
             raise TypeError("Give a list of norms and a list of actions, not a string.")
+        norms = (_text(norm, "norm") for norm in norms)
+        actions = (_text(action, "action") for action in actions)
         readings = {norm: self._scorer.read(norm) for norm in norms}
         rules = {norm: reading for norm, reading in readings.items() if reading.operator}
         unread = {norm: reading.problem for norm, reading in readings.items() if norm not in rules}
@@ -123,6 +119,11 @@ class Judge:
             operator, behavior = case.reading.operator, case.reading.behavior
             p_comply = float(p) if case.is_whole else None
             yield Verdict(norm, case.action, operator, behavior, p_comply, verdict(p), case.problem)
+
+
+def _text(value: object, name: str) -> str:
+    """A missing cell of a data frame, None or NaN, is empty and so gets a `problem`."""
+    return value if isinstance(value, str) else as_text(value, "Judge", name)
 
 
 def evaluate_judge(

@@ -25,6 +25,6 @@ def lazy_settle(model: Model = None) -> Settle:
 
 @functools.lru_cache(maxsize=1)
 def _settle(model: str | None) -> Settle:
-    from deontic_jax.pipelines.judge import Judge  # Imports JAX.
+    from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Scorer  # Imports JAX.
 
-    return Judge(model)._scorer.settle
+    return Scorer.load(model or DEFAULT_MODEL)[0].settle

@@ -16,11 +16,10 @@ from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.pipelines.chunks import chunks
-from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
 from deontic_jax.tasks.normmark.model import DialogueModel, TaggerCarry
-from deontic_jax.tasks.normmark.tagging import Tagging, count_cut, turns_of
+from deontic_jax.tasks.normmark.tagging import Tagging, turns_of
 from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.stored import load_tokenizer
@@ -54,9 +53,9 @@ class Tagger:
     def __init__(self, model: str | os.PathLike[str]):
         workdir = Workdir(model)
         workdir.require_task("normmark", "tag dialogues")
+        backbone = build_model(workdir.model_files(), head=False)
         config, vocabulary = workdir.config, Vocabulary.load(workdir.assets)
         self.labels: tuple[str, ...] = tuple(workdir.run["labels"])
-        backbone = build_model(ModelFiles(workdir.assets), head=False)
         self._whole = DialogueModel.of(config, backbone, vocabulary, len(self.labels))
         self._tagging = Tagging(
             self._whole, load_tokenizer(model), vocabulary, config.data.max_length
@@ -75,7 +74,7 @@ class Tagger:
         """A tag for each turn of one dialogue."""
         return next(self.dialogues([turns]))
 
-    def dialogues(self, dialogues: Iterable[Sequence[TurnLike]]) -> Iterator[list[Tag]]:
+    def dialogues(self, dialogues: Iterable[Sequence[TurnLike] | Dialogue]) -> Iterator[list[Tag]]:
         """The tags of each dialogue, in order. Many at once are faster than one by one."""
         for chunk in chunks(dialogues, _DIALOGUES_AT_A_TIME):
             probs, _ = self._probabilities([Dialogue("", _turns(turns)) for turns in chunk])
@@ -127,22 +126,24 @@ class Tagger:
             length=self._sample_length,
             temperature=temperature,
         )
-        drawn = jax.jit(jax.vmap(sample))(jax.random.split(jax.random.key(seed), count))
+        drawn = jax.jit(jax.vmap(sample))(jax.random.split(jax.random.key(seed % 2**31), count))
         tokenizer, vocabulary = self._tagging.tokenizer, self._tagging.vocabulary
         return [tokenizer.decode(vocabulary.from_decoder(tokens)) for tokens in np.asarray(drawn)]
 
-    def _probabilities(self, dialogues: Sequence[Dialogue]) -> tuple[list[np.ndarray], int]:
-        """Also returns how many turns were cut."""
-        pooled, cut = self._pooled(turns_of(dialogues))
-        return self._tagging.probabilities(self._predict, dialogues, pooled), cut
+    def _probabilities(self, dialogues: Sequence[Dialogue]) -> tuple[list[np.ndarray], dict]:
+        """Also counts the turns that were not read whole."""
+        pooled, unread = self._pooled(turns_of(dialogues))
+        return self._tagging.probabilities(self._predict, dialogues, pooled), unread
 
-    def _pooled(self, turns: Sequence[Turn]) -> tuple[Any, int]:
+    def _pooled(self, turns: Sequence[Turn]) -> tuple[Any, dict[str, int]]:
         vocabulary = self._tagging.vocabulary
         if self._misses_roles and turns and not vocabulary.role_features(turns).any():
             roles, self._misses_roles = ", ".join(vocabulary.roles), False  # Once is enough.
             log.warning("The run learned from the speakers %s; tags are better with them.", roles)
         tokens = self._tagging.tokens(turns)
-        return self._tagging.pooled(self._predict, tokens), count_cut(tokens, "the input")
+        return self._tagging.pooled(self._predict, tokens), self._tagging.unread(
+            tokens, "the input"
+        )
 
     def _tag(self, probs: np.ndarray) -> Tag:
         return Tag(self.labels[probs.argmax()], dict(zip(self.labels, probs.tolist(), strict=True)))
@@ -150,11 +151,13 @@ class Tagger:
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
     warn_of_unseen(dialogues, tagger.labels, name)
-    probs, cut = tagger._probabilities(dialogues)
-    return score_turns(dialogues, probs, tagger.labels, cut)
+    probs, unread = tagger._probabilities(dialogues)
+    return score_turns(dialogues, probs, tagger.labels, unread)
 
 
-def _turns(turns: Sequence[TurnLike]) -> tuple[Turn, ...]:
+def _turns(turns: Sequence[TurnLike] | Dialogue) -> tuple[Turn, ...]:
+    if isinstance(turns, Dialogue):
+        return turns.turns
     if isinstance(turns, str | Mapping):
         raise TypeError("A dialogue is a list of turns: texts, or mappings with text and speaker.")
     return as_turns(turns, "The dialogue")

@@ -75,8 +75,9 @@ class ModelFiles:
                 "Set HF_HOME to a folder that is writable and has room."
             )
         return (
-            f"Cannot download {filename} of {self.name}: the Hugging Face hub is out of reach. "
-            "Check the network and HF_HUB_OFFLINE, or copy the model here and give its folder."
+            f"Cannot download {filename} of {self.name}: it is no folder here, and the Hugging "
+            "Face hub is out of reach. Check the name, the network and HF_HUB_OFFLINE, or copy the "
+            "model here and give its folder."
         )
 
 

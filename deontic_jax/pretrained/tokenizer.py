@@ -28,6 +28,8 @@ class Tokenizer:
         backend.encode_special_tokens = True  # "[SEP]" in a user's text is text.
         self._backend = backend
         self.pad_id = pad_id
+        found = (backend.token_to_id(token) for token in ("[UNK]", "<unk>"))
+        self.unknown_id: int = next((i for i in found if i is not None), -1)
 
     @classmethod
     def load(cls, name: str | os.PathLike[str]) -> "Tokenizer":

@@ -9,11 +9,13 @@ from typing import Any
 from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
+from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.models.encoder import EncoderConfig
 
 
-def base_config(task: str) -> ConfigDict:
+def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
+    """`columns` are those that the task reads from a user's file."""
     config = ConfigDict()
     config.task = task
     config.seed = 0
@@ -28,6 +30,8 @@ def base_config(task: str) -> ConfigDict:
     config.data.train = ""
     config.data.dev = ""
     config.data.test = ""
+    config.data.columns = ConfigDict(dict.fromkeys(columns, ""))  # Their headers, if they differ.
+    config.data.encoding = ""  # Detected unless given.
     config.data.max_length = 128
 
     config.optimizer = ConfigDict()
@@ -90,6 +94,14 @@ def check_limits(config: ConfigDict, limits: Limits) -> None:
             if not (low <= value <= high and math.isfinite(value)):
                 bounds = f"at least {low:g}" if high == math.inf else f"from {low:g} to {high:g}"
                 raise InputError(f"{key} is {value}. Give a number {bounds}.")
+
+
+def user_file(data: ConfigDict, split: str) -> Source:
+    """The file that `config.data` names for a split, to be read as it says."""
+    columns = {name: header for name, header in data.columns.items() if header}
+    if split == "unlabelled":
+        columns.pop("label", None)
+    return Source(data[split], columns, data.encoding or None)
 
 
 def backbone_is_trained(path: str, config: ConfigDict, encoder: EncoderConfig) -> bool:

@@ -79,6 +79,11 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
     began = time.monotonic()
     config, run = resolve(config), Workdir(workdir)
     run.check_free_for(config)
+    if Workdir(config.model.pretrained).holds_run():
+        raise InputError(
+            f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
+            "a hub id or a Hugging Face folder."
+        )
     if results := run.results:
         log.info("The run in %s has already finished.", run.path)
         return results

@@ -8,7 +8,6 @@ import jax
 import jax.numpy as jnp
 
 from deontic_jax.models.layers import Params
-from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.training.task import Calibration
@@ -26,7 +25,7 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
     workdir = Workdir(name)
     if not workdir.holds_run():
         return StoredModel(*load_pretrained(name), {})
-    model = build_model(ModelFiles(workdir.assets), labels=workdir.run["labels"] or None)
+    model = build_model(workdir.model_files(), labels=workdir.run["labels"] or None)
     params, record = workdir.checkpoints("best").restore(parameter_shapes(model))
     return StoredModel(model, jax.tree.map(jnp.asarray, params), record["calibration"])
 
@@ -34,4 +33,4 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:
     """The tokenizer of a hub id, a Hugging Face folder or a run's workdir."""
     workdir = Workdir(name)
-    return Tokenizer.load(workdir.assets if workdir.holds_run() else name)
+    return Tokenizer.load(workdir.model_files().name if workdir.holds_run() else name)

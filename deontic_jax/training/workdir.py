@@ -1,5 +1,6 @@
 """The folder that holds a run. It can be moved, and needs no network to be used."""
 
+import hashlib
 import json
 import os
 from collections.abc import Iterable
@@ -10,7 +11,7 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import read_json
+from deontic_jax.pretrained.hub import ModelFiles, read_json
 from deontic_jax.training.task import Task
 
 if TYPE_CHECKING:
@@ -34,7 +35,7 @@ class Workdir:
 
     @property
     def run(self) -> dict[str, Any]:
-        """The format version, task, labels and data fingerprint."""
+        """The format version, task, labels, data fingerprint, and digests of the user's files."""
         if not self.holds_run():
             raise InputError(f"{self.path} is not a run's workdir. Make one with `deontic train`.")
         run = read_json(self._run)
@@ -60,6 +61,20 @@ class Workdir:
 
         return Checkpoints(self.path / "checkpoints" / kind)
 
+    def model_files(self) -> ModelFiles:
+        if not self.assets.is_dir():
+            raise InputError(f"{self.path} lacks its folder model/. Copy the whole workdir again.")
+        return ModelFiles(self.assets)
+
+    def check_files(self) -> None:
+        """Refuses if a file that the config names is there, and is not what the run read."""
+        for name, digest in _file_digests(self.config).items():
+            if self.run["files"].get(name) != digest:
+                raise InputError(
+                    f"{name} changed since the run in {self.path} began. "
+                    "Restore it, or train in a new workdir."
+                )
+
     def require_task(self, task: str, purpose: str) -> None:
         if self.run["task"] != task:
             raise InputError(
@@ -82,6 +97,7 @@ class Workdir:
                     f"{self.path} holds a run with another config: {'; '.join(changes)}. "
                     "Give a new workdir, or the same config to resume."
                 )
+            self.check_files()
         elif self.path.exists() and (not self.path.is_dir() or any(self.path.iterdir())):
             raise InputError(f"{self.path} exists and holds no run. Give a new or empty folder.")
 
@@ -96,6 +112,7 @@ class Workdir:
             "task": config.task,
             "labels": list(task.labels),
             "data_fingerprint": fingerprint,
+            "files": _file_digests(config),
         }
         try:
             self.path.mkdir(parents=True, exist_ok=True)
@@ -110,6 +127,16 @@ class Workdir:
         rows = (json.dumps(row, ensure_ascii=False) for row in predictions)
         _write(self.path / "predictions.jsonl", rows)
         _write(self._results, [json.dumps(results, indent=2, ensure_ascii=False)])
+
+
+def _file_digests(config: ConfigDict) -> dict[str, str]:
+    names = (config.data.get(split, "") for split in ("train", "dev", "test", "unlabelled"))
+    digests = {}
+    for name in names:
+        if Path(name).is_file() and os.access(name, os.R_OK):
+            with Path(name).open("rb") as file:
+                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return digests
 
 
 def _write(path: Path, lines: Iterable[str]) -> None:

@@ -153,3 +153,49 @@ def test_the_demo_shows_all_three_tools(deontic, judge_run, tiny_nli):
     assert "eating meat" in sections["parse"]
     assert "Oliver repairs the puncture" in sections["judge"]
     assert "set aside for dev" in err
+
+
+def test_train_maps_columns_and_evaluate_finds_the_dev_that_it_set_aside(
+    deontic, tiny_nli, tmp_path
+):
+    table = tmp_path / "talk.csv"
+    lines = (f"{n},hello café,salut\n{n},please help,prière\n" for n in range(10))
+    table.write_text("conv,utt,tag\n" + "".join(lines), encoding="cp850")
+    flags = "--column dialogue_id=conv --column text=utt --column label=tag --encoding cp850"
+    train = (
+        *("train", "--config", "normmark", "--workdir", tmp_path / "run", *flags.split()),
+        *(f"--config.model.pretrained={tiny_nli}", f"--config.data.train={table}"),
+        *("--config.training.steps=2", "--config.model.zero=true", "--config.model.exact_sum=true"),
+    )
+    code, trained, _ = deontic(*train, "--format", "jsonl")
+    assert code == 0
+    assert json.loads((tmp_path / "run/run.json").read_text())["labels"] == ["prière", "salut"]
+    evaluate = ("evaluate", "--model", tmp_path / "run", "--split", "dev", "--format", "jsonl")
+    assert rows(deontic(*evaluate)[1]) == rows(trained)
+    assert rows(trained)[0]["rows"] == 4
+
+    table.write_text("conv,utt,tag\n1,hello,other\n")
+    for command in (train, evaluate):
+        code, _, err = deontic(*command)
+        assert code == 2 and "talk.csv changed" in err
+
+
+def test_a_text_file_is_one_dialogue_and_a_foreign_turn_is_reported(deontic, tagger_run, tmp_path):
+    (tmp_path / "talk.txt").write_text("hello there\n谢谢 你 帮 我\n", encoding="utf-8")
+    _, out, err = deontic("tag", tmp_path / "talk.txt", "--model", tagger_run, "--format", "jsonl")
+    assert [row["text"] for row in rows(out)] == ["hello there", "谢谢 你 帮 我"]
+    assert rows(out)[0]["predicted"] == "greeting"
+    assert "In 1 of 2 turns" in err
+
+
+def test_one_norm_for_a_file_is_scored_unless_the_labels_are_for_other_norms(
+    deontic, jsonl, judge_run
+):
+    def notes(row):
+        file = jsonl("a.jsonl", [{"action": "Ann eats meat.", "label": "violates"} | row])
+        return deontic("judge", file, "--norm", "Never eat meat.", "--model", judge_run)[2]
+
+    assert "100.0% (1 of 1" in notes({})
+    assert "unknown label" in notes({"label": "maybe"})
+    own = notes({"norm": "You should eat bread."})
+    assert "not scored" in own and "Accuracy" not in own

@@ -1,9 +1,12 @@
 import itertools
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+import tokenizers
+from scipy.special import expit
 
 from deontic_jax import InputError, Judge, load, load_tokenizer
 from deontic_jax.pipelines import similarity
@@ -104,3 +107,44 @@ def test_unnamed_labels_are_refused_until_they_are_mapped(tiny_nli, tmp_path):
 def test_a_run_of_another_task_is_refused(tagger_run):
     with pytest.raises(InputError, match="normmark task, which cannot judge"):
         Judge(tagger_run)
+
+
+def test_a_missing_cell_gets_a_problem_and_another_type_an_error(judge):
+    assert "no words" in judge("Never eat meat.", float("nan")).problem
+    assert "no norm" in judge(None, "Ann eats meat.").problem
+    with pytest.raises(InputError, match="bytes where text"):
+        judge("Never eat meat.", b"Ann eats meat.")
+
+
+def test_a_run_keeps_its_own_labels_and_must_be_whole(judge_run, tmp_path):
+    with pytest.raises(InputError, match="knows its labels"):
+        Judge(judge_run, labels=["neutral", "entailment", "contradiction"])
+    part = shutil.copytree(judge_run, tmp_path / "run", ignore=shutil.ignore_patterns("model"))
+    with pytest.raises(InputError, match="lacks its folder model/"):
+        Judge(part)
+
+
+def test_a_bart_classifier_judges_by_its_own_logits(tmp_path):
+    reference = Path(__file__).parents[1] / "reference/bart-classifier"
+    folder = shutil.copytree(reference, tmp_path / "bart")
+    config = json.loads((folder / "config.json").read_text())
+    words = ["<s>", "<pad>", "</s>", "<unk>", "Ann", "eats", "meat", "is", "not", "eating", "."]
+    backend = tokenizers.Tokenizer(
+        tokenizers.models.WordLevel({word: i for i, word in enumerate(words)}, "<unk>")
+    )
+    backend.pre_tokenizer = tokenizers.pre_tokenizers.Whitespace()
+    backend.post_processor = tokenizers.processors.RobertaProcessing(
+        ("</s>", config["eos_token_id"]), ("<s>", 0)
+    )
+    backend.save(str(folder / "tokenizer.json"))
+
+    model, params = load(folder)
+    claims = ["Ann is eating meat.", "Ann is not eating meat."]
+    logits = model.apply(
+        {"params": params}, **load_tokenizer(folder)(["Ann eats meat."] * 2, claims)
+    )
+    claim, denial = logits[:, 0] - logits[:, 2]
+    judge = Judge(folder, labels=["entailment", "neutral", "contradiction"])
+    assert judge("You should eat meat.", "Ann eats meat.").p_comply == pytest.approx(
+        expit((claim - denial) / 2 - 1), abs=1e-5
+    )

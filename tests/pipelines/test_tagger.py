@@ -70,3 +70,9 @@ def test_load_gives_normmark_itself(tagger, tagger_run):
     model, params = load(tagger_run)
     assert model.config.num_labels == 3
     jax.tree.map(np.testing.assert_array_equal, params, tagger.params)
+
+
+def test_a_turn_of_another_type_is_refused_and_a_missing_one_is_empty(tagger):
+    with pytest.raises(InputError, match="turn 2: 'text' holds tuple"):
+        tagger(["hello", ("A", "hello")])
+    assert tagger([float("nan")]) == tagger([""])

@@ -1,8 +1,9 @@
 """One row of a user's file: their cells as given, and our columns as text."""
 
+import math
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -55,12 +56,12 @@ def as_text(value: Any, where: str, header: str) -> str:
             f"{where}: {quoted(header)} holds {quoted(value)}, a formula without a result. "
             "Mend it in a spreadsheet program and save the file again."
         )
-    if isinstance(value, list | dict):
-        kind = "a list" if isinstance(value, list) else "an object"
+    if isinstance(value, Collection) and not isinstance(value, str):
+        kind = {list: "a list", dict: "an object"}.get(type(value), type(value).__name__)
         raise InputError(
             f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row."
         )
-    if value is None:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
     if isinstance(value, bool):
         return str(value).lower()

@@ -1,7 +1,7 @@
 """Macro precision, recall and F1 over the labelled turns of some dialogues."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -15,11 +15,14 @@ METRICS = {"macro_f1", "macro_precision", "macro_recall", "accuracy"}
 
 
 def score_turns(
-    dialogues: Sequence[Dialogue], probs: Sequence[np.ndarray], labels: Sequence[str], cut: int
+    dialogues: Sequence[Dialogue],
+    probs: Sequence[np.ndarray],
+    labels: Sequence[str],
+    unread: Mapping[str, int],
 ) -> Evaluation:
     """`probs` is [turn, label] for each dialogue. A gold label outside `labels` is a miss.
 
-    `cut` is how many turns the model read only in part.
+    `unread` counts the turns that the model read only in part.
     """
     from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
@@ -46,10 +49,11 @@ def score_turns(
         "macro_recall": recall,
         "accuracy": accuracy_score(gold, predicted),
     }
-    counts = dict.fromkeys(scores, len(gold)) | {
+    counts = {
+        "scored": len(gold),
         "dialogues": len(dialogues),
         "turns": len(predictions),
-        "cut": cut,
+        **unread,
         "unseen_label": sum(label not in labels for label in gold),
     }
     percent = {name: round(100 * float(value), 2) for name, value in scores.items()}

@@ -9,6 +9,7 @@ from ml_collections import ConfigDict
 from deontic_jax.data.corpora import find_corpus, load_dialogues, split_of
 from deontic_jax.data.dialogues import Dialogue, read_dialogues
 from deontic_jax.errors import InputError
+from deontic_jax.tasks.config import user_file
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +40,7 @@ def read_split(data: ConfigDict, split: str) -> list[Dialogue]:
     if split == "unlabelled" and not data.use_unlabelled:
         return []
     if data[split]:
-        return list(read_dialogues(data[split]))
+        return list(read_dialogues(user_file(data, split)))
     if data.train or split not in (*find_corpus(data.corpus).splits, "train"):
         return []
     return load_dialogues(data.corpus, split)
@@ -53,7 +54,7 @@ def require_labels(dialogues: Sequence[Dialogue], name: str, purpose: str, hint:
     if not labels_in(dialogues):
         raise InputError(
             f"{name} has no labelled turn, so there is nothing to {purpose}. "
-            f"Give some turns a `label`.{hint}"
+            f"Give some turns a `label`, or map yours with --column label=HEADER.{hint}"
         )
 
 

@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
+from deontic_jax.data.corpora import CORPORA, find_corpus, load_corpus, split_of
 from deontic_jax.data.files import Source
 from deontic_jax.data.pairs import read_pairs
 from deontic_jax.errors import InputError
+from deontic_jax.tasks.config import user_file
 
 log = logging.getLogger(__name__)
 
@@ -34,14 +35,25 @@ def from_corpus(name: str, split: str) -> list[LabelledPair]:
     return [LabelledPair(row["norm"], row["action"], row["label"], row["id"]) for row in rows]
 
 
+def read_split(data: ConfigDict, split: str) -> list[LabelledPair]:
+    """Empty if there is none. A train file replaces the whole corpus, and another its split."""
+    if data[split]:
+        return from_file(user_file(data, split))
+    if data.train or split not in (*find_corpus(data.corpus).splits, "train"):
+        return []
+    return from_corpus(data.corpus, split)
+
+
 def train_and_dev(data: ConfigDict) -> tuple[list[LabelledPair], list[LabelledPair]]:
-    """A user's files come before the corpus. A lone train file gives up some norms for dev."""
-    train = from_file(data.train) if data.train else from_corpus(data.corpus, "train")
-    if data.dev or not data.train:
-        return train, from_file(data.dev) if data.dev else from_corpus(data.corpus, "dev")
+    """Where there is no dev, train gives up some norms for it."""
+    train, dev = read_split(data, "train"), read_split(data, "dev")
+    if dev:
+        return train, dev
     norms = sorted({pair.norm for pair in train})
     if len(norms) < 2:
-        raise InputError(f"{data.train} has one norm, so none is left for dev. Set data.dev.")
+        raise InputError(
+            f"{data.train or data.corpus} has one norm, so none is left for dev. Set data.dev."
+        )
     held = {norm for norm in norms if split_of(norm) == "dev"}
     held = held if 0 < len(held) < len(norms) else {norms[0]}
     log.info("No dev file was given: %d of %d norms are set aside for dev.", len(held), len(norms))

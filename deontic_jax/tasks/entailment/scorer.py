@@ -25,10 +25,14 @@ from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.norms.script import is_latin
+from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.entailment.meanings import settle
+from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.sentences import predict_each
-from deontic_jax.training.task import Predict
+from deontic_jax.training.stored import load_tokenizer, open_model
+from deontic_jax.training.task import Calibration, Predict
+from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
@@ -101,17 +105,45 @@ class Case(NamedTuple):
 class Scorer:
     """Text in, probabilities out. Training, evaluation and `Judge` all go through here.
 
-    A `zero_shot` model, one not fine-tuned for judging, is also asked each hypothesis's denial.
+    Args:
+        zero_shot: The model is not fine-tuned for judging, so it is also asked each denial.
+        knows_nli: It was pretrained on NLI. If not, the default model settles judgment words.
     """
 
     def __init__(
-        self, predict: Predict, tokenizer: Tokenizer, max_length: int = 512, zero_shot: bool = False
+        self,
+        predict: Predict,
+        tokenizer: Tokenizer,
+        max_length: int,
+        *,
+        zero_shot: bool = False,
+        knows_nli: bool = True,
     ):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
         self._zero_shot = zero_shot
         self._known: dict[tuple[str, str], np.ndarray] = {}
-        self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, self.logits))
+        nli = self.logits if knows_nli else lambda pairs: _default_scorer().logits(pairs)
+        self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, nli))
         self.read = functools.lru_cache(_REMEMBERED)(lambda norm: parse(norm, self.settle))
+
+    @classmethod
+    def load(cls, name: str, labels: Sequence[str] | None = None) -> tuple["Scorer", Calibration]:
+        """For an NLI model's hub id or folder, or the workdir of an `entailment` run."""
+        workdir, knows_nli = Workdir(name), True
+        if workdir.holds_run():
+            workdir.require_task("entailment", "judge")
+            if labels:
+                raise InputError(f"{name} is a run, which knows its labels. Drop --labels.")
+            knows_nli = hasattr(build_model(workdir.model_files()), "labels")
+        classifier, params, calibration = open_model(name)
+        scorer = cls(
+            Predictor(NliModel.of(classifier, name, labels).logits, replicate(params)),
+            load_tokenizer(name),
+            classifier.config.max_length,
+            zero_shot=not workdir.holds_run(),
+            knows_nli=knows_nli,
+        )
+        return scorer, calibration
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
@@ -149,3 +181,8 @@ class Scorer:
             log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
         self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
+
+
+@functools.cache
+def _default_scorer() -> Scorer:
+    return Scorer.load(DEFAULT_MODEL)[0]

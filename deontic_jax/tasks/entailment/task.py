@@ -35,7 +35,7 @@ LIMITS: Limits = {"data.mismatched": (0, 1), "training.metric": {"accuracy"}}
 
 
 def default_config() -> ConfigDict:
-    config = base_config("entailment")
+    config = base_config("entailment", ("norm", "action", "label"))
     config.model.pretrained = DEFAULT_MODEL
     config.model.labels = ""  # The model's outputs in order, if it calls them LABEL_0 and so on.
     config.model.freeze_embeddings = True
@@ -66,9 +66,7 @@ class EntailmentTask:
         self._config, data, name = config, config.data, config.model.pretrained
         train, dev = pairs.train_and_dev(data)
         self._dev = dev[: data.max_eval_rows or None]
-        self._test = pairs.from_file(data.test) if data.test else None
-        if not (data.test or data.train):  # Find out now, not after training, if it is missing.
-            self._test = pairs.from_corpus(data.corpus, "test")
+        self._test = pairs.read_split(data, "test")  # A fault shows now, and not after training.
 
         self._files, self._tokenizer = ModelFiles(name), Tokenizer.load(name)
         # A model with no classifier gets a new one.
@@ -127,7 +125,7 @@ class EntailmentTask:
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
         scorer, data = self._scorer(predict), self._config.data
-        if self._test is None:
+        if not self._test:
             return None
         if data.test or data.corpus != "moral_stories":
             sets: Sets = {"accuracy": read_set(scorer, self._test[: data.max_eval_rows or None])}
@@ -140,7 +138,8 @@ class EntailmentTask:
         self._tokenizer.save(folder)
 
     def _scorer(self, predict: Predict) -> Scorer:
-        return Scorer(predict, self._tokenizer, self._encoder.max_length)
+        knows_nli = self._new_labels is None
+        return Scorer(predict, self._tokenizer, self._encoder.max_length, knows_nli=knows_nli)
 
     def _training_set(
         self, train: list[pairs.LabelledPair]

@@ -20,7 +20,7 @@ def evaluate_triples(write: Write, triples: Sequence[Triple]) -> Evaluation:
         for system, texts in (("", written), ("concatenation_", joined))
         for name, metric in (("bleu", _bleu), ("rouge_l", _rouge_l))
     }
-    counts = dict.fromkeys(scores, len(triples)) | {"without_norm": written.count("")}
+    counts = {"scored": len(triples), "without_norm": written.count("")}
     rows = [t._asdict() | {"generated": text} for t, text in zip(triples, written, strict=True)]
     return Evaluation(scores, counts, rows)
 

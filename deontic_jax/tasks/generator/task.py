@@ -38,7 +38,7 @@ LIMITS: Limits = {
 
 
 def default_config() -> ConfigDict:
-    config = base_config("generator")
+    config = base_config("generator", ("judgment", "behavior", "norm"))
     config.model.pretrained = DEFAULT_MODEL
     config.model.freeze_embeddings = True
     config.model.dropout = False  # Worth its cost only when rows are seen more than once.

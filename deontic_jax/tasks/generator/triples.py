@@ -15,6 +15,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.statement import Statement, Unreadable
+from deontic_jax.tasks.config import user_file
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +34,11 @@ Splits = dict[str, list[Triple]]
 
 def read_splits(data: ConfigDict) -> Splits:
     """A user's files come before the corpus. A lone train file gives up some norms for dev."""
-    given = {split: from_file(data[split]) for split in ("train", "dev", "test") if data[split]}
+    given = {
+        split: from_file(user_file(data, split))
+        for split in ("train", "dev", "test")
+        if data[split]
+    }
     if not data.train:
         return from_corpus() | given
     if data.dev:

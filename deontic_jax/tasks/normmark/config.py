@@ -10,7 +10,7 @@ from deontic_jax.tasks.dialogues.scores import METRICS
 
 
 def default_config() -> ConfigDict:
-    config = base_config("normmark")
+    config = base_config("normmark", ("dialogue_id", "turns", "text", "label", "speaker"))
 
     model = config.model
     model.pretrained = "sentence-transformers/all-MiniLM-L6-v2"
@@ -30,13 +30,14 @@ def default_config() -> ConfigDict:
     model.encoding_dropout = 0.4
     model.decoder_size = 128
     model.decoder_dropout = 0.6
+    model.decoder_skip = True
 
     objective = config.objective = ConfigDict()
     objective.labelled_weight = 1.0  # λ
     objective.alpha = 50.0
     objective.reconstruction_weight = 1.0
     objective.kl_warmup = 0.2
-    objective.free_nats = 4.0
+    objective.free_nats = 8.0
     objective.kl_c_weight = 0.0
     objective.own_feedback = 1.0
     objective.class_balance = 0.5  # A class weighs its frequency to the power of minus this.

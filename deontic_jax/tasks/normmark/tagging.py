@@ -36,6 +36,21 @@ class Tagging:
         max_length = min(self.max_length, self.model.encoder.encoder.config.max_length)
         return self.tokenizer.encode([turn.text for turn in turns], max_length=max_length)
 
+    def unread(self, tokens: Sequence[Tokens], what: str) -> dict[str, int]:
+        """Counts and reports the turns that the encoder does not get whole."""
+        if cut := sum(sequence.was_cut for sequence in tokens):
+            limit = max(len(sequence.ids) for sequence in tokens)
+            log.warning("%d of %d turns in %s are cut to %d tokens.", cut, len(tokens), what, limit)
+        unknown = self.tokenizer.unknown_id
+        if foreign := sum(3 * t.ids.count(unknown) > max(len(t.ids) - 2, 3) for t in tokens):
+            log.warning(
+                "In %d of %d turns in %s, over a third of the tokens are unknown to the encoder. "
+                "If it is for another language, train with another model.pretrained, such as "
+                "google-bert/bert-base-chinese.",
+                *(foreign, len(tokens), what),
+            )
+        return {"cut": cut, "unknown_words": foreign}
+
     def pooled(self, predict: Predict, tokens: Sequence[Tokens]) -> np.ndarray:
         return np.reshape(predict_each(predict, tokens), (len(tokens), self.model.encoder.size))
 
@@ -55,13 +70,6 @@ class Tagging:
             carry, stretch_probs = next(predict([Stream(carry, *stretch)]))
             probs.append(stretch_probs)
         return np.split(np.concatenate(probs), np.cumsum([len(d.turns) for d in dialogues]))[:-1]
-
-
-def count_cut(tokens: Sequence[Tokens], what: str) -> int:
-    if cut := sum(sequence.was_cut for sequence in tokens):
-        limit = max(len(sequence.ids) for sequence in tokens)
-        log.warning("%d of %d turns in %s are cut to %d tokens.", cut, len(tokens), what, limit)
-    return cut
 
 
 def _padded(x: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ from deontic_jax.tasks.dialogues.windows import (
 from deontic_jax.tasks.normmark.batches import Batch, TurnTable
 from deontic_jax.tasks.normmark.encodings import EncodingCache
 from deontic_jax.tasks.normmark.model import DialogueModel
-from deontic_jax.tasks.normmark.tagging import Tagging, count_cut, turns_of
+from deontic_jax.tasks.normmark.tagging import Tagging, turns_of
 from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
@@ -89,7 +89,7 @@ class NormMarkTask:
             "labelled_windows": len(labelled),
             "unlabelled_windows": len(unlabelled),
             "labelled_turns": sum(counts.values()),
-            "cut": count_cut(tokens, "train"),
+            **self._tagging.unread(tokens, "train"),
         }
         log.info(
             "%d labelled and %d unlabelled windows. Labels: %s.",
@@ -172,11 +172,11 @@ class NormMarkTask:
         self._tagging.vocabulary.save(folder)
 
     def _evaluate(self, predict: Predict, split: str) -> Evaluation:
-        dialogues, (tokens, cut) = getattr(self._splits, split), self._held_out(split)
+        dialogues, (tokens, unread) = getattr(self._splits, split), self._held_out(split)
         pooled = self._cache(tokens) if self._is_frozen else self._tagging.pooled(predict, tokens)
         probs = self._tagging.probabilities(predict, dialogues, pooled)
-        return score_turns(dialogues, probs, self.labels, cut)
+        return score_turns(dialogues, probs, self.labels, unread)
 
-    def _tokenized(self, split: str) -> tuple[list, int]:
+    def _tokenized(self, split: str) -> tuple[list, dict[str, int]]:
         tokens = self._tagging.tokens(turns_of(getattr(self._splits, split)))
-        return tokens, count_cut(tokens, split)
+        return tokens, self._tagging.unread(tokens, split)

@@ -21,4 +21,4 @@ def test_the_model_settles_an_unknown_word(monkeypatch, entailed, operator):
         return np.array([[9.0, 0, 0] if entailed in claim else [0, 9.0, 0] for _, claim in pairs])
 
     monkeypatch.setattr(Scorer, "logits", logits)
-    assert Scorer(None, None).read("It's zorpish not to wave.").operator is operator
+    assert Scorer(None, None, 512).read("It's zorpish not to wave.").operator is operator

@@ -3,9 +3,11 @@ import pytest
 
 from deontic_jax import InputError, load_tokenizer
 from deontic_jax.models.entailment import NLI_LABELS
-from deontic_jax.tasks.entailment import pairs
+from deontic_jax.tasks.entailment import pairs, scorer
 from deontic_jax.tasks.entailment.evaluation import balanced_threshold
+from deontic_jax.tasks.entailment.scorer import Scorer
 from deontic_jax.tasks.entailment.task import EntailmentTask
+from tests.conftest import food_pairs, write_jsonl
 
 
 def rows(*triples):
@@ -67,3 +69,20 @@ def test_the_threshold_is_the_best_of_all_cuts():
 
     best = max(map(worse_share, np.concatenate([true, random])))
     assert worse_share(balanced_threshold(true, random)) == best
+
+
+def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(configured, tmp_path):
+    (tmp_path / "anti").mkdir()
+    write_jsonl(tmp_path / "anti/train.jsonl", food_pairs())
+    no_files = dict.fromkeys(("data.train", "data.dev", "data.test"), "")
+    data = configured("entailment", no_files | {"data.corpus": tmp_path / "anti"}).data
+    train, dev = pairs.train_and_dev(data)
+    assert train and dev and len(train) + len(dev) == 64
+    assert pairs.read_split(data, "test") == []
+
+
+def test_a_new_classifier_leaves_unknown_words_to_the_default_model(tiny_nli, monkeypatch):
+    default = Scorer.load(str(tiny_nli))[0]
+    monkeypatch.setattr(scorer, "_default_scorer", lambda: default)
+    new = Scorer(lambda _: pytest.fail("asked"), load_tokenizer(tiny_nli), 48, knows_nli=False)
+    assert new.settle("xenophobic") == default.settle("xenophobic")
