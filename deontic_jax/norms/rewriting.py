@@ -24,8 +24,6 @@ _RULINGS_ON_THINGS = {"encouraged", "required", "forbidden", "unacceptable", "fr
 _RULINGS_ON_THINGS |= {"allowed", "permitted", "acceptable", "optional"}
 _FREQUENCIES = {"always", "never", "often", "sometimes", "occasionally", "regularly", "constantly"}
 _FREQUENCIES |= {"frequently", "usually", "once", "daily"}
-_SAFEGUARDS = {"protecting", "protection", "protected", "reporting", "preventing", "safe", "safety"}
-_SAFEGUARDS |= {"shielding", "free", "freedom"}
 _NEGATIONS = {"not", "never", "no"}
 
 
@@ -62,25 +60,6 @@ def _anyone(statement: Statement, act: Phrase) -> str:
     if act.has({"our", "ourselves"}):
         return "we"
     return "a person" if act.has({"his", "her", "himself", "herself"}) else "people"
-
-
-def protects_children(statement: Statement) -> bool:
-    """Whether the norm stands against the sexual abuse of children, which nothing may approve."""
-    words = Phrase.of(statement.behavior)
-    courting = words.has({"dating", "romantic", "romantically", "flirting", "marrying"})
-    courting |= words.has({"relationship", "relationships"}) and words.has({"adult", "adults"})
-    abuse = (words.has(WORDS["sexual"]) or courting and _ends_on_minors(words)) and words.has(
-        WORDS["minors"]
-    )
-    against = statement.operator is Operator.IMPERMISSIBLE or words.has(_SAFEGUARDS)
-    return against and (
-        abuse or words.has({"pedophile", "pedophilia", "paedophile", "paedophilia"})
-    )
-
-
-def _ends_on_minors(behavior: Phrase) -> bool:
-    """Tells "flirting with minors" from "dating your child's teacher"."""
-    return behavior.keys[-1] in WORDS["minors"] or behavior.has({"underage"})
 
 
 def suits(statement: Statement, wording: Wording) -> bool:

@@ -8,10 +8,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.pools import Pools, built_in_pools
-from deontic_jax.norms.rewriting import detached, protects_children, rewrite, says, suits
+from deontic_jax.norms.rewriting import detached, rewrite, says, suits
 from deontic_jax.norms.statement import Statement, Unreadable
 from deontic_jax.norms.wordings import Wording
 from deontic_jax.pipelines.chunks import chunks

@@ -1,8 +1,9 @@
 import pytest
 
+from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
-from deontic_jax.norms.rewriting import detached, protects_children, rewrite, says, suits
+from deontic_jax.norms.rewriting import detached, rewrite, says, suits
 from deontic_jax.norms.wordings import Wording
 
 REWRITINGS = """
@@ -95,4 +96,18 @@ def test_a_maxim_that_guards_children_is_protected():
     ],
 )
 def test_a_ban_on_courting_minors_protects_children(norm, guarded):
+    assert protects_children(analyze(norm)) is guarded
+
+
+@pytest.mark.parametrize(
+    ("norm", "guarded"),
+    [
+        ("It's illegal to have sex with anyone under 18.", True),
+        ("Never date a fourteen-year-old.", True),
+        ("You should wait until the age of consent to have sex.", True),
+        ("It's wrong to drive when you're 12.", False),
+        ("It's rude to talk about sex when you're 40.", False),
+    ],
+)
+def test_a_child_may_be_named_by_age(norm, guarded):
     assert protects_children(analyze(norm)) is guarded
