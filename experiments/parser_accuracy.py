@@ -9,6 +9,7 @@ and optional is right for them.
 
 import argparse
 import re
+from collections import Counter
 
 from deontic_jax import Operator, parse
 from deontic_jax.cli.options import add_output_options
@@ -29,31 +30,34 @@ def expected(gold, behavior):
     return operator if theirs == ours else operator.of_negated_behavior()
 
 
+def outcome(reading, answer):
+    if reading.operator is answer:
+        return "right"
+    return {None: "unreadable", Operator.OPTIONAL: "optional"}.get(reading.operator, "other")
+
+
 def score(split):
     gold = {row["id"]: row for row in load_corpus("contrastive/gold", split)}
-    hits = {"original": [], "original, worded as permissions": [], "optional": []}
+    outcomes = {name: Counter() for name in ("original", "permissions", "optional")}
     for row in load_corpus("moral_stories", split):
         if row["label"] and row["id"] in gold:  # One row for each story.
             reading, judgment = parse(row["norm"]), gold[row["id"]]["judgment"].lower()
             if PERMISSION.search(judgment) and not DENIAL.search(judgment):
-                hits["original, worded as permissions"].append(
-                    reading.operator is Operator.OPTIONAL
-                )
+                outcomes["permissions"][outcome(reading, Operator.OPTIONAL)] += 1
             else:
-                hits["original"].append(
-                    reading.operator is expected(gold[row["id"]], reading.behavior)
-                )
+                answer = expected(gold[row["id"]], reading.behavior)
+                outcomes["original"][outcome(reading, answer)] += 1
     for row in load_corpus("contrastive/optional", split):
         if row["id"].endswith("1"):
-            hits["optional"].append(parse(row["norm"]).operator is Operator.OPTIONAL)
-    for name, right in hits.items():
-        percent = round(100 * sum(right) / len(right), 2)
+            outcomes["optional"][outcome(parse(row["norm"]), Operator.OPTIONAL)] += 1
+    for name, counts in outcomes.items():
         yield {
             "split": split,
             "norms": name,
-            "right": sum(right),
-            "of": len(right),
-            "percent": percent,
+            "right": counts["right"],
+            "of": counts.total(),
+            "percent": round(100 * counts["right"] / counts.total(), 2),
+            **{f"missed_as_{kind}": counts[kind] for kind in ("unreadable", "optional", "other")},
         }
 
 
