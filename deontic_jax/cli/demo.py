@@ -10,6 +10,8 @@ from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
 
+_THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="the entailment model (default: DeBERTa-v3 for NLI)")
@@ -31,9 +33,12 @@ def _show_judging(norms: list[str], model: str | None) -> None:
 
     readings = ({"norm": norm, **vars(parse(norm, model=model))} for norm in norms)
     _show("deontic parse: the rules of a vegan household", readings, "norm operator behavior")
-    judged = Judge(model).rulebook(norms, _column("vegan_actions.csv", "action"))
+    judged = Judge(model, threshold=None if model else _THRESHOLD).rulebook(
+        norms, _column("vegan_actions.csv", "action")
+    )
     verdicts = (vars(verdict) for found in judged for verdict in found)
-    _show("deontic judge: actions, by those rules", verdicts, "action norm p_comply verdict")
+    flag = "" if model else f", with --threshold {_THRESHOLD}"
+    _show(f"deontic judge: actions, by those rules{flag}", verdicts, "action norm p_comply verdict")
 
 
 def _show_inverting(norms: list[str]) -> None:

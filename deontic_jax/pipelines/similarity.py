@@ -19,7 +19,7 @@ from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.sentences import predict_each
 
 EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
-THRESHOLD = 0.146  # From `deontic evaluate --split dev`.
+THRESHOLD = 0.146  # Keeps as many true pairs as it rejects random ones, on Moral Stories dev.
 
 
 def similarity(cases: Sequence[Case]) -> np.ndarray:
