@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import find_corpus, load_dialogues, split_of
+from deontic_jax.data.corpora import load_dialogues, split_of
 from deontic_jax.data.dialogues import Dialogue, read_dialogues
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.config import user_file
+from deontic_jax.tasks.splits import corpus_serves
 
 log = logging.getLogger(__name__)
 
@@ -41,9 +42,7 @@ def read_split(data: ConfigDict, split: str) -> list[Dialogue]:
         return []
     if data[split]:
         return list(read_dialogues(user_file(data, split)))
-    if data.train or split not in (*find_corpus(data.corpus).splits, "train"):
-        return []
-    return load_dialogues(data.corpus, split)
+    return load_dialogues(data.corpus, split) if corpus_serves(data, split) else []
 
 
 def labels_in(dialogues: Sequence[Dialogue]) -> set[str]:

@@ -1,19 +1,17 @@
 """The labelled (norm, action) pairs that a judge is trained and scored on."""
 
-import logging
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA, find_corpus, load_corpus, split_of
+from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
 from deontic_jax.data.files import Source
 from deontic_jax.data.pairs import read_pairs
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.config import user_file
-
-log = logging.getLogger(__name__)
+from deontic_jax.tasks.splits import corpus_serves, set_norms_aside
 
 
 class LabelledPair(NamedTuple):
@@ -39,9 +37,7 @@ def read_split(data: ConfigDict, split: str) -> list[LabelledPair]:
     """Empty if there is none. A train file replaces the whole corpus, and another its split."""
     if data[split]:
         return from_file(user_file(data, split))
-    if data.train or split not in (*find_corpus(data.corpus).splits, "train"):
-        return []
-    return from_corpus(data.corpus, split)
+    return from_corpus(data.corpus, split) if corpus_serves(data, split) else []
 
 
 def train_and_dev(data: ConfigDict) -> tuple[list[LabelledPair], list[LabelledPair]]:
@@ -49,15 +45,7 @@ def train_and_dev(data: ConfigDict) -> tuple[list[LabelledPair], list[LabelledPa
     train, dev = read_split(data, "train"), read_split(data, "dev")
     if dev:
         return train, dev
-    norms = sorted({pair.norm for pair in train})
-    if len(norms) < 2:
-        raise InputError(
-            f"{data.train or data.corpus} has one norm, so none is left for dev. Set data.dev."
-        )
-    held = {norm for norm in norms if split_of(norm) == "dev"}
-    held = held if 0 < len(held) < len(norms) else {norms[0]}
-    log.info("No dev file was given: %d of %d norms are set aside for dev.", len(held), len(norms))
-    return [p for p in train if p.norm not in held], [p for p in train if p.norm in held]
+    return set_norms_aside(train, lambda pair: pair.norm, split_of, data.train or data.corpus)
 
 
 def other_norms(norms: Sequence[str | None], seed: int) -> np.ndarray:

@@ -16,6 +16,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.statement import Statement, Unreadable
 from deontic_jax.tasks.config import user_file
+from deontic_jax.tasks.splits import set_norms_aside
 
 log = logging.getLogger(__name__)
 
@@ -43,17 +44,8 @@ def read_splits(data: ConfigDict) -> Splits:
         return from_corpus() | given
     if data.dev:
         return given
-    train = given["train"]
-    norms = sorted({_identity(triple.norm) for triple in train})
-    if len(norms) < 2:
-        raise InputError(f"{data.train} has one norm, so none is left for dev. Set data.dev.")
-    held = {norm for norm in norms if _split_of(norm) == "dev"}
-    held = held if 0 < len(held) < len(norms) else {norms[0]}
-    log.info("No dev file was given: %d of %d norms are set aside for dev.", len(held), len(norms))
-    return given | {
-        "train": [triple for triple in train if _identity(triple.norm) not in held],
-        "dev": [triple for triple in train if _identity(triple.norm) in held],
-    }
+    train, dev = set_norms_aside(given["train"], lambda t: _identity(t.norm), _split_of, data.train)
+    return given | {"train": train, "dev": dev}
 
 
 def from_file(source: Source | str) -> list[Triple]:
