@@ -46,6 +46,7 @@ setup(
     extras_require={
         "cuda": ["jax[cuda12]"],
         "tpu": ["jax[tpu]"],
+        "gcs": ["gcsfs"],
         "dev": ["hypothesis", "mypy", "pytest", "ruff"],
         "reference": ["torch>=2.6"],
     },

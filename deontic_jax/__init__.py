@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from deontic_jax.pipelines.tagger import Tag as Tag
     from deontic_jax.pipelines.tagger import Tagger as Tagger
     from deontic_jax.tasks.registry import default_config as default_config
-    from deontic_jax.tasks.registry import train as train
+    from deontic_jax.tasks.running import train as train
     from deontic_jax.training.stored import load_tokenizer as load_tokenizer
 
 _HOMES = {
@@ -45,7 +45,7 @@ _HOMES = {
     "load": "pipelines.loading",
     "load_tokenizer": "training.stored",
     "parse": "pipelines.parsing",
-    "train": "tasks.registry",
+    "train": "tasks.running",
     "turn_elbo": "models.normmark.elbo",
 }
 __all__ = list(_HOMES)

@@ -27,7 +27,7 @@ def dev_turns(workdir, tagger):
     """All dev turns, end to end, and which of them begin a dialogue."""
     dialogues, length = read_split(workdir.config.data, "dev"), workdir.config.data.decoder_length
     turns = [turn for dialogue in dialogues for turn in dialogue.turns]
-    words = load_tokenizer(workdir.path).encode(
+    words = load_tokenizer(workdir.storage.path).encode(
         [turn.text for turn in turns], max_length=length, special_tokens=False
     )
     label_ids = {label: i for i, label in enumerate(tagger.labels)}
@@ -72,11 +72,12 @@ def main():
     parser.add_argument("workdir", type=Workdir, help="a normmark run with links between turns")
     workdir = parser.parse_args().workdir
 
-    tagger = Tagger(workdir.path)
+    tagger = Tagger(workdir.storage.path)
     dev = reliance(tagger.model, tagger.params, *dev_turns(workdir, tagger))
-    logged = map(json.loads, workdir.metrics.read_text().splitlines())
+    name = workdir.storage.path.name
+    logged = map(json.loads, workdir.storage.fetch("metrics.jsonl").read_text().splitlines())
     results = {
-        "command": f"python experiments/normmark_terms.py runs/normmark/{workdir.path.name}",
+        "command": f"python experiments/normmark_terms.py runs/normmark/{name}",
         "dev": {name: round(float(value), 2) for name, value in dev.items()},
         "training": [
             {name: round(value, 2) for name, value in row.items() if name != "split"}

@@ -6,33 +6,62 @@ Any key can be set as --config.KEY=VALUE, such as --config.training.epochs=2 or
 
 import argparse
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.evaluate import score_rows
-from deontic_jax.cli.options import add_input_options, add_output_options, source
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.options import add_input_options, add_output_options, count, source
+from deontic_jax.cli.output import note, output_format, write_rows
 from deontic_jax.errors import InputError
+
+if TYPE_CHECKING:
+    from ml_collections import ConfigDict
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--config", required=True, help="a task's name, or a Python file that defines get_config()"
     )
-    parser.add_argument("--workdir", required=True, metavar="DIR", help="the folder for the run")
+    parser.add_argument("--workdir", metavar="DIR", help="the run's folder, or a gs:// path")
+    parser.add_argument(
+        "--dry-run",
+        action="store_true",
+        help="print the config, the parameter count and each device's memory; train nothing",
+    )
+    parser.add_argument(
+        "--devices",
+        type=count,
+        metavar="N",
+        help="with --dry-run: how many to plan for",
+    )
     add_input_options(parser)
     add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    if not (args.workdir or args.dry_run):
+        raise InputError("Name a folder for the run with --workdir DIR.")
+    if args.devices is not None and not (args.dry_run and args.devices):
+        raise InputError("--devices takes 1 or more, with --dry-run. A run uses all that it sees.")
     changes = parse_overrides(args.overrides)
     changes |= {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
     if args.encoding:
         changes["data.encoding"] = args.encoding
 
     from deontic_jax.tasks.config import overridden
-    from deontic_jax.tasks.registry import read_config, train
+    from deontic_jax.tasks.registry import read_config
+    from deontic_jax.tasks.running import train
+    from deontic_jax.training import hosts
 
-    config = overridden(read_config(args.config), changes)
+    if not args.dry_run:
+        hosts.join()
+    with hosts.together():
+        config = overridden(read_config(args.config), changes)
+    if args.dry_run:
+        write_rows(_plan(config, args), args)
+        return
+    if not hosts.is_first():
+        train(config, args.workdir)
+        return
 
     def scores() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
         results = train(config, args.workdir)
@@ -41,6 +70,21 @@ def run(args: argparse.Namespace) -> None:
 
     write_rows(scores(), args)
     note(f"The run is in {args.workdir}.")
+
+
+def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    import jax
+    from flax.traverse_util import flatten_dict
+
+    from deontic_jax.tasks.running import dry_run
+
+    plan = dry_run(config, args.workdir, args.devices or jax.local_device_count())
+    plan["gib_per_device"] = {
+        k: round(n / 2**30, 3) for k, n in plan.pop("bytes_per_device").items()
+    }
+    is_table = output_format(args) == "table"  # Which would show a rate of 3e-05 as 0.000.
+    for key, value in flatten_dict(plan, sep=".").items():
+        yield {"key": key, "value": str(value) if is_table else value}
 
 
 def parse_overrides(flags: Sequence[str]) -> dict[str, str]:

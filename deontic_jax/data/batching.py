@@ -30,14 +30,16 @@ def deal(indices: np.ndarray, sizes: np.ndarray, num_shards: int) -> list[np.nda
 
 
 def stack(batches: Sequence[Any]) -> Any:
-    """Adds the device axis. Zero is padding in every array, so smaller ones grow with zeros."""
+    """Adds a first axis. Zero is padding in every array, so smaller ones grow with zeros."""
 
     def stack_arrays(*arrays: np.ndarray) -> np.ndarray:
-        shape = map(max, zip(*(array.shape for array in arrays), strict=True))
-        stacked = np.zeros((len(arrays), *shape), arrays[0].dtype)
-        for device, array in enumerate(arrays):
-            region: tuple = (device, *map(slice, array.shape))
-            stacked[region] = array
-        return stacked
+        shape = list(map(max, zip(*(array.shape for array in arrays), strict=True)))
+        return np.stack([padded(array, shape) for array in arrays])
 
     return jax.tree.map(stack_arrays, *batches)
+
+
+def padded(array: np.ndarray, shape: Sequence[int]) -> np.ndarray:
+    """Grown to `shape` with zeros at the end of each axis."""
+    growth = [(0, wanted - size) for wanted, size in zip(shape, array.shape, strict=True)]
+    return np.pad(array, growth) if np.any(growth) else array

@@ -10,7 +10,7 @@ from deontic_jax.models.cached_attention import Attention, Context
 from deontic_jax.models.classifier import Head
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.encoder import EncoderLayer
-from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm
+from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm, run_layer
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
 
 
@@ -51,12 +51,14 @@ class BartStack(nn.Module):
         config, first = self.config, self.config.first_position
         positions = Embed(first + config.max_length, config.hidden_size, name="positions")
         x = LayerNorm(config.norm_epsilon, name="norm")(x + positions(first + context.positions))
-        x = Dropout(config.dropout)(x, train)
+        x = Dropout(config.dropout)(config.narrowed(x), train)
+        run = functools.partial(run_layer, remat=config.remat and context.slot is None)
         for i in range(self.num_layers):
+            name = f"layer_{i}"
             if context.source is None:  # The encoder's layers are BERT's.
-                x = EncoderLayer(config, name=f"layer_{i}")(x, context.visible, None, None, train)
+                x = run(EncoderLayer(config, name=name), x, context.visible, None, None, train)
             else:
-                x = BartDecoderLayer(config, name=f"layer_{i}")(x, context, train)
+                x = run(BartDecoderLayer(config, name=name), x, context, train)
         return x
 
 

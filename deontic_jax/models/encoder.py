@@ -16,6 +16,7 @@ from deontic_jax.models.layers import (
     LayerNorm,
     attention_weights,
     merge_heads,
+    run_layer,
     split_heads,
 )
 from deontic_jax.models.packed import same_sequence
@@ -40,6 +41,16 @@ class EncoderConfig:
     embedding_size: int | None = None  # ALBERT embeds narrowly, then projects.
     share_layers: bool = False  # ALBERT repeats one layer.
     relative_buckets: int = 0  # DeBERTa has relative positions in place of absolute ones.
+    dtype: str | None = None  # Of the layers' arithmetic, if not that of the parameters.
+    remat: bool = False
+
+    def narrowed(self, x: Array) -> Array:
+        """On the way into the layers."""
+        return x.astype(self.dtype) if self.dtype else x
+
+    def widened(self, x: Array) -> Array:
+        """On the way out, so that heads and losses are exact."""
+        return x.astype(jnp.float32) if self.dtype else x
 
 
 class Embeddings(nn.Module):
@@ -155,18 +166,20 @@ class Encoder(nn.Module):
             position_ids = jnp.maximum(jnp.cumsum(attention_mask > 0, axis=-1) - 1, 0)
 
         x = Embeddings(config, name="embeddings")(input_ids, token_type_ids, position_ids, train)
-        visible = same_sequence(attention_mask)
+        x, visible = config.narrowed(x), same_sequence(attention_mask)
         offsets = self._offset_embeddings(length) if config.relative_buckets else None
         distinct = 1 if config.share_layers else config.num_layers
         layers = [EncoderLayer(config, name=f"layer_{i}") for i in range(distinct)]
         for i in range(config.num_layers):
             is_last = i == config.num_layers - 1
-            x = layers[i % distinct](x, visible, offsets, read_at if is_last else None, train)
-        return x
+            args = visible, offsets, read_at if is_last else None, train
+            x = run_layer(layers[i % distinct], x, *args, remat=config.remat and not is_last)
+        return config.widened(x)
 
     @nn.nowrap
     def _offset_embeddings(self, length: int) -> Float[Array, "offsets d"]:
         config = self.config
         rows = disentangled.offset_buckets(length, config.relative_buckets, config.max_length)
         table = Embed(2 * config.relative_buckets, config.hidden_size, name="offsets")
-        return LayerNorm(config.norm_epsilon, name="offsets_norm")(table(jnp.asarray(rows)))
+        norm = LayerNorm(config.norm_epsilon, name="offsets_norm")
+        return config.narrowed(norm(table(jnp.asarray(rows))))

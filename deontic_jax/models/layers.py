@@ -20,10 +20,36 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 
 INITIALIZER = nn.initializers.normal(0.02)
 
-Dense = functools.partial(nn.Dense, kernel_init=INITIALIZER)
+
+def _as_input(x: Array, *params: Array | None, dtype: Any = None) -> list[Any]:
+    return [x, *(None if param is None else param.astype(x.dtype) for param in params)]
+
+
+# Layers answer in their input's type, so one cast at the bottom sets that of a whole stack.
+Dense = functools.partial(nn.Dense, kernel_init=INITIALIZER, promote_dtype=_as_input)
 Embed = functools.partial(nn.Embed, embedding_init=INITIALIZER)
-# Flax's one-pass variance loses digits on the outlier features of pretrained models.
-LayerNorm = functools.partial(nn.LayerNorm, use_fast_variance=False)
+
+
+class LayerNorm(nn.LayerNorm):
+    # Flax's one-pass variance loses digits on the outlier features of pretrained models.
+    use_fast_variance: bool = False
+
+    def __call__(self, x: Array) -> Array:  # type: ignore[override]
+        return super().__call__(x).astype(x.dtype)
+
+
+class RMSNorm(nn.RMSNorm):
+    def __call__(self, x: Array) -> Array:  # type: ignore[override]
+        return super().__call__(x).astype(x.dtype)
+
+
+def run_layer(layer: nn.Module, x: Array, *args: Any, remat: bool) -> Array:
+    """With `remat`, only x is kept for the gradient, and the rest is computed again."""
+
+    def call(layer: nn.Module, x: Array) -> Array:
+        return layer(x, *args)
+
+    return nn.remat(call)(layer, x) if remat and not layer.is_initializing() else call(layer, x)
 
 
 def split_heads(x: Float[Array, "*b t d"], num_heads: int) -> Float[Array, "*b h t k"]:

@@ -40,6 +40,7 @@ class SentenceEncoder:
         )
         by_layer = captured["intermediates"]  # A shared layer has one entry, with every call.
         states = [x for i in range(len(by_layer)) for x in by_layer[f"layer_{i}"]["__call__"]]
+        states = list(map(self.encoder.config.widened, states))
         if self.pooling == "mean":
             return mean_pool(states[-1], packed)
         depths = [states[max(len(states) * third // 3 - 1, 0)] for third in (1, 2, 3)]

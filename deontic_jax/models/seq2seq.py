@@ -95,10 +95,10 @@ class Seq2Seq(nn.Module):
             visible_source=mask[..., :, None] == source_mask[..., None, :],
         )
         previous = jnp.where(positions > 0, jnp.roll(target_ids, 1, -1), self.config.tokens.start)
-        return self.decoder(self.words(previous), context, train)
+        return self.config.widened(self.decoder(self.words(previous), context, train))
 
     def next_logits(self, tokens: Int[Array, "b q"], context: Context) -> Array:
-        return self.logits(self.decoder(self.words(tokens), context, False))
+        return self.logits(self.config.widened(self.decoder(self.words(tokens), context, False)))
 
     @nn.nowrap
     def _layout(

@@ -10,7 +10,7 @@ from jaxtyping import Array, Float, Int
 
 from deontic_jax.models.cached_attention import Attention, Context
 from deontic_jax.models.dropout import Dropout
-from deontic_jax.models.layers import ACTIVATIONS, Dense, Embed
+from deontic_jax.models.layers import ACTIVATIONS, Dense, Embed, RMSNorm, run_layer
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
 
 Linear = functools.partial(Dense, use_bias=False)
@@ -59,7 +59,7 @@ class T5Layer(nn.Module):
     ) -> Float[Array, "*b q d"]:
         config = self.config
         dropout = functools.partial(Dropout(config.dropout), train=train)
-        norm = functools.partial(nn.RMSNorm, config.norm_epsilon)
+        norm = functools.partial(RMSNorm, config.norm_epsilon)
 
         def attend(name: str, bias: Array | float, is_cross: bool) -> Array:
             attention = Attention(
@@ -97,10 +97,13 @@ class T5Stack(nn.Module):
         table = Embed(config.relative_buckets, config.num_heads, name="offsets")
         bias = jnp.moveaxis(table(rows), -1, -3)  # [*b, heads, q, t], the same in every layer.
 
-        x = dropout(x)
+        x, bias = dropout(config.narrowed(x)), config.narrowed(bias)
         for i in range(self.num_layers):
-            x = T5Layer(config, name=f"layer_{i}")(x, context, bias, train)
-        return dropout(nn.RMSNorm(config.norm_epsilon, name="norm")(x))
+            layer = T5Layer(config, name=f"layer_{i}")
+            x = run_layer(
+                layer, x, context, bias, train, remat=config.remat and context.slot is None
+            )
+        return dropout(RMSNorm(config.norm_epsilon, name="norm")(x))
 
 
 class T5(Seq2Seq):

@@ -1,17 +1,21 @@
 """The config keys that all tasks share, and the checks on any config."""
 
+import dataclasses
 import difflib
 import math
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, TypeVar
 
+import flax.linen as nn
 from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.models.encoder import EncoderConfig
+
+Module = TypeVar("Module", bound=nn.Module)
 
 
 def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
@@ -24,6 +28,8 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     config.model.pretrained = ""  # A hub id or a Hugging Face folder.
     config.model.freeze_embeddings = False
     config.model.trainable_layers = -1  # Only this many at the top; -1 for all.
+    config.model.dtype = "float32"  # Of the transformer's arithmetic; weights are always float32.
+    config.model.remat = False  # Computes each layer again for its gradient, to save memory.
 
     config.data = ConfigDict()
     config.data.corpus = ""  # Serves when `train` names no file.
@@ -49,6 +55,9 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     config.training.patience = 0  # Evaluations without a new best before stopping; 0 for no limit.
     config.training.metric = "accuracy"  # The dev score that picks the best checkpoint.
     config.training.log_every = 20
+    config.training.save_minutes = 10.0  # Between evaluations; 0 for never.
+    config.training.accumulate = 1  # A device works off its share of a batch in this many parts.
+    config.training.shard_optimizer = False
     return config
 
 
@@ -58,12 +67,14 @@ Limits = Mapping[str, set[str] | tuple[float, float]]
 BASE_LIMITS: Limits = {
     "seed": (0, 2**31 - 1),
     "model.trainable_layers": (-1, math.inf),
+    "model.dtype": {"float32", "bfloat16"},
     "data.max_length": (8, math.inf),
     "optimizer.learning_rate": (1e-12, math.inf),
     "optimizer.schedule": {"constant", "linear"},
     "optimizer.warmup": (0, 1),
     "training.batch_size": (1, math.inf),
     "training.log_every": (1, math.inf),
+    "training.accumulate": (1, math.inf),
 }
 
 
@@ -111,6 +122,13 @@ def backbone_is_trained(path: str, config: ConfigDict, encoder: EncoderConfig) -
     if layer := re.search(r"\blayer_(\d+)/", path):
         return top < 0 or int(layer[1]) >= num_layers - top
     return top < 0 and not config.model.freeze_embeddings
+
+
+def as_configured(model: Module, config: ConfigDict) -> Module:
+    """The transformer with the dtype and remat of `config.model`."""
+    dtype = None if config.model.dtype == "float32" else config.model.dtype
+    changed = dataclasses.replace(model.config, dtype=dtype, remat=config.model.remat)
+    return model.clone(config=changed)
 
 
 def _as_type_of(default: Any, value: Any, key: str) -> Any:

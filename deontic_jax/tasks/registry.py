@@ -1,13 +1,10 @@
-"""The tasks by name, and `train`, which runs any of them."""
+"""The tasks by name, and their configs."""
 
 import dataclasses
-import logging
-import os
+import functools
 import runpy
-import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
@@ -18,11 +15,7 @@ from deontic_jax.tasks.entailment import task as entailment
 from deontic_jax.tasks.generator import task as generator
 from deontic_jax.tasks.normmark import config as normmark
 from deontic_jax.tasks.normmark.task import NormMarkTask
-from deontic_jax.training.loop import fit
 from deontic_jax.training.task import Task
-from deontic_jax.training.workdir import Workdir
-
-log = logging.getLogger(__name__)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,12 +23,22 @@ class TaskEntry:
     build: Callable[[ConfigDict], Task]
     default_config: Callable[[], ConfigDict]
     limits: Limits
+    # For a dry run, where `build` would read weights to prepare the data.
+    sketch: Callable[[ConfigDict], Task] | None = None
 
 
 TASKS = {
-    "normmark": TaskEntry(NormMarkTask, normmark.default_config, normmark.LIMITS),
+    "normmark": TaskEntry(
+        NormMarkTask,
+        normmark.default_config,
+        normmark.LIMITS,
+        functools.partial(NormMarkTask, weights=False),
+    ),
     "entailment": TaskEntry(
-        entailment.EntailmentTask, entailment.default_config, entailment.LIMITS
+        entailment.EntailmentTask,
+        entailment.default_config,
+        entailment.LIMITS,
+        functools.partial(entailment.EntailmentTask, weights=False),
     ),
     "generator": TaskEntry(generator.GeneratorTask, generator.default_config, generator.LIMITS),
 }
@@ -72,19 +75,3 @@ def resolve(config: ConfigDict) -> ConfigDict:
     config = overridden(default_config(config.task), flatten_dict(config.to_dict(), sep="."))
     check_limits(config, {**BASE_LIMITS, **TASKS[config.task].limits})
     return config
-
-
-def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]:
-    """Trains into `workdir` and returns its results.json. The same call again resumes."""
-    began = time.monotonic()
-    config, run = resolve(config), Workdir(workdir)
-    run.check_free_for(config)
-    if Workdir(config.model.pretrained).holds_run():
-        raise InputError(
-            f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
-            "a hub id or a Hugging Face folder."
-        )
-    if results := run.results:
-        log.info("The run in %s has already finished.", run.path)
-        return results
-    return fit(TASKS[config.task].build(config), config, run, began)

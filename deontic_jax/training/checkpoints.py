@@ -1,60 +1,103 @@
-"""One Orbax checkpoint at a time: arrays on the host, and a JSON record beside them."""
+"""One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record."""
 
-from pathlib import Path
+import json
+import os
+import re
 from typing import Any
 
 import jax
 import numpy as np
-import orbax.checkpoint as ocp
 
+from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
+from deontic_jax.pretrained.hub import read_json
+from deontic_jax.training.storage import Folder
+
+_RECORD = "record.json"  # It reaches a bucket last, so it shows that the rest is there.
 
 
 class Checkpoints:
     """A folder that keeps its newest checkpoint. The old one goes once the new one is whole."""
 
-    def __init__(self, folder: Path):
-        self._folder = folder.absolute()
+    def __init__(self, storage: Folder, folder: str):
+        self._storage, self._folder = storage, folder
+
+    def __str__(self) -> str:
+        return f"{self._storage}/{self._folder}"
 
     def step(self) -> int | None:
         """The step of the stored checkpoint, or None if there is none."""
-        return (
-            max(ocp.utils.checkpoint_steps(self._folder), default=None)
-            if self._folder.is_dir()
-            else None
-        )
+        steps = [int(name) for name in self._storage.names(self._folder) if name.isdecimal()]
+        whole = (s for s in steps if _RECORD in self._storage.names(f"{self._folder}/{s}"))
+        return max(whole, default=None)
 
     def save(self, step: int, arrays: Any, record: dict[str, Any]) -> None:
-        items = ocp.args.Composite(
-            arrays=ocp.args.StandardSave(arrays), record=ocp.args.JsonSave(record)
-        )
-        options = ocp.CheckpointManagerOptions(
-            max_to_keep=1, cleanup_tmp_directories=True, enable_async_checkpointing=False
-        )
-        with ocp.CheckpointManager(self._folder, options=options) as manager:
-            manager.save(step, args=items)  # Does nothing if a resumed run repeats a step.
+        storage, name = self._storage, f"{self._folder}/{step}"
+        self._keep_only(self.step())  # What a killed save left behind takes room.
+        try:
+            (storage.path / self._folder).mkdir(parents=True, exist_ok=True)
+            with drafted(storage.path / name) as draft, _checkpointer() as writer:
+                draft.mkdir()
+                writer.save(draft / "arrays", arrays)
+                (draft / _RECORD).write_text(json.dumps(record))
+        except Exception as error:  # TensorStore raises no OSError.
+            raise InputError(
+                f"Cannot save step {step} in {self}: {_cause(error)}. Any earlier checkpoint is "
+                "kept. Make room, then run the same command again."
+            ) from error
+        storage.publish(f"{name}/arrays")
+        storage.publish(f"{name}/{_RECORD}")
+        storage.forget(name)
+        self._keep_only(step)
+
+    def record(self) -> dict[str, Any]:
+        return read_json(self._storage.fetch(f"{self._newest()}/{_RECORD}"))
 
     def restore(self, like: Any) -> tuple[Any, dict[str, Any]]:
         """The arrays, which must have the structure and shapes of `like`, and the record."""
-        if self.step() is None:
-            raise InputError(f"{self._folder} holds no checkpoint. Let the run train further.")
+        name = self._newest()
+        folder = self._storage.fetch(name).absolute()
         target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
-        items = ocp.args.Composite(
-            arrays=ocp.args.StandardRestore(target), record=ocp.args.JsonRestore()
-        )
         try:
-            with ocp.Checkpointer(ocp.CompositeCheckpointHandler()) as reader:  # Writes nothing.
-                restored = reader.restore(self._folder / str(self.step()), args=items)
+            with _checkpointer() as reader:  # Writes nothing.
+                arrays = reader.restore(folder / "arrays", target)
         except Exception as error:  # TensorStore reports damage as a bare Exception.
-            cause = str(error).splitlines()[0][:200]
             raise InputError(
-                f"The checkpoint in {self._folder} is damaged or is another model's ({cause}). "
+                f"The checkpoint in {self} is damaged or is another model's ({_cause(error)}). "
                 "Copy the workdir again."
             ) from error
         # Orbax checks no shapes when it restores into NumPy arrays.
-        if jax.tree.map(np.shape, restored["arrays"]) != jax.tree.map(np.shape, target):
+        if jax.tree.map(np.shape, arrays) != jax.tree.map(np.shape, target):
             raise InputError(
-                f"The checkpoint in {self._folder} has other shapes than the run's model. "
+                f"The checkpoint in {self} has other shapes than the run's model. "
                 "Copy the workdir again, with its config unchanged."
             )
-        return restored["arrays"], restored["record"]
+        record = read_json(folder / _RECORD)
+        self._storage.forget(name)
+        return arrays, record
+
+    def _newest(self) -> str:
+        if (step := self.step()) is None:
+            raise InputError(f"{self} holds no checkpoint. Let the run train further.")
+        return f"{self._folder}/{step}"
+
+    def _keep_only(self, step: int | None) -> None:
+        for name in self._storage.names(self._folder):
+            if name != str(step):
+                self._storage.remove(f"{self._folder}/{name}")
+
+
+def _checkpointer() -> Any:
+    """One that waits for no other host."""
+    import orbax.checkpoint as ocp  # Slow to import.
+
+    index = jax.process_index()
+    alone = ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
+    handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
+    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+
+
+def _cause(error: Exception) -> str:
+    if code := re.search(r"(?:Errno|OS error) (\d+)", str(error)):
+        return os.strerror(int(code[1]))
+    return str(error).partition("\n")[0][:200]

@@ -1,4 +1,4 @@
-"""Parameters onto all local devices and back, and prediction across them."""
+"""Arrays onto this host's devices and back, and prediction across devices and hosts."""
 
 import functools
 import itertools
@@ -12,20 +12,26 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
 from deontic_jax.data.batching import stack
 from deontic_jax.models.layers import Params
+from deontic_jax.training import hosts
 
 AXIS = "batch"
 
 
+def all_devices() -> list[jax.Device]:
+    """Host by host, so that a host's devices are its `hosts.own_share` of the axis."""
+    return [d for index in range(jax.process_count()) for d in jax.local_devices(index)]
+
+
+def spread(array: np.ndarray) -> jax.Array:
+    """A row on each local device, laid out as pmap returns it, so that steps compile once."""
+    mesh = Mesh(np.array(jax.local_devices()), (AXIS,))
+    return jax.device_put(array, NamedSharding(mesh, PartitionSpec(AXIS)))
+
+
 def replicate(tree: Any) -> Any:
-    """A copy on every local device, laid out as pmap returns it, so that steps compile once."""
-    devices = jax.local_devices()
-    sharding = NamedSharding(Mesh(np.array(devices), (AXIS,)), PartitionSpec(AXIS))
-
-    def copies(leaf: Any) -> jax.Array:
-        leaf = np.asarray(leaf)
-        return jax.device_put(np.broadcast_to(leaf, (len(devices), *leaf.shape)), sharding)
-
-    return jax.tree.map(copies, tree)
+    """A copy on every local device."""
+    count = jax.local_device_count()
+    return jax.tree.map(lambda x: spread(np.broadcast_to(x, (count, *np.shape(x)))), tree)
 
 
 def to_host(tree: Any) -> Any:
@@ -35,37 +41,49 @@ def to_host(tree: Any) -> Any:
 
 @functools.lru_cache(maxsize=8)
 def _pmapped(predict: Callable[[Params, Any], Any]) -> Callable[[Params, Any], Any]:
-    return jax.pmap(predict, axis_name=AXIS)
+    return jax.pmap(predict, axis_name=AXIS, devices=jax.local_devices())
 
 
 class Predictor:
-    """Runs a pure `predict(params, batch)` over batches, one to a device at a time."""
+    """Runs a pure `predict(params, batch)` over batches, one to a device at a time.
 
-    def __init__(self, predict: Callable[[Params, Any], Any], replicated_params: Params):
+    If `shared`, all hosts call it with the same batches; each computes its own share of them,
+    and all get every output.
+    """
+
+    def __init__(
+        self,
+        predict: Callable[[Params, Any], Any],
+        replicated_params: Params,
+        *,
+        shared: bool = False,
+    ):
         self._predict = _pmapped(predict)
         self._params = replicated_params
+        self._shared = shared
 
     def __call__(self, batches: Iterable[Any]) -> Iterator[Any]:
         """Yields one NumPy output for each batch, in order."""
-        num_devices = jax.local_device_count()
+        count = jax.device_count() if self._shared else jax.local_device_count()
+        own = hosts.own_share(count) if self._shared else slice(None)
         pending = None
         for _, alike in itertools.groupby(batches, key=_shapes):
-            while group := list(itertools.islice(alike, num_devices)):
-                filler = group[:1] * (num_devices - len(group))
+            while group := list(itertools.islice(alike, count)):
+                filled = group + group[:1] * (count - len(group))
                 # Dispatched before the last result is read, so host and devices overlap.
-                launched = self._predict(self._params, stack(group + filler)), len(group)
+                launched = self._predict(self._params, stack(filled[own])), len(group)
                 if pending:
-                    yield from _unstack(*pending)
+                    yield from self._unstack(*pending)
                 pending = launched
         if pending:
-            yield from _unstack(*pending)
+            yield from self._unstack(*pending)
+
+    def _unstack(self, outputs: Any, count: int) -> Iterator[Any]:
+        outputs = jax.device_get(outputs)
+        outputs = hosts.concatenate(outputs) if self._shared else outputs
+        for device in range(count):
+            yield jax.tree.map(operator.itemgetter(device), outputs)
 
 
 def _shapes(batch: Any) -> list[tuple[int, ...]]:
     return [leaf.shape for leaf in jax.tree.leaves(batch)]
-
-
-def _unstack(outputs: Any, count: int) -> Iterator[Any]:
-    outputs = jax.device_get(outputs)
-    for device in range(count):
-        yield jax.tree.map(operator.itemgetter(device), outputs)

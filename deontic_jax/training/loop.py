@@ -1,48 +1,36 @@
-"""The training loop: pmap over all local devices, the best checkpoint chosen on dev."""
+"""The training loop: steps on all devices, the best checkpoint chosen on dev, then test.
 
-import dataclasses
-import functools
-import hashlib
+The state is saved before each evaluation, and a resumed run repeats that evaluation. The patience
+follows from the best checkpoint's step. So a run may die at any moment and end the same.
+"""
+
+import contextlib
 import importlib.metadata
+import itertools
 import logging
 import math
 import platform
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import jax
 import numpy as np
-from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax.data.batching import deal, epoch_batches, stack
 from deontic_jax.errors import InputError
-from deontic_jax.training.devices import AXIS, Predictor, replicate, to_host
+from deontic_jax.models.layers import Params
+from deontic_jax.training import hosts
+from deontic_jax.training.devices import Predictor, replicate, to_host
+from deontic_jax.training.learner import Learner, Sums
 from deontic_jax.training.monitor import Monitor
-from deontic_jax.training.optimizer import make_optimizer
-from deontic_jax.training.step import FlatParams, TrainState, train_step, whole_params
-from deontic_jax.training.task import Average, Batch, Task
+from deontic_jax.training.signals import StopRequest
+from deontic_jax.training.task import Batch, Predict, Task
 from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
-
-@dataclasses.dataclass
-class Standing:
-    """What a run must remember besides its arrays."""
-
-    step: int = 0
-    best_score: float | None = None
-    evaluations_since_best: int = 0
-    seconds: float = 0.0
-
-    def is_best(self, score: float) -> bool:
-        """Enters a dev score."""
-        improved = self.best_score is None or score > self.best_score
-        self.best_score = score if improved else self.best_score
-        self.evaluations_since_best = 0 if improved else self.evaluations_since_best + 1
-        return improved
+_PACKAGES = ("jax", "flax", "optax", "orbax-checkpoint", "tokenizers")
 
 
 def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[str, Any]:
@@ -50,124 +38,149 @@ def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[
 
     `began` is the `time.monotonic()` from which wall time counts.
     """
-    workdir.begin(config, task, _fingerprint(task.examples))
-    params = flatten_dict(task.initial_params(), sep="/")
-    shapes = jax.eval_shape(lambda: whole_params(params, {}))
-    standing = _optimize(task, params, config, workdir, began)
+    with StopRequest() as stop:
+        steps, began = _Training(task, config, workdir, stop, began).run()
+        checkpoints = workdir.checkpoints("best")
+        best = hosts.on_first(checkpoints.record)
+        log.info("Step %d did best on dev.", best["step"])
+        shapes = task.param_shapes()
+        params = replicate(hosts.arrays_from_first(lambda: checkpoints.restore(shapes)[0], shapes))
+        test = task.test(_predictor(task, params, stop), best["calibration"])
 
-    trained = time.monotonic()
-    best_params, best = workdir.checkpoints("best").restore(shapes)
-    log.info("Step %d did best on dev.", best["step"])
-    test = task.test(Predictor(task.predict, replicate(best_params)), best["calibration"])
-    packages = ("jax", "flax", "optax", "orbax-checkpoint", "tokenizers")
-    results = {
-        "task": config.task,
-        "dev": best["scores"],
-        "test": test and test.scores,
-        "calibration": best["calibration"],
-        "counts": {"train": dict(task.counts), "dev": best["counts"], "test": test and test.counts},
-        "steps": standing.step,
-        "best_step": best["step"],
-        "seed": config.seed,
-        "devices": [device.device_kind for device in jax.devices()],
-        "versions": {"python": platform.python_version()}
-        | {package: importlib.metadata.version(package) for package in packages},
-        "data_fingerprint": workdir.run["data_fingerprint"],
-        "wall_seconds": round(standing.seconds + time.monotonic() - trained, 1),
-    }
-    workdir.finish(results, test.predictions if test else [])
-    return results
+        def finish() -> dict[str, Any]:
+            counts = {"train": dict(task.counts), "dev": best["counts"]}
+            results = {
+                "task": config.task,
+                "dev": best["scores"],
+                "test": test and test.scores,
+                "calibration": best["calibration"],
+                "counts": counts | {"test": test and test.counts},
+                "steps": steps,
+                "best_step": best["step"],
+                "seed": config.seed,
+                "devices": [device.device_kind for device in jax.devices()],
+                "versions": {"python": platform.python_version()}
+                | {package: importlib.metadata.version(package) for package in _PACKAGES},
+                "data_fingerprint": workdir.run["data_fingerprint"],
+                "wall_seconds": round(time.monotonic() - began, 1),
+            }
+            workdir.finish(results, test.predictions if test else [])
+            return results
+
+        return hosts.on_first(finish)
 
 
-def _optimize(
-    task: Task, params: FlatParams, config: ConfigDict, workdir: Workdir, began: float
-) -> Standing:
-    options = config.training
-    steps_per_epoch = math.ceil(len(task.examples) / options.batch_size)
-    num_steps = options.steps or max(round(options.epochs * steps_per_epoch), 1)
-    eval_every = options.eval_every or steps_per_epoch
+class _Training:
+    def __init__(
+        self, task: Task, config: ConfigDict, workdir: Workdir, stop: StopRequest, began: float
+    ):
+        self._task, self._options, self._stop = task, config.training, stop
+        self._latest, self._best = workdir.checkpoints("latest"), workdir.checkpoints("best")
+        self._learner = learner = Learner(task, config)
+        self._eval_every = self._options.eval_every or learner.steps_per_epoch
 
-    rates = {path: rate for path in params if (rate := task.learning_rate(path))}
-    optimizer = make_optimizer(config.optimizer, rates, num_steps)
-    trainable = {path: params.pop(path) for path in rates}
-    state = TrainState(np.zeros((), np.int32), trainable, jax.jit(optimizer.init)(trainable))  # type: ignore[arg-type]
-    standing, latest = Standing(), workdir.checkpoints("latest")
-    if latest.step() is not None:
-        state, record = latest.restore(state)
-        standing = Standing(**record)
-        log.info("Resuming from step %d.", standing.step)
-    began -= standing.seconds
-    log.info(
-        "Training %s parameters on %d examples for %d steps, on %d %s device(s).",
-        f"{sum(leaf.size for leaf in trainable.values()):,}",
-        *(len(task.examples), num_steps, jax.device_count(), jax.default_backend()),
-    )
+        record = hosts.on_first(lambda: self._latest.step() and self._latest.record())
+        self._began = began - (record["seconds"] if record else 0)
+        self._unlogged: Sums = record["unlogged"] if record else {}
+        self._leader = hosts.on_first(lambda: self._best.step() and self._best.record())
+        state = None
+        if record:
+            like = learner.shapes
+            state = hosts.arrays_from_first(lambda: self._latest.restore(like)[0], like)
+            log.info("Resuming from step %d.", state.step)
+        learner.place(hosts.arrays_from_first(task.initial_params, task.param_shapes()), state)
+        self._monitor = Monitor(workdir, learner.step, learner.num_steps)
 
-    state, frozen = replicate((state, params))
-    trainable.clear()  # The devices hold them now.
-    params.clear()
-    step = functools.partial(
-        train_step, loss=task.loss, optimizer=optimizer, seed=config.seed, num_steps=num_steps
-    )
-    update = jax.pmap(step, axis_name=AXIS, donate_argnums=0)
-    batches = _batches(task, options.batch_size, config.seed, standing.step)
-    unlogged: list[dict[str, Average]] = []
+    def run(self) -> tuple[int, float]:
+        """The steps made, and the time from which wall time counts over all restarts."""
+        learner = self._learner
+        log.info(
+            "Training %s parameters on %d examples for %d steps, on %d %s device(s).",
+            f"{sum(leaf.size for leaf in learner.shapes.trainable.values()):,}",
+            *(len(self._task.examples), learner.num_steps),
+            *(jax.device_count(), jax.default_backend()),
+        )
+        with contextlib.closing(self._monitor):
+            hosts.on_first(self._monitor.open)
+            while True:
+                if learner.step and self._is_evaluated(learner.step):
+                    self._evaluate()
+                    if learner.step == learner.num_steps or self._is_out_of_patience():
+                        return learner.step, self._began
+                self._advance()
+                self._save()
+                _grant(self._stop)
 
-    with Monitor(workdir, standing.step, num_steps) as monitor:
-        while (
-            standing.step < num_steps
-            and not 0 < options.patience <= standing.evaluations_since_best
+    def _is_evaluated(self, step: int) -> bool:
+        return step % self._eval_every == 0 or step == self._learner.num_steps
+
+    def _is_out_of_patience(self) -> bool:
+        evaluations = (self._learner.step - self._leader["step"]) // self._eval_every
+        return 0 < self._options.patience <= evaluations
+
+    def _advance(self) -> None:
+        """Steps until the next evaluation, a signal, or the time to save."""
+        learner, every = self._learner, self._eval_every
+        until = min((learner.step // every + 1) * every, learner.num_steps)
+        due = time.monotonic() + 60 * (self._options.save_minutes or math.inf)
+        for step, sums in learner.run(
+            until, lambda: self._stop.number > 0 or time.monotonic() > due
         ):
-            state, terms = update(state, frozen, next(batches))
-            jax.block_until_ready(unlogged[-1:])  # One step ahead keeps the devices busy.
-            unlogged.append(terms)
-            standing.step += 1
-            monitor.advance()
+            if not math.isfinite(sums["loss"][0]):
+                raise self._diverged(f"The loss is not finite at step {step}")
+            for name, pair in sums.items():
+                self._unlogged[name] = np.add(self._unlogged.get(name, 0), pair).tolist()
+            self._monitor.advance()
+            if step % self._options.log_every == 0 or self._is_evaluated(step):
+                means = {name: total / n for name, (total, n) in self._unlogged.items() if n}
+                self._record(step, "train", means)
+                self._unlogged = {}
 
-            is_evaluated = standing.step % eval_every == 0 or standing.step == num_steps
-            if is_evaluated or standing.step % options.log_every == 0:
-                monitor.record(standing.step, "train", _means(unlogged, standing.step))
-                unlogged.clear()
-            if is_evaluated:
-                current = whole_params(state.trainable, frozen)
-                dev = task.validate(Predictor(task.predict, current))
-                monitor.record(standing.step, "dev", dev.scores)
-                if standing.is_best(dev.scores[options.metric]):
-                    record = {"step": standing.step, "scores": dev.scores, "counts": dev.counts}
-                    record["calibration"] = dict(dev.calibration)
-                    workdir.checkpoints("best").save(standing.step, to_host(current), record)
-                standing.seconds = time.monotonic() - began
-                latest.save(standing.step, to_host(state), dataclasses.asdict(standing))
-    return standing
+    def _save(self) -> None:
+        step, state = self._learner.step, self._learner.saved()
+        # A bad gradient shows in the loss only a step later.
+        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)):
+            raise self._diverged(f"The gradient is not finite at step {step}")
+        record = {"seconds": time.monotonic() - self._began, "unlogged": self._unlogged}
+        hosts.on_first(self._monitor.publish)
+        hosts.on_first(lambda: self._latest.save(step, state, record))
 
+    def _evaluate(self) -> None:
+        step, params, metric = self._learner.step, self._learner.params, self._options.metric
+        dev = self._task.validate(_predictor(self._task, params, self._stop))
+        self._record(step, "dev", dev.scores)
+        hosts.on_first(self._monitor.publish)
+        leader = self._leader
+        if not leader or (step > leader["step"] and dev.scores[metric] > leader["scores"][metric]):
+            self._leader = {"step": step, "scores": dev.scores, "counts": dev.counts}
+            self._leader["calibration"] = dict(dev.calibration)
+            hosts.on_first(lambda: self._best.save(step, to_host(params), self._leader))
 
-def _batches(task: Task, batch_size: int, seed: int, first_step: int) -> Iterator[Batch]:
-    """Batches without end. A step's examples do not depend on the number of devices."""
-    num_devices = jax.local_device_count()
-    collate = task.collator(math.ceil(batch_size / num_devices))
-    sizes = np.array([task.size(example) for example in task.examples])
-    epoch, done = divmod(first_step, math.ceil(len(sizes) / batch_size))
-    while True:
-        for indices in epoch_batches(sizes, batch_size, seed, epoch)[done:]:
-            shards = deal(indices, sizes, num_devices)
-            yield stack([collate([task.examples[i] for i in shard]) for shard in shards])
-        epoch, done = epoch + 1, 0
+    def _record(self, step: int, split: str, values: dict[str, float]) -> None:
+        hosts.on_first(lambda: self._monitor.record(step, split, values))
 
-
-def _means(steps: list[dict[str, Average]], last_step: int) -> dict[str, float]:
-    steps = to_host(steps)
-    for step, terms in enumerate(steps, last_step - len(steps) + 1):
-        if not np.isfinite(terms["loss"].total):
-            raise InputError(
-                f"The loss is not finite at step {step}; earlier checkpoints are kept. "
-                "Lower the learning rate or set optimizer.clip_norm, in a new workdir."
-            )
-    sums = jax.tree.map(lambda *values: float(np.sum(values, dtype=np.float64)), *steps)
-    return {name: total / weight for name, (total, weight) in sums.items() if weight}
+    def _diverged(self, what: str) -> InputError:
+        saved = hosts.on_first(self._latest.step)
+        kept = f"the checkpoint of step {saved} is kept" if saved else "nothing was saved before"
+        return InputError(
+            f"{what}; {kept}. Lower the learning rate or set optimizer.clip_norm, in a new workdir."
+        )
 
 
-def _fingerprint(examples: Sequence[Any]) -> str:
-    digest = hashlib.sha256()
-    for example in examples:
-        digest.update(repr(example).encode())
-    return digest.hexdigest()[:16]
+def _predictor(task: Task, params: Params, stop: StopRequest) -> Predict:
+    """The state is saved by now, so a signal need not wait for the end of an evaluation."""
+    predict = Predictor(task.predict, params, shared=True)
+
+    def until_stopped(batches: Iterable[Batch]) -> Iterator[Any]:
+        outputs = predict(batches)
+        while group := list(itertools.islice(outputs, jax.device_count())):
+            _grant(stop)
+            yield from group
+
+    return until_stopped
+
+
+def _grant(stop: StopRequest) -> None:
+    if ending := stop.agreed():
+        log.info("Saved and stopped. The same command resumes the run.")
+        raise ending

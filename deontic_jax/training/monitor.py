@@ -2,34 +2,37 @@
 
 import contextlib
 import datetime
+import itertools
 import json
 import logging
+import os
 import time
+import uuid
 from collections.abc import Mapping
 
 import rich.console
 import rich.progress
-import tensorboardX
+from tensorboardX.event_file_writer import EventsWriter
+from tensorboardX.proto.event_pb2 import Event, SessionLog
+from tensorboardX.summary import scalar
 
 from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
+_METRICS, _BOARD = "metrics.jsonl", "tensorboard"
 
-class Monitor(contextlib.AbstractContextManager):
-    """Off a terminal there is no bar, and each record becomes a line with the time left."""
+
+class Monitor:
+    """Off a terminal there is no bar, and each record becomes a line with the time left.
+
+    Only the first host opens it. Records are written in the caller's thread, so a full disk shows.
+    """
 
     def __init__(self, workdir: Workdir, first_step: int, num_steps: int):
+        self._storage = workdir.storage
         self._first_step, self._num_steps, self._began = first_step, num_steps, time.monotonic()
-        self._exits = contextlib.ExitStack()
-        # Steps after the checkpoint are about to be repeated; so is a line that was cut off.
-        earlier = workdir.metrics.read_text().splitlines(True) if workdir.metrics.exists() else []
-        kept = [x for x in earlier if x.endswith("\n") and json.loads(x)["step"] <= first_step]
-        self._file = self._exits.enter_context(workdir.metrics.open("w", buffering=1))
-        self._file.writelines(kept)
-        self._board = self._exits.enter_context(
-            tensorboardX.SummaryWriter(str(workdir.tensorboard), purge_step=first_step + 1)
-        )
+        self._board: EventsWriter = None
         console = rich.console.Console(stderr=True)
         self._bar = rich.progress.Progress(
             rich.progress.MofNCompleteColumn(),
@@ -40,24 +43,55 @@ class Monitor(contextlib.AbstractContextManager):
             speed_estimate_period=600,
             disable=not console.is_terminal,
         )
-        self._exits.callback(self._bar.live.stop)
-        self._bar.start()
         self._row = self._bar.add_task("", total=num_steps, completed=first_step)
 
-    def __exit__(self, *_: object) -> None:
-        self._exits.close()
+    def open(self) -> None:
+        """Drops the records that the run is about to repeat, and a line that was cut off."""
+        self._metrics, folder = self._storage.fetch(_METRICS), self._storage.path / _BOARD
+        with self._storage.explained():
+            self._metrics.touch()
+            kept = itertools.takewhile(self._is_past, self._metrics.read_bytes().splitlines(True))
+            os.truncate(self._metrics, sum(map(len, kept)))
+            folder.mkdir(exist_ok=True)
+            self._board = EventsWriter(str(folder / "events"), f".{uuid.uuid4().hex[:8]}")
+            self._write_event(self._first_step + 1, session_log=SessionLog(status=SessionLog.START))
+        self._bar.start()
+
+    def close(self) -> None:
+        self._bar.live.stop()
+        if self._board:
+            with contextlib.suppress(OSError):  # `record` has already reported it.
+                self._board.close()
 
     def advance(self) -> None:
         self._bar.advance(self._row)
 
     def record(self, step: int, split: str, values: Mapping[str, float]) -> None:
-        self._file.write(json.dumps({"step": step, "split": split, **values}) + "\n")
-        for name, value in values.items():
-            self._board.add_scalar(f"{split}/{name}", value, step)
+        with self._storage.explained(), self._metrics.open("a") as file:
+            file.write(json.dumps({"step": step, "split": split, **values}) + "\n")
+            for name, value in values.items():
+                self._write_event(step, summary=scalar(f"{split}/{name}", value))
         if split == "train" and not self._bar.disable:
             self._bar.update(self._row, description=f"loss {values['loss']:.4g}")
             return
-        pace = (time.monotonic() - self._began) / (step - self._first_step)
+        pace = (time.monotonic() - self._began) / max(step - self._first_step, 1)
         left = datetime.timedelta(seconds=round(pace * (self._num_steps - step)))
+        shown = f", {left} left" if step > self._first_step else ""
         summary = "  ".join(f"{name} {value:.4g}" for name, value in values.items())
-        log.info("step %d/%d, %s left  %s: %s", step, self._num_steps, left, split, summary)
+        log.info("step %d/%d%s  %s: %s", step, self._num_steps, shown, split, summary)
+
+    def publish(self) -> None:
+        self._storage.publish(_METRICS)
+        self._storage.publish(_BOARD)
+
+    def _is_past(self, line: bytes) -> bool:
+        try:
+            row = json.loads(line)
+        except ValueError:
+            return False
+        is_before = row["step"] + (row["split"] != "train") <= self._first_step
+        return is_before and line.endswith(b"\n")
+
+    def _write_event(self, step: int, **content: object) -> None:
+        self._board.write_event(Event(wall_time=time.time(), step=step, **content))
+        self._board.flush()

@@ -1,8 +1,7 @@
 """AdamW with a peak rate for each parameter and one schedule for all."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
-import jax
 import optax
 from ml_collections import ConfigDict
 
@@ -18,15 +17,17 @@ def schedule(config: ConfigDict, num_steps: int) -> optax.Schedule:
 
 
 def make_optimizer(
-    config: ConfigDict, peak_rates: Mapping[str, float], num_steps: int
+    config: ConfigDict, peak_rates: Mapping[str, float], decayed: Collection[str], num_steps: int
 ) -> optax.GradientTransformation:
-    """For a flat dict of parameters with the keys of `peak_rates`. Only matrices decay."""
+    """For a flat dict of parameters with the keys of `peak_rates`.
+
+    It treats each element alone, so it serves slices as well, and its state starts at zero.
+    """
     return optax.chain(
-        optax.clip_by_global_norm(config.clip_norm) if config.clip_norm else optax.identity(),
         optax.adamw(
             schedule(config, num_steps),
             weight_decay=config.weight_decay,
-            mask=lambda params: jax.tree.map(lambda leaf: leaf.ndim > 1, params),
+            mask={path: path in decayed for path in peak_rates},
         ),
         optax.stateless(lambda updates, _: {k: peak_rates[k] * u for k, u in updates.items()}),
     )

@@ -45,6 +45,9 @@ class Task(Protocol):
 
     def initial_params(self) -> Params: ...
 
+    def param_shapes(self) -> Params:
+        """The shapes of `initial_params`, found without reading any weights."""
+
     def learning_rate(self, path: str) -> float:
         """The peak rate of one parameter, such as "head/output/bias". Zero freezes it."""
 

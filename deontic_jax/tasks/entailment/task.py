@@ -18,9 +18,9 @@ from deontic_jax.models.layers import Params
 from deontic_jax.models.packed import Packed
 from deontic_jax.norms.operators import Operator
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained
+from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.tasks.config import Limits, backbone_is_trained, base_config
+from deontic_jax.tasks.config import Limits, as_configured, backbone_is_trained, base_config
 from deontic_jax.tasks.entailment import pairs
 from deontic_jax.tasks.entailment.evaluation import Sets, evaluate_sets, published_sets, read_set
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, NliModel, Scorer
@@ -62,7 +62,9 @@ class Batch(NamedTuple):
 
 
 class EntailmentTask:
-    def __init__(self, config: ConfigDict):
+    def __init__(self, config: ConfigDict, *, weights: bool = True):
+        """Without `weights`, rows with a judgment word that the parser lacks are left out."""
+        self._has_weights = weights
         self._config, data, name = config, config.data, config.model.pretrained
         train, dev = pairs.train_and_dev(data)
         self._dev = dev[: data.max_eval_rows or None]
@@ -71,7 +73,7 @@ class EntailmentTask:
         self._files, self._tokenizer = ModelFiles(name), Tokenizer.load(name)
         # A model with no classifier gets a new one.
         self._new_labels = None if hasattr(build_model(self._files), "labels") else NLI_LABELS
-        model = build_model(self._files, labels=self._new_labels)
+        model = as_configured(build_model(self._files, labels=self._new_labels), config)
         given = config.model.labels.split(",") if config.model.labels else None
         self._model = NliModel.of(model, name, given)
         self._encoder = model.config
@@ -82,6 +84,9 @@ class EntailmentTask:
     def initial_params(self) -> Params:
         name, seed = self._config.model.pretrained, self._config.seed
         return load_pretrained(name, labels=self._new_labels, seed=seed)[1]
+
+    def param_shapes(self) -> Params:
+        return parameter_shapes(self._model.classifier)
 
     def learning_rate(self, path: str) -> float:
         is_trained = path.startswith("head/") or backbone_is_trained(
@@ -149,7 +154,10 @@ class EntailmentTask:
         pretrained = functools.cache(
             lambda: Predictor(self.predict, replicate(self.initial_params()))
         )
-        read = read_set(self._scorer(lambda batches: pretrained()(batches)), train)
+        scorer = self._scorer(lambda batches: pretrained()(batches))
+        if not self._has_weights:
+            scorer.settle = lambda predicate: None  # type: ignore[assignment]
+        read = read_set(scorer, train)
         # An optional norm is obeyed either way, so it says nothing about e.
         usable = [(c, p) for c, p in read if c.is_whole and c.reading.operator != Operator.OPTIONAL]
         if not usable:

@@ -14,9 +14,9 @@ from deontic_jax.data.packing import Packer
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained
+from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.tasks.config import Limits, backbone_is_trained, base_config
+from deontic_jax.tasks.config import Limits, as_configured, backbone_is_trained, base_config
 from deontic_jax.tasks.generator.evaluation import evaluate_triples
 from deontic_jax.tasks.generator.triples import Triple, read_splits
 from deontic_jax.tasks.generator.writer import (
@@ -86,7 +86,8 @@ class GeneratorTask:
             raise InputError("model.trainable_layers is 0, so nothing learns. Give -1 for all.")
         self._config, name = config, config.model.pretrained
         self._files = ModelFiles(name)
-        self._model = NormModel.of(build_model(self._files), name, config.model.num_beams)
+        model = as_configured(build_model(self._files), config)
+        self._model = NormModel.of(model, name, config.model.num_beams)
         self._tokenizer = Tokenizer.load(name)
         self._splits = read_splits(config.data)
         self.predict = self._model.generate
@@ -94,6 +95,9 @@ class GeneratorTask:
 
     def initial_params(self) -> Params:
         return load_pretrained(self._config.model.pretrained)[1]
+
+    def param_shapes(self) -> Params:
+        return parameter_shapes(self._model.seq2seq)
 
     def learning_rate(self, path: str) -> float:
         is_trained = backbone_is_trained(path, self._config, self._model.seq2seq.config)

@@ -47,5 +47,5 @@ def evaluate_generator(
     elif not run.holds_run():
         rows = triples.from_corpus()[split]
     elif not (rows := triples.read_splits(run.config.data).get(split, [])):
-        raise InputError(f"The run in {run.path} has no {split} set. Give a file to score it on.")
+        raise InputError(f"The run in {run} has no {split} set. Give a file to score it on.")
     return evaluate_triples(generator, rows[: max_rows or None])

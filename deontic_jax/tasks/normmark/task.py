@@ -16,9 +16,9 @@ from deontic_jax.models.normmark.elbo import Turns, dialogue_elbo
 from deontic_jax.models.normmark.objective import Objective
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import load_pretrained
+from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
-from deontic_jax.tasks.config import backbone_is_trained
+from deontic_jax.tasks.config import as_configured, backbone_is_trained
 from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
 from deontic_jax.tasks.dialogues.splits import read_splits
 from deontic_jax.tasks.dialogues.windows import (
@@ -40,7 +40,8 @@ _TURNS_FOR_SCALING = 2048
 
 
 class NormMarkTask:
-    def __init__(self, config: ConfigDict):
+    def __init__(self, config: ConfigDict, *, weights: bool = True):
+        """Without `weights`, a frozen encoder's encodings are zeros."""
         self._config, data, name = config, config.data, config.model.pretrained
         self._is_frozen = config.model.trainable_layers == 0
         self._splits = splits = read_splits(data)
@@ -57,7 +58,7 @@ class NormMarkTask:
         self._objective = Objective(**settings)
 
         tokenizer = Tokenizer.load(name)
-        backbone, self._backbone_params = load_pretrained(name, head=False)
+        backbone = as_configured(build_model(ModelFiles(name), head=False), config)
         turns = turns_of(splits.train + splits.unlabelled)
         texts = [turn.text for turn in turns]
         words = [
@@ -69,19 +70,21 @@ class NormMarkTask:
         )
         self._model = DialogueModel.of(config, backbone, vocabulary, len(self.labels))
         self._tagging = Tagging(self._model, tokenizer, vocabulary, data.max_length)
-        self._cache = EncodingCache(self._model.encoder, self._backbone_params)
         self.predict = self._model.predict
 
         tokens = self._tagging.tokens(turns)
         in_train = len(turns_of(splits.train))  # Cached apart, so runs without the rest share it.
         parts = tokens[:in_train], tokens[in_train:]
+        pooled = None
+        if self._is_frozen and weights:
+            pooled = np.concatenate([self._cache(part) for part in parts])
+        elif self._is_frozen:
+            pooled = np.zeros((len(tokens), self._model.encoder.size), np.float32)
         self._table = TurnTable(
             rows={text: row for row, text in enumerate(texts)},
             encoder_tokens=tokens,
             decoder_tokens=vocabulary.to_decoder(words, data.decoder_length),
-            pooled=np.concatenate([self._cache(part) for part in parts])
-            if self._is_frozen
-            else None,
+            pooled=pooled,
             vocabulary=vocabulary,
             labels=self.labels,
         )
@@ -96,6 +99,17 @@ class NormMarkTask:
             *(len(labelled), len(unlabelled), ", ".join(f"{k} {n}" for k, n in counts.items())),
         )
         self._held_out = functools.cache(self._tokenized)
+
+    @functools.cached_property
+    def _backbone_params(self) -> Params:
+        return jax.device_get(load_pretrained(self._config.model.pretrained, head=False)[1])
+
+    @functools.cached_property
+    def _cache(self) -> EncodingCache:
+        return EncodingCache(self._model.encoder, self._backbone_params)
+
+    def param_shapes(self) -> Params:
+        return self._model.shapes()
 
     def initial_params(self) -> Params:
         size, table = self._model.encoder.size, self._table

@@ -2,10 +2,10 @@ import shutil
 
 import pytest
 
+from deontic_jax import train
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.generator.trained import Generator, evaluate_generator
-from deontic_jax.tasks.registry import train
 from tests.reference import stored
 
 MEMORIZE = {

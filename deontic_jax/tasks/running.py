@@ -1,0 +1,97 @@
+"""`train`, which runs any task on any number of hosts, and `dry_run`, which only looks."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import jax
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.errors import InputError
+from deontic_jax.tasks.registry import TASKS, default_config, resolve
+from deontic_jax.training import hosts, memory
+from deontic_jax.training.locks import locked
+from deontic_jax.training.loop import fit
+from deontic_jax.training.workdir import Workdir, file_digests
+
+log = logging.getLogger(__name__)
+
+
+def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]:
+    """Trains into `workdir` and returns its results.json. The same call again resumes.
+
+    On SIGTERM or Ctrl-C it saves, then raises SystemExit or KeyboardInterrupt. With several hosts,
+    each makes the same call before it uses JAX for anything else.
+    """
+    began = time.monotonic()
+    hosts.join()
+    with contextlib.ExitStack() as held:
+        if not hosts.is_first():
+            held.enter_context(_errors_only())
+        with hosts.together():
+            config, run = _checked(config), Workdir(workdir)
+        hosts.require_same(
+            flatten_dict(config.to_dict(), sep=".")
+            | file_digests(config)
+            | {"devices": jax.local_device_count()}
+        )
+
+        def claim() -> dict[str, Any] | None:
+            # Looks first, so as to write nothing into a finished run or a folder of other files.
+            if not _results(run, config):
+                held.enter_context(locked(run.storage))
+            return _results(run, config)
+
+        if results := hosts.on_first(claim):
+            log.info("The run in %s has already finished.", run)
+            return results
+        with hosts.together():
+            task = TASKS[config.task].build(config)
+        digest = hashlib.sha256()
+        for example in task.examples:
+            digest.update(repr(example).encode())
+        fingerprint = digest.hexdigest()[:16]
+        hosts.require_same({"the training data": fingerprint})
+        hosts.on_first(lambda: run.begin(config, task, fingerprint))
+        return fit(task, config, run, began)
+
+
+def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[str, Any]:
+    """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
+    config = _checked(config)
+    if workdir is not None:
+        _results(Workdir(workdir), config)
+    entry = TASKS[config.task]
+    task = (entry.sketch or entry.build)(config)
+    return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
+
+
+def _checked(config: ConfigDict) -> ConfigDict:
+    config = resolve(config)
+    if Workdir(config.model.pretrained).holds_run():
+        raise InputError(
+            f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
+            "a hub id or a Hugging Face folder, such as `deontic export` writes."
+        )
+    return config
+
+
+def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:
+    run.check_free_for(config, default_config(config.task))
+    return run.results
+
+
+@contextlib.contextmanager
+def _errors_only() -> Iterator[None]:
+    logger = logging.getLogger("deontic_jax")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

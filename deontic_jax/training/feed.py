@@ -1,0 +1,49 @@
+"""This host's share of each step's examples, as arrays."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.data.batching import deal, epoch_batches, padded, stack
+from deontic_jax.training import hosts
+from deontic_jax.training.task import Batch, Task
+
+_STEPS_AHEAD = 16  # Hosts agree on the shapes of this many steps at once.
+
+
+def feed(task: Task, options: ConfigDict, seed: int, first_step: int) -> Iterator[Batch]:
+    """Batches without end, [local device, accumulated part, ...].
+
+    A step's examples depend on neither the number of devices nor of parts.
+    """
+    batches = _own_batches(task, options, seed, first_step)
+    return batches if jax.process_count() == 1 else _in_common_shapes(batches)
+
+
+def _own_batches(task: Task, options: ConfigDict, seed: int, first_step: int) -> Iterator[Batch]:
+    num_parts = jax.device_count() * options.accumulate
+    collate = task.collator(math.ceil(options.batch_size / num_parts))
+    sizes = np.array([task.size(example) for example in task.examples])
+    first_epoch, done = divmod(first_step, math.ceil(len(sizes) / options.batch_size))
+    epochs = (
+        epoch_batches(sizes, options.batch_size, seed, n) for n in itertools.count(first_epoch)
+    )
+    for indices in itertools.islice(itertools.chain.from_iterable(epochs), done, None):
+        parts = deal(indices, sizes, num_parts)[hosts.own_share(num_parts)]
+        batch = stack([collate([task.examples[i] for i in part]) for part in parts])
+        yield jax.tree.map(
+            lambda x: x.reshape(jax.local_device_count(), options.accumulate, *x.shape[1:]), batch
+        )
+
+
+def _in_common_shapes(batches: Iterator[Batch]) -> Iterator[Batch]:
+    """One host's rows may need a larger shape, and all must run the same program."""
+    while True:
+        leaves, structure = jax.tree.flatten(list(itertools.islice(batches, _STEPS_AHEAD)))
+        by_leaf = zip(*hosts.gather([leaf.shape for leaf in leaves]), strict=True)
+        shapes = (np.max(of_hosts, axis=0) for of_hosts in by_leaf)
+        yield from structure.unflatten(map(padded, leaves, shapes))

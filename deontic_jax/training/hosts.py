@@ -1,0 +1,117 @@
+"""Several processes as one run. All go through the same code; only the first has the workdir.
+
+With one process, everything here is a plain call.
+"""
+
+import contextlib
+import json
+import os
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+from jax.experimental import multihost_utils
+
+from deontic_jax.errors import InputError
+
+T = TypeVar("T")
+
+_DETECTION = {"slurm": "slurm", "tpu": None}  # With None, JAX asks the cloud's metadata host.
+_BY_HAND = ("DEONTIC_COORDINATOR", "DEONTIC_PROCESSES", "DEONTIC_PROCESS_ID")
+
+
+def join() -> None:
+    """Connects to the processes that the environment names, if any, before JAX's first use."""
+    if jax.distributed.is_initialized() or not (settings := _cluster()):
+        return
+    jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
+    jax.distributed.initialize(**settings, shutdown_timeout_seconds=30)
+    gather(None)  # The first exchange has a short time-out, so make it while all are here.
+
+
+def _cluster() -> dict[str, Any]:
+    address, count, index = by_hand = [os.environ.get(name, "") for name in _BY_HAND]
+    if any(by_hand):
+        host, _, port = address.rpartition(":")
+        if not (host and all(map(str.isdecimal, (port, count, index))) and int(index) < int(count)):
+            raise InputError(
+                f"Cannot join a run with {dict(zip(_BY_HAND, by_hand, strict=True))}. Set them to "
+                "the first process's HOST:PORT, the number of processes, and this one's from 0."
+            )
+        is_loopback = host in ("localhost", "127.0.0.1", "[::1]")
+        return {
+            "coordinator_address": address,
+            "coordinator_bind_address": address if is_loopback else None,
+            "num_processes": int(count),
+            "process_id": int(index),
+            "cluster_detection_method": "deactivate",
+        }
+    if (cluster := os.environ.get("DEONTIC_CLUSTER", "")) not in ("", *_DETECTION):
+        raise InputError(f"DEONTIC_CLUSTER is {cluster!r}. Choose from: {', '.join(_DETECTION)}.")
+    return {"cluster_detection_method": _DETECTION[cluster]} if cluster else {}
+
+
+def is_first() -> bool:
+    return jax.process_index() == 0
+
+
+def own_share(count: int) -> slice:
+    """This host's part of `count` things that are dealt to the hosts in blocks."""
+    each = count // jax.process_count()
+    return slice(jax.process_index() * each, (jax.process_index() + 1) * each)
+
+
+def concatenate(arrays: Any) -> Any:
+    """Each array of a tree, joined along its first axis with those of the other hosts."""
+    if jax.process_count() == 1:
+        return arrays
+    return multihost_utils.process_allgather(arrays, tiled=True)
+
+
+def gather(value: Any) -> list[Any]:
+    """Every host's JSON value."""
+    text = json.dumps(value).encode()
+    longest = int(concatenate(np.array([len(text)], np.int32)).max())
+    size = max(1 << longest.bit_length(), 4096)  # Few sizes, as each compiles.
+    rows = concatenate(np.frombuffer(text.ljust(size), np.uint8)[None])
+    return [json.loads(row.tobytes()) for row in rows]
+
+
+@contextlib.contextmanager
+def together() -> Iterator[None]:
+    """Raises one host's InputError on all, so that none waits for a host that has given up."""
+    try:
+        yield
+    except InputError as error:
+        gather(str(error))
+        raise
+    for index, message in enumerate(gather(None)):
+        if message is not None:
+            raise InputError(f"On process {index}: {message}")
+
+
+def on_first(act: Callable[[], T]) -> T:
+    """Calls `act` on the first host, and gives all its JSON result."""
+    with together():
+        result = act() if is_first() else None
+    return gather(result)[0]
+
+
+def arrays_from_first(load: Callable[[], T], like: Any) -> T:
+    """The same for a tree of arrays with the shapes of `like`, sent one array at a time."""
+    with together():
+        arrays = load() if is_first() else jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), like)
+    send = multihost_utils.broadcast_one_to_all if jax.process_count() > 1 else np.asarray
+    return jax.tree.map(send, arrays)
+
+
+def require_same(facts: dict[str, Any]) -> None:
+    """Hosts that differ in config or data would train on nonsense, or wait for ever."""
+    first, *others = gather(facts)
+    for index, other in enumerate(others, 1):
+        if differing := [name for name in first | other if first.get(name) != other.get(name)]:
+            raise InputError(
+                f"Process {index} differs from process 0 in: {', '.join(differing)}. "
+                "Give every host the same command, the same files and as many devices."
+            )

@@ -1,0 +1,106 @@
+"""A task's parameters and optimizer on the devices, and the steps that move them."""
+
+import functools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.models.layers import Params
+from deontic_jax.training import sharding
+from deontic_jax.training.devices import AXIS, all_devices, replicate, to_host
+from deontic_jax.training.feed import feed
+from deontic_jax.training.optimizer import make_optimizer
+from deontic_jax.training.step import FlatParams, Step, TrainState, whole_params
+from deontic_jax.training.task import Batch, Task
+
+Sums = dict[str, list[float]]  # For each term of the loss, its total and its weight.
+
+
+class Learner:
+    """Until `place` is called it holds shapes only."""
+
+    def __init__(self, task: Task, config: ConfigDict):
+        self._task, self._config, options = task, config, config.training
+        self.steps_per_epoch = math.ceil(len(task.examples) / options.batch_size)
+        self.num_steps = options.steps or max(round(options.epochs * self.steps_per_epoch), 1)
+        self.step = 0
+
+        shapes = flatten_dict(task.param_shapes(), sep="/")
+        rates = {path: rate for path in shapes if (rate := task.learning_rate(path))}
+        matrices = {path for path in rates if shapes[path].ndim > 1}
+        optimizer = make_optimizer(config.optimizer, rates, matrices, self.num_steps)
+        trainable = {path: shapes.pop(path) for path in rates}
+        counter = jax.ShapeDtypeStruct((), np.int32)
+        self.shapes = TrainState(counter, trainable, jax.eval_shape(optimizer.init, trainable))
+        self.frozen_shapes: FlatParams = shapes
+        self._is_sharded = options.shard_optimizer
+        step = Step(
+            *(task.loss, optimizer, config.seed, self.num_steps),
+            clip_norm=config.optimizer.clip_norm,
+            is_sharded=self._is_sharded,
+        )
+        self._update = jax.pmap(
+            functools.partial(_update, step), AXIS, devices=all_devices(), donate_argnums=0
+        )
+
+    def place(self, initial: Params, state: TrainState | None = None) -> None:
+        """Starts from the initial parameters, or with their frozen ones from a saved state."""
+        flat = flatten_dict(initial, sep="/")
+        if state is None:
+            zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.shapes)
+            state = zeros._replace(trainable={path: flat[path] for path in zeros.trainable})
+        self.step = int(state.step)
+        self._frozen = replicate({path: flat[path] for path in self.frozen_shapes})
+        optimizer = (sharding.shard if self._is_sharded else replicate)(state.optimizer)
+        self._state = TrainState(replicate(state.step), replicate(state.trainable), optimizer)
+        self._batches = feed(self._task, self._config.training, self._config.seed, self.step)
+
+    @property
+    def params(self) -> Params:
+        """Replicated, and valid until the next step."""
+        return whole_params(self._state.trainable, self._frozen)
+
+    def saved(self) -> TrainState:
+        """The state as plain NumPy arrays, for any number of devices. Every host must call it."""
+        step, trainable, optimizer = self._state
+        if self._is_sharded:
+            optimizer = sharding.unshard(optimizer, self.shapes.optimizer)
+        else:
+            optimizer = to_host(optimizer)
+        return TrainState(to_host(step), to_host(trainable), optimizer)
+
+    def run(self, until: int, wants_pause: Callable[[], bool] = bool) -> Iterator[tuple[int, Sums]]:
+        """Yields each step's number and sums, up to `until` or soon after any host wants a pause.
+
+        A step is read only once the next is under way, so the devices never wait for the host.
+        The wish to pause travels with a step, so all hosts stop after the same one.
+        """
+        pending, is_paused = None, False
+        while self.step < until and not is_paused:
+            wish = np.full(jax.local_device_count(), wants_pause(), np.int32)
+            self._state, report = self._update(self._state, self._frozen, next(self._batches), wish)
+            self.step += 1
+            if pending:
+                sums, is_paused = _read(pending)
+                yield self.step - 1, sums
+            is_paused = is_paused or (jax.process_count() == 1 and wants_pause())
+            pending = report
+        if pending:
+            yield self.step, _read(pending)[0]
+
+
+def _update(step: Step, state: TrainState, frozen: FlatParams, parts: Batch, wish: Any) -> Any:
+    state, terms = step(state, frozen, parts)
+    sums = {name: jnp.array(term, jnp.float32) for name, term in terms.items()}
+    return state, (sums, jax.lax.pmax(wish, AXIS))
+
+
+def _read(report: Any) -> tuple[Sums, bool]:
+    sums, wish = to_host(report)
+    return {name: pair.tolist() for name, pair in sums.items()}, bool(wish)
