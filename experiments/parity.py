@@ -1,6 +1,6 @@
 """Compares real checkpoints with transformers on PyTorch, and writes results/parity.json.
 
-Run `python experiments/parity.py`; it needs the `reference` extra and downloads 5 GB.
+Run `python experiments/parity.py`; it needs the `reference` extra and downloads 6 GB.
 Names of models as arguments check only those, and renew their entries.
 """
 
@@ -30,6 +30,7 @@ MODELS = (
     "albert/albert-base-v2",
     "google-bert/bert-base-chinese",
     "FacebookAI/roberta-base",
+    "EleutherAI/gpt-neo-125m",
     "google-t5/t5-small",
     "google/flan-t5-small",
     "facebook/bart-base",
@@ -56,6 +57,8 @@ BART_SETTINGS = {"no_repeat_ngram_size": 3, "forced_bos_token_id": 0, "forced_eo
 
 def compare(name: str) -> dict[str, Any]:
     tokenizer, their_tokenizer = Tokenizer.load(name), hf.AutoTokenizer.from_pretrained(name)
+    if their_tokenizer.pad_token is None:  # GPT-Neo has none, and ours pads with id 0.
+        their_tokenizer.pad_token = their_tokenizer.convert_ids_to_tokens(tokenizer.pad_id)
     model, params = load_pretrained(name)
     is_generator = isinstance(model, Seq2Seq)
     texts = (TEXTS,) if is_generator else (TEXTS, PAIRS)

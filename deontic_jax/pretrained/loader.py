@@ -14,12 +14,13 @@ from flax.traverse_util import flatten_dict, unflatten_dict
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import INITIALIZER, Params
 from deontic_jax.pretrained.architecture import Architecture
+from deontic_jax.pretrained.decoders import DECODERS
 from deontic_jax.pretrained.encoder_decoders import ENCODER_DECODERS
 from deontic_jax.pretrained.encoders import ENCODERS
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.tensors import Tensors, read_tensors
 
-ARCHITECTURES: dict[str, Architecture] = ENCODERS | ENCODER_DECODERS
+ARCHITECTURES: dict[str, Architecture] = ENCODERS | DECODERS | ENCODER_DECODERS
 
 _LEAF_NAMES = {"kernel": "weight", "embedding": "weight", "scale": "weight", "bias": "bias"}
 _LAYER_NUMBER = re.compile(r"(?<=layer_)\d+")
@@ -93,6 +94,11 @@ def build_model(
 def parameter_shapes(model: nn.Module) -> Params:
     """The model's parameter tree as shapes; nothing is allocated."""
     return jax.eval_shape(model.init, jax.random.key(0), np.zeros((1, 2), np.int32))["params"]
+
+
+def random_params(model: nn.Module, seed: int) -> Params:
+    """The parameters before any pretraining."""
+    return jax.jit(model.init)(jax.random.key(seed), np.zeros((1, 2), np.int32))["params"]
 
 
 def checkpoint_name(architecture: Architecture, path: str) -> str:

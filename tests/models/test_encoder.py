@@ -6,7 +6,7 @@ from deontic_jax.pretrained.loader import load_pretrained
 from tests.reference import stored
 
 
-@pytest.mark.parametrize("name", stored.ENCODERS)
+@pytest.mark.parametrize("name", [*stored.ENCODERS, "gpt-neo"])
 def test_hidden_states_match_pytorch_with_padding_on_either_side(name):
     model, params = load_pretrained(stored.FOLDER / name, head=False)
     right, apply = stored.inputs(name), jax.jit(model.apply)
@@ -18,7 +18,7 @@ def test_hidden_states_match_pytorch_with_padding_on_either_side(name):
         stored.assert_close(hidden[batch["attention_mask"] > 0], expected)
 
 
-@pytest.mark.parametrize("name, positions", [("bert", 32), ("roberta", 30)])
+@pytest.mark.parametrize("name, positions", [("bert", 32), ("roberta", 30), ("gpt-neo", 32)])
 def test_input_beyond_the_last_position_is_refused(name, positions):
     model, params = load_pretrained(stored.FOLDER / name, head=False)
     apply = jax.jit(model.apply)

@@ -78,6 +78,18 @@ CLASSIFIERS = {
         pos_att_type=["p2c", "c2p"],
         position_biased_input=False,
     ),
+    "gpt-neo": hf.GPTNeoConfig(
+        **SIZES,
+        hidden_size=16,
+        num_layers=2,
+        num_heads=2,
+        attention_types=[[["global", "local"], 1]],
+        window_size=6,  # Longer than one row, and shorter than the others.
+        resid_dropout=0.1,
+        bos_token_id=2,
+        eos_token_id=2,
+        pad_token_id=0,
+    ),
 }
 
 
@@ -85,7 +97,7 @@ def randomized(model):
     """At their initial values, biases, norms and attention would hide mistakes."""
     torch.manual_seed(0)
     for name, weights in model.named_parameters():
-        is_scale = "norm" in name.lower() and name.endswith("weight")
+        is_scale = ("norm" in name.lower() or ".ln_" in name) and name.endswith("weight")
         torch.nn.init.normal_(weights, mean=float(is_scale), std=0.3)
     return model.eval()
 

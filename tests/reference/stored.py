@@ -11,7 +11,7 @@ from deontic_jax.pretrained.loader import ARCHITECTURES, checkpoint_name
 
 FOLDER = Path(__file__).parent
 ENCODERS = ("bert", "roberta", "distilbert", "albert", "deberta")
-CLASSIFIERS = (*ENCODERS, "bart-classifier")
+CLASSIFIERS = (*ENCODERS, "bart-classifier", "gpt-neo")
 GENERATORS = ("t5", "flan-t5", "bart")
 SEARCHES = json.loads((FOLDER / "searches.json").read_text())
 

@@ -1,0 +1,149 @@
+"""GPT-Neo (Black et al. 2021): a pre-norm causal transformer whose layers may see only a window."""
+
+import dataclasses
+import functools
+
+import flax.linen as nn
+import jax.numpy as jnp
+from jaxtyping import Array, Bool, Float, Int
+
+from deontic_jax.models.dropout import Dropout
+from deontic_jax.models.encoder import EncoderConfig
+from deontic_jax.models.layers import (
+    Dense,
+    Embed,
+    FeedForward,
+    LayerNorm,
+    attention_weights,
+    merge_heads,
+    split_heads,
+)
+from deontic_jax.models.packed import same_sequence
+
+
+@dataclasses.dataclass(frozen=True)
+class GptNeoConfig(EncoderConfig):
+    local_layers: tuple[int, ...] = ()
+    window: int = 256  # What a token sees in a local layer, itself included.
+    embedding_dropout: float = 0.0
+
+
+class UnscaledAttention(nn.Module):
+    config: GptNeoConfig
+
+    @nn.compact
+    def __call__(
+        self, x: Float[Array, "*b t d"], visible: Bool[Array, "*b t t"], train: bool
+    ) -> Float[Array, "*b t d"]:
+        config = self.config
+        query, key, value = (
+            split_heads(Dense(config.hidden_size, use_bias=False, name=name)(x), config.num_heads)
+            for name in ("query", "key", "value")
+        )
+        # Without 1/sqrt(d), the scores are too large for a 16-bit type.
+        scores = jnp.matmul(query, key.swapaxes(-1, -2), preferred_element_type=jnp.float32)
+        weights = attention_weights(scores, visible).astype(value.dtype)
+        return merge_heads(Dropout(config.attention_dropout)(weights, train) @ value)
+
+
+class GptNeoLayer(nn.Module):
+    config: GptNeoConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        x: Float[Array, "*b t d"],
+        visible: Bool[Array, "*b t t"],
+        read_at: tuple | None,
+        train: bool,
+    ) -> Float[Array, "... d"]:
+        config = self.config
+        dropout = functools.partial(Dropout(config.dropout), train=train)
+        normed = LayerNorm(config.norm_epsilon, name="attention_norm")(x)
+        context = UnscaledAttention(config, name="attention")(normed, visible, train)
+        if read_at is not None:
+            x, context = x[read_at], context[read_at]
+        x += dropout(Dense(config.hidden_size, name="attention_output")(context))
+        normed = LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
+        feed_forward = FeedForward(config.inner_size, config.activation, name="feed_forward")
+        return x + dropout(feed_forward(normed))
+
+
+class GptNeo(nn.Module):
+    """Called like `Encoder`. A token's state depends only on those before it."""
+
+    config: GptNeoConfig
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Int[Array, "*b t"],
+        attention_mask: Int[Array, "*b t"] | None = None,
+        token_type_ids: Int[Array, "*b t"] | None = None,
+        position_ids: Int[Array, "*b t"] | None = None,
+        *,
+        read_at: tuple | None = None,
+        train: bool = False,
+    ) -> Float[Array, "*b t d"]:
+        del token_type_ids  # GPT-Neo has none.
+        config, length = self.config, input_ids.shape[-1]
+        mask = jnp.ones_like(input_ids) if attention_mask is None else attention_mask
+        if position_ids is None:
+            if length > config.max_length:
+                raise ValueError(
+                    f"Got {length} tokens; the model has {config.max_length} positions."
+                )
+            position_ids = jnp.maximum(jnp.cumsum(mask > 0, axis=-1) - 1, 0)
+
+        x = Embed(config.vocab_size, config.hidden_size, name="words")(input_ids)
+        x += Embed(config.max_length, config.hidden_size, name="positions")(position_ids)
+        x = Dropout(config.embedding_dropout)(x, train)
+        distance = jnp.arange(length)[:, None] - jnp.arange(length)
+        earlier = same_sequence(mask) & (distance >= 0)
+        for i in range(config.num_layers):
+            visible = earlier & (distance < config.window) if i in config.local_layers else earlier
+            is_last = i == config.num_layers - 1
+            layer = GptNeoLayer(config, name=f"layer_{i}")
+            x = layer(x, visible, read_at if is_last else None, train)
+        return LayerNorm(config.norm_epsilon, name="norm")(x)
+
+
+class LinearHead(nn.Module):
+    num_labels: int
+
+    @nn.compact
+    def __call__(self, pooled: Float[Array, "*b d"]) -> Float[Array, "*b labels"]:
+        return Dense(self.num_labels, use_bias=False, name="output")(pooled)
+
+
+class GptNeoClassifier(nn.Module):
+    """Called like `Classifier`. The head reads each sequence's last token, which has seen all."""
+
+    config: GptNeoConfig
+    labels: tuple[str, ...]
+
+    @nn.compact
+    def __call__(
+        self,
+        input_ids: Int[Array, "*b t"],
+        attention_mask: Int[Array, "*b t"] | None = None,
+        token_type_ids: Int[Array, "*b t"] | None = None,
+        position_ids: Int[Array, "*b t"] | None = None,
+        starts: Int[Array, "n 2"] | None = None,
+        *,
+        train: bool = False,
+    ) -> Float[Array, "... labels"]:
+        mask = jnp.ones_like(input_ids) if attention_mask is None else jnp.asarray(attention_mask)
+        pooled = GptNeo(self.config, name="backbone")(
+            input_ids, mask, None, position_ids, read_at=last_tokens(mask, starts), train=train
+        )
+        return LinearHead(len(self.labels), name="head")(pooled)
+
+
+def last_tokens(mask: Int[Array, "*b t"], starts: Int[Array, "n 2"] | None) -> tuple:
+    """The index of each row's last real token or, in packed rows, of each sequence's."""
+    if starts is None:
+        rows = jnp.indices(mask.shape[:-1], sparse=True)
+        return *rows, jnp.argmax(jnp.cumsum(mask > 0, axis=-1), axis=-1)
+    lengths = jnp.bincount(mask.ravel(), length=len(starts) + 1)[1:]
+    return starts[:, 0], starts[:, 1] + lengths - 1
