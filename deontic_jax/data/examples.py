@@ -1,11 +1,12 @@
-"""Labelled pairs with their ids, from a corpus or a user's file: what sets are derived from."""
+"""Labelled pairs with their ids, from a corpus or a user's file."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from deontic_jax.data.corpora import CORPORA, find_corpus
+from deontic_jax.data.corpora import CORPORA, find_corpus, load_corpus
+from deontic_jax.data.corpora.corpus import Corpus, Record
 from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.files import Source
 from deontic_jax.data.files.columns import fold
@@ -73,14 +74,28 @@ def splits_of_file(
 
 def examples_of_corpus(name: str, split: str) -> list[Example]:
     """Read straight from the corpus's files, which are downloaded if need be."""
-    corpus = find_corpus(name)
-    if not {"id", "norm", "action", "label"} <= set(corpus.fields):
-        raise InputError(f"{name} has no labelled norms and actions. Try moral_stories.")
+    corpus = _corpus_of_pairs(name)
     files = corpus.fetch(split)
     if name not in CORPORA:  # A derived set, whose records would lack `variant` and the rest.
         return examples_of_file(Source(files[0]))
-    records = corpus.read(files, split)
-    return [Example(row["id"], row["norm"], row["action"], row["label"]) for row in records]
+    return list(map(_of_record, corpus.read(files, split)))
+
+
+def prepared_examples(name: str, split: str) -> list[Example]:
+    """From the corpus as TFDS prepared it, which is how training reads it."""
+    _corpus_of_pairs(name)
+    return list(map(_of_record, load_corpus(name, split)))
+
+
+def _corpus_of_pairs(name: str) -> Corpus:
+    corpus = find_corpus(name)
+    if not {"id", "norm", "action", "label"} <= set(corpus.fields):
+        raise InputError(f"{name} has no labelled norms and actions. Try moral_stories.")
+    return corpus
+
+
+def _of_record(row: Record) -> Example:
+    return Example(row["id"], row["norm"], row["action"], row["label"])
 
 
 def _split_word(pair: Pair) -> str:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from deontic_jax.data.dialogues import read_dialogues
+from deontic_jax.data.examples import examples_of_file
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.pipelines.judge import Judge, evaluate_judge
 from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
 from deontic_jax.tasks.dialogues.splits import read_split, read_splits, require_labels
-from deontic_jax.tasks.entailment import pairs
 from deontic_jax.tasks.generator.trained import evaluate_generator
 from deontic_jax.training.task import Evaluation
 from deontic_jax.training.workdir import Workdir
@@ -29,7 +29,7 @@ def evaluate(
             if not file:
                 Workdir(model).check_files()
             return evaluate_run(model, file, split, max_rows)
-    given = pairs.from_file(file) if file else None
+    given = examples_of_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
 
 

@@ -6,20 +6,20 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from deontic_jax.data.examples import Example
 from deontic_jax.data.files.rows import as_text
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
 from deontic_jax.pipelines import similarity
 from deontic_jax.pipelines.chunks import chunks
+from deontic_jax.tasks.action.scores import verdict
 from deontic_jax.tasks.entailment.evaluation import (
     Relevance,
     evaluate_sets,
     published_sets,
     read_set,
-    verdict,
 )
-from deontic_jax.tasks.entailment.pairs import LabelledPair
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer
 from deontic_jax.training.task import Evaluation
 
@@ -127,7 +127,7 @@ def _text(value: object, name: str) -> str:
 
 
 def evaluate_judge(
-    judge: Judge, pairs: Sequence[LabelledPair] | None, split: str, max_rows: int
+    judge: Judge, pairs: Sequence[Example] | None, split: str, max_rows: int
 ) -> Evaluation:
     """Scores the given pairs, or else the published sets. On dev it finds the threshold anew."""
     scorer = judge._scorer

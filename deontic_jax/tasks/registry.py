@@ -13,11 +13,13 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
+from deontic_jax.tasks.action import task as action
 from deontic_jax.tasks.config import BASE_LIMITS, Limits, check_limits, overridden
 from deontic_jax.tasks.entailment import task as entailment
 from deontic_jax.tasks.generator import task as generator
 from deontic_jax.tasks.normmark import config as normmark
 from deontic_jax.tasks.normmark.task import NormMarkTask
+from deontic_jax.tasks.polarity import task as polarity
 from deontic_jax.training.loop import fit
 from deontic_jax.training.task import Task
 from deontic_jax.training.workdir import Workdir
@@ -38,6 +40,8 @@ TASKS = {
         entailment.EntailmentTask, entailment.default_config, entailment.LIMITS
     ),
     "generator": TaskEntry(generator.GeneratorTask, generator.default_config, generator.LIMITS),
+    "action": TaskEntry(action.ActionTask, action.default_config, action.LIMITS),
+    "polarity": TaskEntry(polarity.PolarityTask, polarity.default_config, polarity.LIMITS),
 }
 
 

@@ -1,16 +1,15 @@
 """An NLI model put to the questions of judging: what a norm says, and whether an action obeys."""
 
-import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import flax.linen as nn
-import jax
 import numpy as np
 from scipy.special import expit
 
+from deontic_jax.data.polarities import POLARITIES
 from deontic_jax.errors import InputError
 from deontic_jax.models.entailment import (
     NLI_LABELS,
@@ -19,14 +18,12 @@ from deontic_jax.models.entailment import (
     relevance_logit,
     two_way_case_logit,
 )
-from deontic_jax.models.layers import Params
-from deontic_jax.models.packed import Packed
 from deontic_jax.norms.hypotheses import hypothesis
-from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.norms.script import is_latin
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.tasks.classification import Logits
 from deontic_jax.tasks.entailment.meanings import settle
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.sentences import predict_each
@@ -41,36 +38,23 @@ DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _REMEMBERED = 20_000  # Pairs and norms; a norm and its inversion pose the same pair.
 
 
-@dataclasses.dataclass(frozen=True)
-class NliModel:
-    """A classifier whose logits are put in the order of `NLI_LABELS`."""
-
-    classifier: nn.Module
-    columns: tuple[int, ...]
-
-    @classmethod
-    def of(cls, model: nn.Module, name: str, labels: Sequence[str] | None = None) -> "NliModel":
-        """`labels` names the model's outputs in order, in place of its own names."""
-        own = getattr(model, "labels", ())
-        if len(own) != len(NLI_LABELS):
-            has = f"the labels {', '.join(own)}" if own else "no classifier"
-            raise InputError(
-                f"{name} is not an entailment model: it has {has}. Choose one that was trained "
-                f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
-            )
-        names = [label.strip().lower() for label in labels or own]
-        if sorted(names) != sorted(NLI_LABELS):
-            raise InputError(
-                f"Cannot tell which output of {name} means entailment: they are called "
-                f"{', '.join(labels or own)}. Name them in order, as in --labels "
-                f"{','.join(NLI_LABELS)} (in a config, model.labels)."
-            )
-        return cls(model, tuple(map(names.index, NLI_LABELS)))
-
-    def logits(self, params: Params, packed: Packed, dropout: jax.Array | None = None) -> jax.Array:
-        rngs = None if dropout is None else {"dropout": dropout}
-        logits = self.classifier.apply({"params": params}, *packed, train=bool(rngs), rngs=rngs)
-        return cast(jax.Array, logits)[:, np.array(self.columns)]
+def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:
+    """The model's logits in the order of `NLI_LABELS`. `labels` replaces its outputs' names."""
+    own = getattr(model, "labels", ())
+    if len(own) != len(NLI_LABELS):
+        has = f"the labels {', '.join(own)}" if own else "no classifier"
+        raise InputError(
+            f"{name} is not an entailment model: it has {has}. Choose one that was trained "
+            f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
+        )
+    names = [label.strip().lower() for label in labels or own]
+    if sorted(names) != sorted(NLI_LABELS):
+        raise InputError(
+            f"Cannot tell which output of {name} means entailment: they are called "
+            f"{', '.join(labels or own)}. Name them in order, as in --labels "
+            f"{','.join(NLI_LABELS)} (in a config, model.labels)."
+        )
+    return Logits(model, tuple(map(names.index, NLI_LABELS)))
 
 
 class Case(NamedTuple):
@@ -78,6 +62,12 @@ class Case(NamedTuple):
 
     action: str
     reading: Reading
+    polarity: tuple[float, ...] | None = None  # From a polarity model.
+
+    @property
+    def p_operator(self) -> tuple[float, ...]:
+        """In the order of `POLARITIES`. The parser is certain."""
+        return self.polarity or tuple(float(self.reading.operator is o) for o in POLARITIES)
 
     @property
     def problem(self) -> str | None:
@@ -137,7 +127,7 @@ class Scorer:
             knows_nli = hasattr(build_model(workdir.model_files()), "labels")
         classifier, params, calibration = open_model(name)
         scorer = cls(
-            Predictor(NliModel.of(classifier, name, labels).logits, replicate(params)),
+            Predictor(nli_logits(classifier, name, labels), replicate(params)),
             load_tokenizer(name),
             classifier.config.max_length,
             zero_shot=not workdir.holds_run(),
@@ -147,12 +137,10 @@ class Scorer:
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
-        obligatory, impermissible, optional = (
-            np.array([case.reading.operator is operator for case in cases], float)
-            for operator in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL)
-        )
+        p_operator = np.array([case.p_operator for case in cases]).reshape(-1, len(POLARITIES))
+        obligatory, impermissible, optional = p_operator.T
         whole = np.array([case.is_whole for case in cases], bool)
-        asked = np.flatnonzero(whole & (optional == 0)).tolist()  # e cannot matter there.
+        asked = np.flatnonzero(whole & (optional < 1)).tolist()  # Elsewhere e cannot matter.
         e = np.zeros(len(cases))
         e[asked] = expit(self._case_logits([cases[i] for i in asked]))
         return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)

@@ -2,28 +2,23 @@
 
 import functools
 import logging
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import jax
 import numpy as np
 import optax
 from ml_collections import ConfigDict
 
-from deontic_jax.data.packing import Packer
 from deontic_jax.errors import InputError
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, relevance_logit
 from deontic_jax.models.layers import Params
-from deontic_jax.models.packed import Packed
 from deontic_jax.norms.operators import Operator
-from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained
-from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.tasks.config import Limits, backbone_is_trained, base_config
-from deontic_jax.tasks.entailment import pairs
+from deontic_jax.tasks.action.sets import read_split, train_and_dev
+from deontic_jax.tasks.classification import Batch, ClassifierTask, Example
+from deontic_jax.tasks.config import Limits, base_config
 from deontic_jax.tasks.entailment.evaluation import Sets, evaluate_sets, published_sets, read_set
-from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, NliModel, Scorer
+from deontic_jax.tasks.entailment.mismatching import other_norms
+from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer, nli_logits
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
@@ -50,64 +45,32 @@ def default_config() -> ConfigDict:
     return config
 
 
-class Example(NamedTuple):
-    tokens: Tokens
-    label: int
-
-
-class Batch(NamedTuple):
-    packed: Packed
-    labels: np.ndarray  # [slot]
-    weights: np.ndarray  # [slot], 0 where it is empty.
-
-
-class EntailmentTask:
+class EntailmentTask(ClassifierTask):
     def __init__(self, config: ConfigDict):
-        self._config, data, name = config, config.data, config.model.pretrained
-        train, dev = pairs.train_and_dev(data)
+        data = config.data
+        train, dev = train_and_dev(data)
+        self._train = train[: data.max_train_rows or None]
         self._dev = dev[: data.max_eval_rows or None]
-        self._test = pairs.read_split(data, "test")  # A fault shows now, and not after training.
+        self._test = read_split(data, "test")  # A fault shows now, and not after training.
 
-        self._files, self._tokenizer = ModelFiles(name), Tokenizer.load(name)
-        # A model with no classifier gets a new one.
-        self._new_labels = None if hasattr(build_model(self._files), "labels") else NLI_LABELS
-        model = build_model(self._files, labels=self._new_labels)
+        super().__init__(config, NLI_LABELS, keep_head=True)
         given = config.model.labels.split(",") if config.model.labels else None
-        self._model = NliModel.of(model, name, given)
-        self._encoder = model.config
-        self.labels = [NLI_LABELS[i] for i in np.argsort(self._model.columns)]
-        self.predict = self._model.logits
-        self.examples, self.counts = self._training_set(train[: data.max_train_rows or None])
+        self.predict = nli_logits(self._classifier, config.model.pretrained, given)
+        self.labels = [NLI_LABELS[i] for i in np.argsort(self.predict.columns or ())]
 
-    def initial_params(self) -> Params:
-        name, seed = self._config.model.pretrained, self._config.seed
-        return load_pretrained(name, labels=self._new_labels, seed=seed)[1]
+    @functools.cached_property
+    def examples(self) -> Sequence[Example]:  # type: ignore[override]
+        return self._training_set[0]
 
-    def learning_rate(self, path: str) -> float:
-        is_trained = path.startswith("head/") or backbone_is_trained(
-            path, self._config, self._encoder
-        )
-        return self._config.optimizer.learning_rate if is_trained else 0.0
-
-    def size(self, example: Example) -> int:
-        return len(example.tokens.ids)
-
-    def collator(self, capacity: int) -> Callable[[Sequence[Example]], Batch]:
-        pack = Packer.fitted([self.size(example) for example in self.examples], capacity)
-
-        def collate(examples: Sequence[Example]) -> Batch:
-            labels = np.zeros(capacity, np.int32)
-            labels[: len(examples)] = [example.label for example in examples]
-            weights = (np.arange(capacity) < len(examples)).astype(np.float32)
-            return Batch(pack([example.tokens for example in examples]), labels, weights)
-
-        return collate
+    @property
+    def counts(self) -> dict[str, int]:
+        return self._training_set[1]
 
     def loss(
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
         """The cross-entropy over the three labels, as its two factors."""
-        logits = self._model.logits(params, batch.packed, dropout=key)
+        logits = self.predict(params, batch.packed, dropout=key)
         is_related = batch.weights * (batch.labels != NEUTRAL)
         cross_entropy = optax.sigmoid_binary_cross_entropy
         case = is_related @ cross_entropy(case_logit(logits), batch.labels == ENTAILMENT)
@@ -133,18 +96,14 @@ class EntailmentTask:
             sets = published_sets(scorer, "test", data.max_eval_rows)
         return evaluate_sets(scorer, sets, scorer.relevance, calibration["threshold"])
 
-    def save_assets(self, folder: Path) -> None:
-        self._files.save_config(folder)
-        self._tokenizer.save(folder)
-
     def _scorer(self, predict: Predict) -> Scorer:
-        knows_nli = self._new_labels is None
-        return Scorer(predict, self._tokenizer, self._encoder.max_length, knows_nli=knows_nli)
+        max_length, knows_nli = self._classifier.config.max_length, self._new_labels is None
+        return Scorer(predict, self._tokenizer, max_length, knows_nli=knows_nli)
 
-    def _training_set(
-        self, train: list[pairs.LabelledPair]
-    ) -> tuple[list[Example], dict[str, int]]:
-        data = self._config.data
+    @functools.cached_property
+    def _training_set(self) -> tuple[list[Example], dict[str, int]]:
+        """Made on first use, since it may need the weights."""
+        data, train = self._config.data, self._train
         # The pretrained model settles unknown judgment words; it is loaded only if one occurs.
         pretrained = functools.cache(
             lambda: Predictor(self.predict, replicate(self.initial_params()))
@@ -160,19 +119,18 @@ class EntailmentTask:
         cases = [case for case, _ in usable]
         labels = [
             ENTAILMENT
-            if pair.complies == (case.reading.operator is Operator.OBLIGATORY)
+            if pair.label == (case.reading.operator is Operator.OBLIGATORY)
             else CONTRADICTION
             for case, pair in usable
         ]
-        others = pairs.other_norms([case.reading.behavior for case in cases], self._config.seed)
+        others = other_norms([case.reading.behavior for case in cases], self._config.seed)
         order = np.random.default_rng(self._config.seed).permutation(len(others))
         chosen = order[: round(data.mismatched * len(order))]
         cases += [Case(cases[i].action, cases[others[i]].reading) for i in chosen]
         labels += [NEUTRAL] * len(chosen)
 
         premises, hypotheses = zip(*(case.texts for case in cases), strict=True)
-        max_length = min(data.max_length, self._encoder.max_length)
-        tokens = self._tokenizer.encode(premises, hypotheses, max_length=max_length)
+        tokens = self._tokenizer.encode(premises, hypotheses, max_length=self._max_length)
         unread = sum(not case.is_whole for case, _ in read)
         counts = {
             "rows": len(train),

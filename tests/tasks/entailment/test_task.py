@@ -3,8 +3,10 @@ import pytest
 
 from deontic_jax import InputError, load_tokenizer
 from deontic_jax.models.entailment import NLI_LABELS
-from deontic_jax.tasks.entailment import pairs, scorer
+from deontic_jax.tasks.action import sets
+from deontic_jax.tasks.entailment import scorer
 from deontic_jax.tasks.entailment.evaluation import balanced_threshold
+from deontic_jax.tasks.entailment.mismatching import other_norms
 from deontic_jax.tasks.entailment.scorer import Scorer
 from deontic_jax.tasks.entailment.task import EntailmentTask
 from tests.conftest import food_pairs, write_jsonl
@@ -45,19 +47,19 @@ def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
 def test_optional_norms_alone_teach_nothing(configured, jsonl):
     train = jsonl("train.jsonl", rows(("It's okay to eat cake.", "Ann eats cake.", 1)))
     with pytest.raises(InputError, match="nothing to learn"):
-        EntailmentTask(configured("entailment", {"data.train": train}))
+        len(EntailmentTask(configured("entailment", {"data.train": train})).examples)
 
 
 def test_a_lone_train_file_gives_whole_norms_to_dev(configured):
-    train, dev = pairs.train_and_dev(configured("entailment", {"data.dev": ""}).data)
+    train, dev = sets.train_and_dev(configured("entailment", {"data.dev": ""}).data)
     assert train and dev and len(train) + len(dev) == 64
     assert not {pair.norm for pair in train} & {pair.norm for pair in dev}
 
 
 def test_a_mismatched_norm_always_differs():
     norms = ["a"] * 30 + ["b"]
-    assert [norms[i] for i in pairs.other_norms(norms, seed=0)] == ["b"] * 30 + ["a"]
-    assert not len(pairs.other_norms(["a", "a"], seed=0))
+    assert [norms[i] for i in other_norms(norms, seed=0)] == ["b"] * 30 + ["a"]
+    assert not len(other_norms(["a", "a"], seed=0))
 
 
 def test_the_threshold_is_the_best_of_all_cuts():
@@ -76,9 +78,9 @@ def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(config
     write_jsonl(tmp_path / "anti/train.jsonl", food_pairs())
     no_files = dict.fromkeys(("data.train", "data.dev", "data.test"), "")
     data = configured("entailment", no_files | {"data.corpus": tmp_path / "anti"}).data
-    train, dev = pairs.train_and_dev(data)
+    train, dev = sets.train_and_dev(data)
     assert train and dev and len(train) + len(dev) == 64
-    assert pairs.read_split(data, "test") == []
+    assert sets.read_split(data, "test") == []
 
 
 def test_a_new_classifier_leaves_unknown_words_to_the_default_model(tiny_nli, monkeypatch):

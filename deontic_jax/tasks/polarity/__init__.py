@@ -1,0 +1,1 @@
+"""From a norm to its operator, by a classifier in place of the parser."""
