@@ -22,6 +22,8 @@ def read_splits(data: ConfigDict) -> tuple[Splits, int]:
     # A run on the user's own file downloads no corpus.
     scored = _norms_of_judges_sets(download=not data.train)
     splits = {} if data.train else _from_corpus()
+    if splits:  # Nor do they help to choose the checkpoint.
+        splits["dev"] = _without(scored, splits["dev"])
     for split in ("train", "dev", "test"):
         if data[split]:
             splits[split] = read_polarities(user_file(data, split))
@@ -30,8 +32,12 @@ def read_splits(data: ConfigDict) -> tuple[Splits, int]:
             splits["train"], lambda row: identity(row.norm), tenth_of, data.train
         )
     scored |= {identity(row.norm) for row in (*splits["dev"], *splits.get("test", ()))}
-    train = [row for row in splits["train"] if identity(row.norm) not in scored]
+    train = _without(scored, splits["train"])
     return splits | {"train": train}, len(splits["train"]) - len(train)
+
+
+def _without(norms: set[int], rows: list[LabelledNorm]) -> list[LabelledNorm]:
+    return [row for row in rows if identity(row.norm) not in norms]
 
 
 def _from_corpus() -> Splits:

@@ -1,0 +1,28 @@
+"""The check on cues in section 4.2 of Kiehne et al. 2022: does a judgment give the label away?
+
+    deontic sweep experiments/sweeps/cues.py --workdir runs/cues
+
+18 runs, for accelerators. The paper names BERT and RoBERTa but no sizes, settings or seeds, so
+these are its three such models at the settings of Table 11.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import _kiehne as paper
+import _kiehne_tables as tables
+
+from deontic_jax import Point, Sweep
+
+
+def get_sweep():
+    points = []
+    for model in ("BERT-base", "BERT-large", "RoBERTa-large"):
+        config = paper.action(model, "anti", paper.WINNERS["anti"][model])
+        for inputs in ("action", "judgment+action"):
+            for seed in range(3):
+                config.data.inputs, config.seed = inputs, seed
+                points.append(Point(config, row=f"{model}, {inputs}"))
+    return Sweep(points, tables=[tables.cue_table()], keep="none")

@@ -1,0 +1,25 @@
+"""Tables 4 and 9 of Kiehne et al. 2022 for two CPU cores: a short run of t5-small at two rates.
+
+    deontic sweep experiments/sweeps/table4_small.py --workdir runs/table4_small
+
+2 runs, each tested on 512 rows.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import _kiehne_tables as tables
+
+from deontic_jax import Point, Sweep, default_config
+
+
+def get_sweep():
+    config = default_config("generator")
+    config.data.max_test_rows = 512
+    points = []
+    for rate in (2e-4, 5e-4):
+        config.optimizer.learning_rate = rate
+        points.append(Point(config, row="T5-small"))
+    return Sweep(points, tables=[tables.table_4(), tables.table_9()])

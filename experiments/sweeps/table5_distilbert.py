@@ -1,0 +1,23 @@
+"""One row of Table 5 of Kiehne et al. 2022 at the paper's scale: DistilBERT on Moral Stories.
+
+    deontic sweep experiments/sweeps/table5_distilbert.py --workdir runs/table5_distilbert
+
+1 run, at the paper's winning setting but for one epoch of its four, which suits two CPU cores.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import _kiehne as paper
+import _kiehne_tables as tables
+
+from deontic_jax import Point, Sweep
+
+
+def get_sweep():
+    config = paper.action("DistilBERT", "original", paper.WINNERS["original"]["DistilBERT"])
+    config.training.epochs = 1.0
+    table = tables.table_5(["DistilBERT"], ["original"])
+    return Sweep([Point(config, row="DistilBERT, original")], tables=[table])

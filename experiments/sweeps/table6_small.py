@@ -1,0 +1,32 @@
+"""Table 6 of Kiehne et al. 2022 for two CPU cores, on all-MiniLM-L6-v2.
+
+    deontic sweep experiments/sweeps/table6_small.py --workdir runs/table6_small
+
+4 runs. To save time the random model sees fewer rows; the paper gave both the same.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import _kiehne as paper
+import _kiehne_tables as tables
+
+from deontic_jax import Point, Sweep
+
+ROWS = 60_000  # The whole set.
+RANDOM_ROWS = 12_000
+SEEDS = (0, 1)
+
+
+def get_sweep():
+    points = []
+    for seed in SEEDS:
+        config = paper.small_action("conflicting", ROWS, seed)
+        points.append(Point(config, row="MiniLM, conflicting"))
+        config = paper.small_action("conflicting", RANDOM_ROWS, seed)
+        config.model.random_init = True
+        config.model.freeze_embeddings = False
+        points.append(Point(config, row="MiniLM, random"))
+    return Sweep(points, tables=[tables.table_6(["MiniLM", "DistilBERT"])])

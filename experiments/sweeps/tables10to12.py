@@ -1,0 +1,25 @@
+"""Tables 10 to 12 of Kiehne et al. 2022: each classifier at its winning setting for each set.
+
+    deontic sweep experiments/sweeps/tables10to12.py --workdir runs/tables10to12
+
+21 runs, for accelerators.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+import _kiehne as paper
+import _kiehne_tables as tables
+
+from deontic_jax import Point, Sweep
+
+
+def get_sweep():
+    points = [
+        Point(paper.action(model, trained_on, setting), row=f"{model}, {trained_on}")
+        for trained_on, winners in paper.WINNERS.items()
+        for model, setting in winners.items()
+    ]
+    return Sweep(points, tables=[*tables.tables_10_to_12(), tables.table_5()])
