@@ -1,7 +1,8 @@
 """Score a run or a hub model on the published sets, or on your own labelled file.
 
-A judge is scored on the original, anti, optional and conflicting sets of Moral Stories, and on
-telling true pairs from random ones, as a rulebook needs. Any other run is scored on its own data.
+A judge is scored on the original, anti, optional and conflicting sets of Moral Stories; one that
+works by entailment also on telling true pairs from random ones, as a rulebook needs. Any other run
+is scored on its own data.
 """
 
 import argparse
@@ -50,7 +51,12 @@ def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     file = source(args, args.file) if args.file else None
     evaluated = functools.cache(
         lambda: evaluate(
-            args.model, file, split=args.split, max_rows=args.max_rows, labels=args.labels
+            args.model,
+            file,
+            split=args.split,
+            max_rows=args.max_rows,
+            labels=args.labels,
+            polarity=args.polarity,
         )
     )
 

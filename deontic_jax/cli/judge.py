@@ -105,7 +105,7 @@ def _actions(args: argparse.Namespace) -> Iterator[tuple[str, Cells]]:
 def _load(args: argparse.Namespace) -> "Judge":
     from deontic_jax.pipelines.judge import Judge
 
-    return Judge(args.model, labels=args.labels, threshold=args.threshold)
+    return Judge(args.model, labels=args.labels, threshold=args.threshold, polarity=args.polarity)
 
 
 def _results(verdict: "Verdict") -> Cells:

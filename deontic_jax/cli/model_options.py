@@ -1,4 +1,4 @@
-"""The flags that choose an entailment model."""
+"""The flags that choose a judge's models."""
 
 import argparse
 
@@ -13,4 +13,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         type=lambda text: text.split(","),
         metavar="A,B,C",
         help="the order of entailment, neutral and contradiction, if the model does not name them",
+    )
+    parser.add_argument(
+        "--polarity", metavar="RUN", help="a polarity run, to give operators in place of the parser"
     )

@@ -27,8 +27,8 @@ def default_config() -> ConfigDict:
     config.optimizer.learning_rate = 2e-4
     config.optimizer.clip_norm = 1.0
     config.training.epochs = 0.0
-    config.training.steps = 900  # A few words decide, so data of any size is soon learned.
-    config.training.eval_every = 300
+    config.training.steps = 600  # A few words decide, so data of any size is soon learned.
+    config.training.eval_every = 200
     return config
 
 
