@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import json
-import uuid
 from collections import Counter
 from collections.abc import Iterable
 from importlib.resources import files
@@ -12,6 +11,7 @@ from pathlib import Path
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.corpora.corpus import Record
+from deontic_jax.data.drafts import drafted
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.pools import Pools, built_in_pools
@@ -102,6 +102,5 @@ def _fingerprint() -> str:
 def _store(path: Path, text: str) -> None:
     with contextlib.suppress(OSError):  # Without a cache it is only slower.
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft = path.with_name(f".{uuid.uuid4().hex}.part")
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        with drafted(path) as draft:
+            draft.write_text(text, encoding="utf-8")

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from deontic_jax.data.corpora.derived import SETS, split_file
+from deontic_jax.data.drafts import drafted
 from deontic_jax.data.examples import Example
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.files.rows import quoted, with_results
@@ -209,12 +210,11 @@ def write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
 def _write(path: Path, rows: Iterable[Row]) -> bool:
     """Returns whether it replaced a file."""
     text = "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
-    draft = path.with_name(f".{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(text.encode(errors="backslashreplace"))
         existed = path.exists()
-        draft.replace(path)
+        with drafted(path) as draft:
+            draft.write_bytes(text.encode(errors="backslashreplace"))
     except OSError as error:
         raise InputError(
             f"{path}: cannot be written ({error.strerror}). Name a folder that you may write to."

@@ -3,13 +3,13 @@
 import functools
 import hashlib
 import logging
-import os
 from collections.abc import Sequence
 
 import jax
 import numpy as np
 
 from deontic_jax.data.cache import cache_dir
+from deontic_jax.data.drafts import drafted
 from deontic_jax.models.layers import Params
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.tokenizer import Tokens
@@ -40,11 +40,10 @@ class EncodingCache:
         except (OSError, ValueError, EOFError):  # Absent or damaged.
             log.info("Encoding %d turns; later runs find them in %s.", len(sequences), path.parent)
         encodings = np.stack(predict_each(self._predict, sequences))
-        draft = path.with_suffix(f".{os.getpid()}.npy")  # Runs of one sweep may race.
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            np.save(draft, encodings)
-            draft.replace(path)
+            with drafted(path) as draft, draft.open("wb") as file:
+                np.save(file, encodings)
         except OSError as error:
             log.warning("The encodings could not be kept: %s", error)
         return encodings
