@@ -6,7 +6,18 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 
-from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, tag, train
+from deontic_jax.cli import (
+    agreement,
+    data,
+    demo,
+    evaluate,
+    export,
+    invert,
+    judge,
+    parse,
+    tag,
+    train,
+)
 from deontic_jax.cli.output import note
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
@@ -20,6 +31,7 @@ COMMANDS = {
     "tag": tag,
     "train": train,
     "evaluate": evaluate,
+    "export": export,
     "data": data,
     "agreement": agreement,
 }

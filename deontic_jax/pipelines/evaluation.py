@@ -10,8 +10,8 @@ from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
 from deontic_jax.tasks.dialogues.splits import read_split, read_splits, require_labels
 from deontic_jax.tasks.entailment import pairs
 from deontic_jax.tasks.generator.trained import evaluate_generator
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation
-from deontic_jax.training.workdir import Workdir
 
 
 def evaluate(
@@ -23,21 +23,21 @@ def evaluate(
     labels: Sequence[str] | None,
 ) -> Evaluation:
     """Scores `file`, or else a split: the published sets for a judge, its own for another run."""
-    if model and Workdir(model).holds_run():
-        by_task = {"normmark": _evaluate_tagger, "generator": evaluate_generator}
-        if evaluate_run := by_task.get(Workdir(model).run["task"]):
-            if not file:
-                Workdir(model).check_files()
-            return evaluate_run(model, file, split, max_rows)
+    by_task = {"normmark": _evaluate_tagger, "generator": evaluate_generator}
+    if model and (evaluate_run := by_task.get(open_model(model).task or "")):
+        return evaluate_run(model, file, split, max_rows)
     given = pairs.from_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
 
 
 def _evaluate_tagger(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:
-    data = Workdir(model).config.data
-    dialogues = list(read_dialogues(file)) if file else read_split(data, split)
-    if not dialogues and split == "dev":  # The run set it aside.
-        dialogues = read_splits(data).dev
+    if file:
+        dialogues = list(read_dialogues(file))
+    else:
+        data = open_model(model).data()
+        dialogues = read_split(data, split)
+        if not dialogues and split == "dev":  # The run set it aside.
+            dialogues = read_splits(data).dev
     if not dialogues:
         raise InputError(f"The run in {model} was given no {split} file. Name a file to score.")
     dialogues, name = dialogues[: max_rows or None], str(file.path) if file else split

@@ -45,7 +45,7 @@ class Judge:
     """Judges actions against norms as they are stated, whether or not most people hold them.
 
     Args:
-        model: A hub id or folder of an NLI model, or the workdir of an `entailment` run.
+        model: A hub id or folder of an NLI model, or an `entailment` run's workdir or export.
         labels: The order of entailment, neutral and contradiction, if the model's are unnamed.
         threshold: The relevance from which a rulebook's norm bears on an action; set on dev by
             default. Lower values report more norms.
@@ -62,10 +62,11 @@ class Judge:
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
         self._scorer, calibration = Scorer.load(name, labels)
-        self._relevance: Relevance = (
-            self._scorer.relevance if calibration else similarity.similarity
-        )
-        on_dev = calibration.get("threshold", similarity.THRESHOLD)
+        self._relevance: Relevance
+        if self._scorer.zero_shot:  # It has not learned `unrelated`.
+            self._relevance, on_dev = similarity.similarity, similarity.THRESHOLD
+        else:
+            self._relevance, on_dev = self._scorer.relevance, calibration["threshold"]
         self.threshold: float = on_dev if threshold is None else threshold
 
     def __call__(self, norm: str, action: str) -> Verdict:

@@ -22,9 +22,8 @@ from deontic_jax.tasks.normmark.model import DialogueModel, TaggerCarry
 from deontic_jax.tasks.normmark.tagging import Tagging, turns_of
 from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.stored import load_tokenizer
+from deontic_jax.training.stored import StoredModel, open_model
 from deontic_jax.training.task import Evaluation
-from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +42,7 @@ class Tagger:
     """Tags dialogues with a trained NormMark. A tag depends on that turn and earlier ones only.
 
     Args:
-        model: The workdir of a `normmark` run.
+        model: The workdir or the export of a `normmark` run.
 
     Attributes:
         labels: The classes, in the order of every array of probabilities.
@@ -51,19 +50,16 @@ class Tagger:
     """
 
     def __init__(self, model: str | os.PathLike[str]):
-        workdir = Workdir(model)
-        workdir.require_task("normmark", "tag dialogues")
-        backbone = build_model(workdir.model_files(), head=False)
-        config, vocabulary = workdir.config, Vocabulary.load(workdir.assets)
-        self.labels: tuple[str, ...] = tuple(workdir.run["labels"])
-        self._whole = DialogueModel.of(config, backbone, vocabulary, len(self.labels))
-        self._tagging = Tagging(
-            self._whole, load_tokenizer(model), vocabulary, config.data.max_length
-        )
+        stored = open_model(model)
+        stored.require_task("normmark", "tag dialogues")
+        config = stored.config
+        self.labels: tuple[str, ...] = stored.labels
+        self._whole, vocabulary = dialogue_model(stored)
+        self._tagging = Tagging(self._whole, stored.tokenizer(), vocabulary, config.data.max_length)
         self._misses_roles = bool(vocabulary.roles)
         self._sample_length: int = 2 * config.data.decoder_length
 
-        params, _ = workdir.checkpoints("best").restore(self._whole.shapes())
+        params, _ = stored.restore(self._whole.shapes())
         self._predict = Predictor(self._whole.predict, replicate(params))
         self._params = jax.tree.map(jnp.asarray, {k: params[k] for k in ("scaling", "normmark")})
         self._advance = jax.jit(self._whole.advance)
@@ -147,6 +143,13 @@ class Tagger:
 
     def _tag(self, probs: np.ndarray) -> Tag:
         return Tag(self.labels[probs.argmax()], dict(zip(self.labels, probs.tolist(), strict=True)))
+
+
+def dialogue_model(stored: StoredModel) -> tuple[DialogueModel, Vocabulary]:
+    """The model of a `normmark` run, without its parameters."""
+    vocabulary = Vocabulary.load(stored.files.require("vocabulary.json").parent)
+    backbone = build_model(stored.files, head=False)
+    return DialogueModel.of(stored.config, backbone, vocabulary, len(stored.labels)), vocabulary
 
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:

@@ -1,4 +1,4 @@
-"""What the loader must know about a family of checkpoints."""
+"""What the loader and the exporter must know about a family of checkpoints."""
 
 import dataclasses
 from collections.abc import Callable, Mapping
@@ -21,6 +21,10 @@ class Architecture:
     unused: tuple[str, ...] = ()  # Beginnings of the names that may be left over.
     # Brings tensors that may be stored in several ways into the one that `names` expects.
     tidy: Callable[[RawConfig, Tensors], None] = lambda raw, tensors: None
+    # Beginnings of our paths whose tensors a checkpoint with a head stores without the prefix.
+    unprefixed: tuple[str, ...] = ("head/",)
+    # Adds to an exported generator's config.json and tensors what transformers expects there.
+    complete: Callable[[dict[str, Any], Tensors], None] = lambda raw, tensors: None
 
 
 def require(raw: RawConfig, key: str, *supported: Any) -> Any:

@@ -1,5 +1,7 @@
 """T5 and BART: each one's config.json and tensor names in our terms."""
 
+from typing import Any
+
 import numpy as np
 
 from deontic_jax.errors import InputError
@@ -98,6 +100,15 @@ def _tidy_bart(raw: RawConfig, tensors: Tensors) -> None:
         raise InputError("a final_logits_bias other than zero is not supported")
 
 
+def _complete_t5(raw: dict[str, Any], tensors: Tensors) -> None:
+    # An output layer that began as a copy of the words has since been trained apart from them.
+    raw["tie_word_embeddings"] = raw["scale_decoder_outputs"] = _OUTPUT not in tensors
+
+
+def _complete_bart(raw: dict[str, Any], tensors: Tensors) -> None:
+    tensors["final_logits_bias"] = np.zeros((1, raw["vocab_size"]), np.float32)
+
+
 def _t5_names(stack: str, attentions: dict[str, str]) -> dict[str, str]:
     ours, block = f"{stack}/layer_{{}}", f"{stack}.block.{{}}.layer"
     feed_forward = f"{block}.{len(attentions)}"
@@ -163,6 +174,8 @@ ENCODER_DECODERS = {
         names=_T5,
         unused=("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.",),
         tidy=_tidy_t5,
+        unprefixed=("",),
+        complete=_complete_t5,
     ),
     "bart": Architecture(
         prefix="model",
@@ -171,5 +184,6 @@ ENCODER_DECODERS = {
         names=_BART,
         unused=("encoder.version", "decoder.version"),
         tidy=_tidy_bart,
+        complete=_complete_bart,
     ),
 }

@@ -137,6 +137,7 @@ def _family(
     head_activation: str,
     head_dropout_key: str,
     pretraining: tuple[str, ...],
+    unprefixed: str = "head/",
 ) -> Architecture:
     def classifier(raw: RawConfig, labels: tuple[str, ...]) -> Classifier:
         config, dropout = read_config(raw), raw.get(head_dropout_key)
@@ -145,7 +146,12 @@ def _family(
 
     buffers = ("embeddings.position_ids", "embeddings.token_type_ids")
     return Architecture(
-        prefix, lambda raw: Encoder(read_config(raw)), classifier, names, buffers + pretraining
+        prefix,
+        lambda raw: Encoder(read_config(raw)),
+        classifier,
+        names,
+        buffers + pretraining,
+        unprefixed=(unprefixed,),
     )
 
 
@@ -153,7 +159,7 @@ _ROBERTA_FAMILY = _family(
     "roberta", _roberta, _ROBERTA, "tanh", "classifier_dropout", ("lm_head.", "pooler.")
 )
 ENCODERS = {
-    "bert": _family("bert", _bert, _BERT, "tanh", "classifier_dropout", ("cls.",)),
+    "bert": _family("bert", _bert, _BERT, "tanh", "classifier_dropout", ("cls.",), "head/output"),
     "roberta": _ROBERTA_FAMILY,
     "xlm-roberta": _ROBERTA_FAMILY,
     "distilbert": _family(
@@ -166,6 +172,7 @@ ENCODERS = {
         "tanh",
         "classifier_dropout_prob",
         ("predictions.", "sop_classifier."),
+        "head/output",
     ),
     "deberta-v2": _family(
         "deberta",

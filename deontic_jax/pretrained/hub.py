@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from deontic_jax.errors import InputError
@@ -15,17 +16,17 @@ class ModelFiles:
     def __init__(self, name: str | os.PathLike[str]):
         self.name = os.fspath(name)
         folder = Path(self.name).expanduser()
-        self._is_local = folder.is_dir()
-        if not self._is_local and (folder.exists() or self.name.startswith(("/", ".", "~"))):
+        self.is_local = folder.is_dir()
+        if not self.is_local and (folder.exists() or self.name.startswith(("/", ".", "~"))):
             raise InputError(
                 f"The model {self.name} is not a folder. "
-                "Give a hub id, a Hugging Face model folder or a run's workdir."
+                "Give a hub id, a Hugging Face model folder, a run's workdir or an export."
             )
-        config = folder / "config.json" if self._is_local else self._fetch("config.json", "main")
+        config = folder / "config.json" if self.is_local else self._fetch("config.json", "main")
         if config is None or not config.is_file():
             raise InputError(
-                f"{self.name} has no config.json, so it is not a Hugging Face model. "
-                "Give a hub id, a Hugging Face model folder or a run's workdir."
+                f"{self.name} has no config.json, so it is not a run's workdir, an export or a "
+                "Hugging Face model. Give one of those, or make one with `deontic train`."
             )
         self._folder = config.parent
         # The raw file: transformers' config classes overwrite some of its values.
@@ -33,14 +34,20 @@ class ModelFiles:
 
     def find(self, filename: str) -> Path | None:
         """The path of one of the model's files, or None if it has no such file."""
-        if self._is_local:
+        if self.is_local:
             path = self._folder / filename
             return path if path.is_file() else None
         # A snapshot's folder is named after its commit, so all files come from one revision.
         return self._fetch(filename, revision=self._folder.name)
 
+    def require(self, filename: str) -> Path:
+        """The path of a file that the model cannot do without."""
+        if path := self.find(filename):
+            return path
+        raise InputError(f"{self.name} lacks {filename}. Copy the whole folder again.")
+
     def save_config(self, folder: Path) -> None:
-        (folder / "config.json").write_text(json.dumps(self.config, indent=2), encoding="utf-8")
+        write_json(folder / "config.json", self.config)
 
     def _fetch(self, filename: str, revision: str) -> Path | None:
         import huggingface_hub as hub
@@ -81,6 +88,14 @@ class ModelFiles:
         )
 
 
+def import_transformers() -> ModuleType:
+    """It takes seconds, so call this late."""
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
+    import transformers
+
+    return transformers
+
+
 def read_json(path: Path) -> dict[str, Any]:
     """A JSON object that a model or a run keeps; a damaged one is the user's to replace."""
     try:
@@ -90,3 +105,7 @@ def read_json(path: Path) -> dict[str, Any]:
     if not isinstance(content, dict):
         raise InputError(f"{path} does not hold a JSON object. Copy or download it again.")
     return content
+
+
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

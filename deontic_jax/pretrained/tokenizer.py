@@ -9,7 +9,7 @@ import numpy as np
 import tokenizers
 
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles
+from deontic_jax.pretrained.hub import ModelFiles, import_transformers
 
 _VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
 
@@ -83,16 +83,19 @@ class Tokenizer:
     def decode(self, ids: Sequence[int]) -> str:
         return self._backend.decode([int(i) for i in ids]).strip()
 
+    def token(self, token_id: int | None) -> str | None:
+        """None if there is no such token."""
+        return None if token_id is None or token_id < 0 else self._backend.id_to_token(token_id)
+
     def save(self, folder: Path) -> None:
         self._backend.no_truncation()
-        self._backend.save(str(folder / "tokenizer.json"))
+        # The backend's own `save` would report a full disk as a bare Exception.
+        (folder / "tokenizer.json").write_text(self._backend.to_str(pretty=True), encoding="utf-8")
 
 
 def _convert(files: ModelFiles) -> tokenizers.Tokenizer:
     """Older checkpoints have only a vocabulary, which transformers knows how to assemble."""
     if not any(files.find(vocabulary) for vocabulary in _VOCABULARIES):
         raise InputError(f"{files.name} has no tokenizer. Add the model's tokenizer.json to it.")
-    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
-    from transformers import AutoTokenizer
-
-    return AutoTokenizer.from_pretrained(files.name, trust_remote_code=False).backend_tokenizer
+    tokenizer = import_transformers().AutoTokenizer
+    return tokenizer.from_pretrained(files.name, trust_remote_code=False).backend_tokenizer

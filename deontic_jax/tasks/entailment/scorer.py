@@ -25,14 +25,15 @@ from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.norms.script import is_latin
+from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.entailment.meanings import settle
 from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.exports import MARK
 from deontic_jax.training.sentences import predict_each
-from deontic_jax.training.stored import load_tokenizer, open_model
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Calibration, Predict
-from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
@@ -120,7 +121,7 @@ class Scorer:
         knows_nli: bool = True,
     ):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
-        self._zero_shot = zero_shot
+        self.zero_shot = zero_shot
         self._known: dict[tuple[str, str], np.ndarray] = {}
         nli = self.logits if knows_nli else lambda pairs: _default_scorer().logits(pairs)
         self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, nli))
@@ -128,22 +129,19 @@ class Scorer:
 
     @classmethod
     def load(cls, name: str, labels: Sequence[str] | None = None) -> tuple["Scorer", Calibration]:
-        """For an NLI model's hub id or folder, or the workdir of an `entailment` run."""
-        workdir, knows_nli = Workdir(name), True
-        if workdir.holds_run():
-            workdir.require_task("entailment", "judge")
-            if labels:
-                raise InputError(f"{name} is a run, which knows its labels. Drop --labels.")
-            knows_nli = hasattr(build_model(workdir.model_files()), "labels")
-        classifier, params, calibration = open_model(name)
+        """For an NLI model's hub id or folder, or an `entailment` run or its export."""
+        stored = open_model(name)
+        stored.require_task("entailment", "judge", or_pretrained=True)
+        if stored.task and labels:
+            raise InputError(f"{name} comes from a run, which knows its labels. Drop --labels.")
         scorer = cls(
-            Predictor(NliModel.of(classifier, name, labels).logits, replicate(params)),
-            load_tokenizer(name),
-            classifier.config.max_length,
-            zero_shot=not workdir.holds_run(),
-            knows_nli=knows_nli,
+            Predictor(NliModel.of(stored.model, name, labels).logits, replicate(stored.params)),
+            stored.tokenizer(),
+            stored.model.config.max_length,
+            zero_shot=stored.task is None,
+            knows_nli=was_pretrained_on_nli(stored.files),
         )
-        return scorer, calibration
+        return scorer, stored.calibration
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
@@ -163,7 +161,7 @@ class Scorer:
 
     def _case_logits(self, cases: Sequence[Case]) -> np.ndarray:
         pairs = [case.texts for case in cases]
-        if not self._zero_shot:
+        if not self.zero_shot:
             return case_logit(self.logits(pairs))
         return two_way_case_logit(*np.split(self.logits(pairs + [c.denial for c in cases]), 2))
 
@@ -181,6 +179,11 @@ class Scorer:
             log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
         self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
+
+
+def was_pretrained_on_nli(files: ModelFiles) -> bool:
+    """False for a bare encoder, and for an export whose classifier a run once put on one."""
+    return files.config.get(MARK, {}).get("knows_nli", hasattr(build_model(files), "labels"))
 
 
 @functools.cache

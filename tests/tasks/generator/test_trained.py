@@ -1,9 +1,12 @@
+import json
 import shutil
 
 import pytest
 
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
+from deontic_jax.pipelines.export import export
+from deontic_jax.tasks.generator import writer
 from deontic_jax.tasks.generator.trained import Generator, evaluate_generator
 from deontic_jax.tasks.registry import train
 from tests.reference import stored
@@ -48,6 +51,19 @@ def test_writes_rows_in_order_and_never_loses_text_silently(run, triples, caplog
     assert generator([], []) == []
     with pytest.raises(TypeError, match="not one string"):
         generator("good", "help")
+
+
+def test_an_export_writes_what_its_run_writes(run, triples, write_csv, tmp_path, monkeypatch):
+    workdir, results = run
+    export(workdir, folder := tmp_path / "export")
+    num_beams = json.loads((workdir / "config.json").read_text())["model"]["num_beams"]
+    assert json.loads((folder / "generation_config.json").read_text())["num_beams"] == num_beams
+    searches, search = [], writer.generate
+    monkeypatch.setattr(writer, "generate", lambda *x: searches.append(x[-1]) or search(*x))
+    assert evaluate_generator(folder, Source(write_csv(triples)), "dev", 0).scores == results["dev"]
+    assert {search.num_beams for search in searches} == {num_beams}
+    with pytest.raises(InputError, match="Give a file"):
+        evaluate_generator(folder, None, "dev", 0)
 
 
 def test_a_model_that_is_no_generator_is_refused():
