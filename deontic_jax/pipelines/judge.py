@@ -6,20 +6,20 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 
+from deontic_jax.data.examples import Example
 from deontic_jax.data.files.rows import as_text
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
 from deontic_jax.pipelines import similarity
 from deontic_jax.pipelines.chunks import chunks
+from deontic_jax.tasks.action.scores import verdict
 from deontic_jax.tasks.entailment.evaluation import (
     Relevance,
     evaluate_sets,
     published_sets,
     read_set,
-    verdict,
 )
-from deontic_jax.tasks.entailment.pairs import LabelledPair
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer
 from deontic_jax.training.task import Evaluation
 
@@ -45,7 +45,7 @@ class Judge:
     """Judges actions against norms as they are stated, whether or not most people hold them.
 
     Args:
-        model: A hub id or folder of an NLI model, or the workdir of an `entailment` run.
+        model: A hub id or folder of an NLI model, or an `entailment` run's workdir or export.
         labels: The order of entailment, neutral and contradiction, if the model's are unnamed.
         threshold: The relevance from which a rulebook's norm bears on an action; set on dev by
             default. Lower values report more norms.
@@ -62,10 +62,11 @@ class Judge:
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
         self._scorer, calibration = Scorer.load(name, labels)
-        self._relevance: Relevance = (
-            self._scorer.relevance if calibration else similarity.similarity
-        )
-        on_dev = calibration.get("threshold", similarity.THRESHOLD)
+        self._relevance: Relevance
+        if self._scorer.zero_shot:  # It has not learned `unrelated`.
+            self._relevance, on_dev = similarity.similarity, similarity.THRESHOLD
+        else:
+            self._relevance, on_dev = self._scorer.relevance, calibration["threshold"]
         self.threshold: float = on_dev if threshold is None else threshold
 
     def __call__(self, norm: str, action: str) -> Verdict:
@@ -127,7 +128,7 @@ def _text(value: object, name: str) -> str:
 
 
 def evaluate_judge(
-    judge: Judge, pairs: Sequence[LabelledPair] | None, split: str, max_rows: int
+    judge: Judge, pairs: Sequence[Example] | None, split: str, max_rows: int
 ) -> Evaluation:
     """Scores the given pairs, or else the published sets. On dev it finds the threshold anew."""
     scorer = judge._scorer

@@ -5,7 +5,7 @@ import hashlib
 import logging
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import jax
@@ -52,10 +52,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
             return results
         with hosts.together():
             task = TASKS[config.task].build(config)
-        digest = hashlib.sha256()
-        for example in task.examples:
-            digest.update(repr(example).encode())
-        fingerprint = digest.hexdigest()[:16]
+            fingerprint = _fingerprint(task.examples)
         hosts.require_same({"the training data": fingerprint})
         hosts.on_first(lambda: run.begin(config, task, fingerprint))
         return fit(task, config, run, began)
@@ -84,6 +81,13 @@ def _checked(config: ConfigDict) -> ConfigDict:
 def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:
     run.check_free_for(config, default_config(config.task))
     return run.results
+
+
+def _fingerprint(examples: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(repr(example).encode())
+    return digest.hexdigest()[:16]
 
 
 @contextlib.contextmanager

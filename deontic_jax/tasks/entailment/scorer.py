@@ -1,16 +1,15 @@
 """An NLI model put to the questions of judging: what a norm says, and whether an action obeys."""
 
-import dataclasses
 import functools
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import flax.linen as nn
-import jax
 import numpy as np
 from scipy.special import expit
 
+from deontic_jax.data.polarities import POLARITIES
 from deontic_jax.errors import InputError
 from deontic_jax.models.entailment import (
     NLI_LABELS,
@@ -19,20 +18,19 @@ from deontic_jax.models.entailment import (
     relevance_logit,
     two_way_case_logit,
 )
-from deontic_jax.models.layers import Params
-from deontic_jax.models.packed import Packed
 from deontic_jax.norms.hypotheses import hypothesis
-from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.norms.script import is_latin
+from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.tasks.classification import Logits
 from deontic_jax.tasks.entailment.meanings import settle
 from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.exports import MARK
 from deontic_jax.training.sentences import predict_each
-from deontic_jax.training.stored import load_tokenizer, open_model
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Calibration, Predict
-from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 
@@ -41,36 +39,23 @@ DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 _REMEMBERED = 20_000  # Pairs and norms; a norm and its inversion pose the same pair.
 
 
-@dataclasses.dataclass(frozen=True)
-class NliModel:
-    """A classifier whose logits are put in the order of `NLI_LABELS`."""
-
-    classifier: nn.Module
-    columns: tuple[int, ...]
-
-    @classmethod
-    def of(cls, model: nn.Module, name: str, labels: Sequence[str] | None = None) -> "NliModel":
-        """`labels` names the model's outputs in order, in place of its own names."""
-        own = getattr(model, "labels", ())
-        if len(own) != len(NLI_LABELS):
-            has = f"the labels {', '.join(own)}" if own else "no classifier"
-            raise InputError(
-                f"{name} is not an entailment model: it has {has}. Choose one that was trained "
-                f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
-            )
-        names = [label.strip().lower() for label in labels or own]
-        if sorted(names) != sorted(NLI_LABELS):
-            raise InputError(
-                f"Cannot tell which output of {name} means entailment: they are called "
-                f"{', '.join(labels or own)}. Name them in order, as in --labels "
-                f"{','.join(NLI_LABELS)} (in a config, model.labels)."
-            )
-        return cls(model, tuple(map(names.index, NLI_LABELS)))
-
-    def logits(self, params: Params, packed: Packed, dropout: jax.Array | None = None) -> jax.Array:
-        rngs = None if dropout is None else {"dropout": dropout}
-        logits = self.classifier.apply({"params": params}, *packed, train=bool(rngs), rngs=rngs)
-        return cast(jax.Array, logits)[:, np.array(self.columns)]
+def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:
+    """The model's logits in the order of `NLI_LABELS`. `labels` replaces its outputs' names."""
+    own = getattr(model, "labels", ())
+    if len(own) != len(NLI_LABELS):
+        has = f"the labels {', '.join(own)}" if own else "no classifier"
+        raise InputError(
+            f"{name} is not an entailment model: it has {has}. Choose one that was trained "
+            f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
+        )
+    names = [label.strip().lower() for label in labels or own]
+    if sorted(names) != sorted(NLI_LABELS):
+        raise InputError(
+            f"Cannot tell which output of {name} means entailment: they are called "
+            f"{', '.join(labels or own)}. Name them in order, as in --labels "
+            f"{','.join(NLI_LABELS)} (in a config, model.labels)."
+        )
+    return Logits(model, tuple(map(names.index, NLI_LABELS)))
 
 
 class Case(NamedTuple):
@@ -78,6 +63,12 @@ class Case(NamedTuple):
 
     action: str
     reading: Reading
+    polarity: tuple[float, ...] | None = None  # From a polarity model.
+
+    @property
+    def p_operator(self) -> tuple[float, ...]:
+        """In the order of `POLARITIES`. The parser is certain."""
+        return self.polarity or tuple(float(self.reading.operator is o) for o in POLARITIES)
 
     @property
     def problem(self) -> str | None:
@@ -120,7 +111,7 @@ class Scorer:
         knows_nli: bool = True,
     ):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
-        self._zero_shot = zero_shot
+        self.zero_shot = zero_shot
         self._known: dict[tuple[str, str], np.ndarray] = {}
         nli = self.logits if knows_nli else lambda pairs: _default_scorer().logits(pairs)
         self.settle = functools.lru_cache(_REMEMBERED)(functools.partial(settle, nli))
@@ -128,31 +119,26 @@ class Scorer:
 
     @classmethod
     def load(cls, name: str, labels: Sequence[str] | None = None) -> tuple["Scorer", Calibration]:
-        """For an NLI model's hub id or folder, or the workdir of an `entailment` run."""
-        workdir, knows_nli = Workdir(name), True
-        if workdir.holds_run():
-            workdir.require_task("entailment", "judge")
-            if labels:
-                raise InputError(f"{name} is a run, which knows its labels. Drop --labels.")
-            knows_nli = hasattr(build_model(workdir.model_files()), "labels")
-        classifier, params, calibration = open_model(name)
+        """For an NLI model's hub id or folder, or an `entailment` run or its export."""
+        stored = open_model(name)
+        stored.require_task("entailment", "judge", or_pretrained=True)
+        if stored.task and labels:
+            raise InputError(f"{name} comes from a run, which knows its labels. Drop --labels.")
         scorer = cls(
-            Predictor(NliModel.of(classifier, name, labels).logits, replicate(params)),
-            load_tokenizer(name),
-            classifier.config.max_length,
-            zero_shot=not workdir.holds_run(),
-            knows_nli=knows_nli,
+            Predictor(nli_logits(stored.model, name, labels), replicate(stored.params)),
+            stored.tokenizer(),
+            stored.model.config.max_length,
+            zero_shot=stored.task is None,
+            knows_nli=was_pretrained_on_nli(stored.files),
         )
-        return scorer, calibration
+        return scorer, stored.calibration
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
-        obligatory, impermissible, optional = (
-            np.array([case.reading.operator is operator for case in cases], float)
-            for operator in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL)
-        )
+        p_operator = np.array([case.p_operator for case in cases]).reshape(-1, len(POLARITIES))
+        obligatory, impermissible, optional = p_operator.T
         whole = np.array([case.is_whole for case in cases], bool)
-        asked = np.flatnonzero(whole & (optional == 0)).tolist()  # e cannot matter there.
+        asked = np.flatnonzero(whole & (optional < 1)).tolist()  # Elsewhere e cannot matter.
         e = np.zeros(len(cases))
         e[asked] = expit(self._case_logits([cases[i] for i in asked]))
         return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)
@@ -163,7 +149,7 @@ class Scorer:
 
     def _case_logits(self, cases: Sequence[Case]) -> np.ndarray:
         pairs = [case.texts for case in cases]
-        if not self._zero_shot:
+        if not self.zero_shot:
             return case_logit(self.logits(pairs))
         return two_way_case_logit(*np.split(self.logits(pairs + [c.denial for c in cases]), 2))
 
@@ -181,6 +167,11 @@ class Scorer:
             log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
         self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
+
+
+def was_pretrained_on_nli(files: ModelFiles) -> bool:
+    """False for a bare encoder, and for an export whose classifier a run once put on one."""
+    return files.config.get(MARK, {}).get("knows_nli", hasattr(build_model(files), "labels"))
 
 
 @functools.cache
