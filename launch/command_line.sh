@@ -1,0 +1,74 @@
+# shellcheck shell=bash disable=SC2034  # The launchers that source this file read its variables.
+# The flags that all launchers take. They leave `set -u` off, since it rejects empty arrays in the
+# older Bash of macOS and of many clusters.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deontic=${DEONTIC:-$root/.venv/bin/deontic}
+config='' workdir='' dry_run=''
+overrides=() # For `deontic`, each as one word: --KEY=VALUE.
+passed_on=() # All that follows `--`.
+
+note() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+
+refuse() {
+  note "$@"
+  exit 2
+}
+
+# A launcher defines `option FLAG VALUE` and may redefine `switch FLAG`. Both fail on other flags.
+switch() { return 1; }
+
+parse() {
+  local flag value
+  while (($#)); do
+    flag=${1%%=*} value=${1#*=}
+    case $1 in
+      -h | --help) sed -n '1d; /^#/!q; s/^# \{0,1\}//p' "$0" && exit ;;
+      --dry-run) dry_run=1 && shift && continue ;;
+      --) passed_on=("${@:2}") && return ;;
+      --*=*) shift ;;
+      *)
+        switch "$1" && shift && continue
+        [[ $1 == --* && $# -gt 1 && $2 != --* ]] || refuse "$1 is unknown or lacks a value. See --help."
+        value=$2 && shift 2
+        ;;
+    esac
+    case $flag in
+      --config) config=$value ;;
+      --workdir) workdir=$value ;;
+      --config.?* | --column | --encoding) overrides+=("$flag=$value") ;;
+      *) option "$flag" "$value" || refuse "$flag is unknown or takes no value. See --help." ;;
+    esac
+  done
+}
+
+# Sets `arguments` to those of `deontic`.
+require_run() {
+  [[ $config && $workdir ]] || refuse "Give --config and --workdir. See --help."
+  arguments=(train "--config=$config" "--workdir=$workdir" "${overrides[@]}")
+}
+
+require_count() { # FLAG VALUE LEAST
+  [[ $2 =~ ^(0|[1-9][0-9]{0,8})$ && $2 -ge $3 ]] || refuse "$1 takes a whole number from $3, not '$2'."
+}
+
+require_program() { # NAME ADVICE
+  [[ $dry_run ]] || command -v "$1" >/dev/null || refuse "$1 was not found. $2"
+}
+
+# Prints words so that Bash reads them back unchanged.
+quote() {
+  local words
+  printf -v words '%q ' "$@"
+  printf '%s\n' "${words% }"
+}
+
+run() { if [[ $dry_run ]]; then quote "$@"; else "$@"; fi; }
+
+# Installs into .venv with these extras, unless DEONTIC names another installation.
+install_with() {
+  local extras=$1
+  [[ $workdir != gs://* ]] || extras+=${extras:+,}gcs
+  [[ $DEONTIC ]] || run "$root/launch/install.sh" "$extras"
+  require_program "$deontic" "Set DEONTIC to the path of the deontic command, or unset it."
+}

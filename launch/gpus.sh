@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Trains on the NVIDIA GPUs of this machine, in one process. The same command resumes.
+#
+# Usage: launch/gpus.sh --config CONFIG --workdir DIR [--config.KEY=VALUE ...] [OPTIONS]
+#
+#   --devices LIST  The GPUs to use, such as 0,1. By default, all that are visible.
+#   --dry-run       Print the commands and run nothing.
+#
+# DEONTIC names the command to run. By default it is installed into .venv.
+set -eo pipefail
+# shellcheck source=launch/command_line.sh
+source "$(dirname "${BASH_SOURCE[0]}")/command_line.sh"
+
+# With CUDA named, JAX fails where it would fall back to the CPU.
+settings=("JAX_PLATFORMS=${JAX_PLATFORMS:-cuda,cpu}")
+
+option() {
+  [[ $1 == --devices ]] || return 1
+  [[ $2 =~ ^[0-9]+(,[0-9]+)*$ ]] || refuse "--devices takes GPU numbers such as 0,1, not '$2'."
+  settings+=(CUDA_DEVICE_ORDER=PCI_BUS_ID "CUDA_VISIBLE_DEVICES=$2") # As nvidia-smi numbers them.
+  devices=$2
+}
+
+devices=''
+parse "$@"
+require_run
+((${#passed_on[@]} == 0)) || refuse "Nothing may follow --. See --help."
+
+if [[ ! $dry_run ]]; then
+  present=$(nvidia-smi --query-gpu=index --format=csv,noheader 2>/dev/null) ||
+    refuse "nvidia-smi finds no GPU. To train on the CPU, run deontic train."
+  for device in ${devices//,/ }; do # CUDA would silently drop it, and all that follow it.
+    grep -qx "$device" <<<"$present" || refuse "There is no GPU $device. See nvidia-smi -L."
+  done
+fi
+
+install_with cuda
+run export "${settings[@]}"
+run exec "$deontic" "${arguments[@]}"

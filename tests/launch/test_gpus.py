@@ -1,0 +1,44 @@
+import pytest
+
+RUN = ["gpus.sh", "--config", "my config.py", "--workdir=runs/a b"]
+
+
+def test_it_installs_and_runs_one_process_on_the_chosen_gpus(stage, awkward):
+    stage.run(*RUN, "--devices", "1,0", *awkward, "--config.seed", "-3", "--column", "text=a b")
+    assert [call.args for call in stage.calls("install.sh")] == [["cuda"]]
+    (call,) = stage.calls("deontic")
+    assert call.args == [
+        *["train", "--config=my config.py", "--workdir=runs/a b"],
+        *[*awkward, "--config.seed=-3", "--column=text=a b"],
+    ]
+    assert call.env["CUDA_VISIBLE_DEVICES"] == "1,0"
+    assert call.env["JAX_PLATFORMS"] == "cuda,cpu"
+    assert "DEONTIC_CLUSTER" not in call.env
+
+
+def test_a_bucket_needs_its_extra(stage):
+    stage.run(*RUN, "--workdir", "gs://bucket/run")
+    assert [call.args for call in stage.calls("install.sh")] == [["cuda,gcs"]]
+
+
+def test_another_installation_is_used_as_it_is(stage):
+    stage.run(*RUN, status=2, DEONTIC="deontic", PLAN="2")
+    assert [call.name for call in stage.calls()] == ["nvidia-smi", "deontic"]
+    assert "was not found" in stage.run(*RUN, status=2, DEONTIC="/no/deontic")
+
+
+def test_sigterm_reaches_the_run(stage):
+    process = stage.start(*RUN, PLAN="wait")
+    stage.wait_for("waiting", 1)
+    process.terminate()
+    assert process.wait() == 143
+    assert stage.calls("saved")
+
+
+@pytest.mark.parametrize(
+    ("devices", "gpus", "cause"),
+    [("0", "0", "finds no GPU"), ("0,2", "2", "no GPU 2"), ("all", "2", "takes GPU numbers")],
+)
+def test_missing_gpus_are_refused(stage, devices, gpus, cause):
+    assert cause in stage.run(*RUN, "--devices", devices, status=2, GPUS=gpus)
+    assert not stage.calls("deontic")

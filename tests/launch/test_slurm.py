@@ -1,0 +1,50 @@
+"""Against stand-ins. `real_slurm.sh` checks the same scripts under Slurm itself."""
+
+import pytest
+
+RUN = ["slurm.sh", "--config", "normmark", "--workdir", "runs/a b"]
+
+
+def test_each_gpu_gets_a_task_and_the_arguments_unchanged(stage, awkward):
+    mine = ["--time=4:00:00", "--cpus-per-task=6"]
+    stage.run(*RUN, "--nodes", "2", "--gpus-per-node=4", *awkward, "--", *mine)
+    flags = [word for word in stage.calls("sbatch")[0].args if word.startswith("--")]
+    flags = flags[: flags.index("--config=normmark")]
+    assert {"--nodes=2", "--ntasks-per-node=4", "--gpus-per-node=4", "--requeue"} <= set(flags)
+    assert flags[-2:] == mine  # Last, so that they win.
+
+    (call,) = stage.calls("deontic")
+    assert call.args == ["train", "--config=normmark", "--workdir=runs/a b", *awkward]
+    assert call.env["DEONTIC_CLUSTER"] == "slurm"
+    assert call.env["JAX_PLATFORMS"] == "cuda,cpu"
+    assert call.env["SRUN_CPUS_PER_TASK"] == "6"
+    assert not stage.calls("failed")
+
+
+def test_one_task_on_cpus_joins_no_cluster(stage):
+    stage.run(*RUN, "--gpus-per-node", "0", DEONTIC_CLUSTER="slurm")
+    assert not any("gpu" in word for word in stage.calls("sbatch")[0].args if word[0] == "-")
+    assert not {"DEONTIC_CLUSTER", "JAX_PLATFORMS"} & set(stage.calls("deontic")[0].env)
+
+
+@pytest.mark.parametrize(
+    ("status", "env", "requeued"),
+    [
+        ("143", {}, True),
+        ("143", {"SLURM_RESTART_COUNT": "2"}, True),
+        ("143", {"SLURM_RESTART_COUNT": "3"}, False),
+        ("143", {"JOB_STATE": "COMPLETING"}, False),  # Cancelled.
+        ("2", {}, False),
+        ("1", {}, False),
+        ("137", {}, False),
+    ],
+)
+def test_only_an_interrupted_job_is_requeued(stage, status, env, requeued):
+    stage.run(*RUN, "--restarts", "3", PLAN=status, **env)
+    assert [call.args for call in stage.calls("scontrol")] == [["requeue", "7"]] * requeued
+    assert [call.args for call in stage.calls("failed")] == [[status]]
+
+
+@pytest.mark.parametrize("flag", ["--nodes=0", "--gpus-per-node=a100:4", "--restarts=010"])
+def test_counts_are_checked(stage, flag):
+    assert "takes a whole number" in stage.run(*RUN, flag, status=2)
