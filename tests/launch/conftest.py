@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 from typing import NamedTuple
@@ -75,6 +76,8 @@ class Stage:
 
 @pytest.fixture
 def stage(tmp_path):
+    if sys.platform != "linux":
+        pytest.skip("The stand-ins and the TPU workers' script need Linux.")
     stage = Stage(tmp_path)
     yield stage
     (tmp_path / "over").touch()  # Ends the stand-ins that wait.

@@ -1,12 +1,9 @@
 """Against a stand-in for gcloud, whose two workers are folders that run the real worker script."""
 
 import os
-import shutil
 import signal
 
 import pytest
-
-pytestmark = pytest.mark.skipif(not shutil.which("flock"), reason="TPU workers run Linux.")
 
 TPU = ["tpu.sh", "--tpu", "pod", "--zone", "z"]
 RUN = [*TPU, "--config", "normmark", "--workdir", "gs://bucket/a run"]
