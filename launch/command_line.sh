@@ -4,7 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deontic=${DEONTIC:-$root/.venv/bin/deontic}
-config='' workdir='' dry_run=''
+config='' sweep='' workdir='' dry_run=''
 overrides=() # For `deontic`, each as one word: --KEY=VALUE.
 passed_on=() # All that follows `--`.
 
@@ -44,8 +44,11 @@ parse() {
 
 # Sets `arguments` to those of `deontic`.
 require_run() {
-  [[ $config && $workdir ]] || refuse "Give --config and --workdir. See --help."
-  arguments=(train "--config=$config" "--workdir=$workdir" "${overrides[@]}")
+  [[ $config$sweep && $workdir ]] || refuse "Give --config and --workdir. See --help."
+  [[ ! $config || ! $sweep ]] || refuse "Give --config or --sweep, not both."
+  arguments=(train "--config=$config")
+  [[ ! $sweep ]] || arguments=(sweep "${sweep/#-/./-}")
+  arguments+=("--workdir=$workdir" "${overrides[@]}")
 }
 
 require_count() { # FLAG VALUE LEAST

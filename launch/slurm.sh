@@ -5,6 +5,7 @@
 # Usage: launch/slurm.sh --config CONFIG --workdir DIR [--config.KEY=VALUE ...] [OPTIONS]
 #                        [-- SBATCH FLAGS]
 #
+#   --sweep FILE       In place of --config: a job array, with one job for each point of the sweep.
 #   --nodes N          The number of nodes (1).
 #   --gpus-per-node N  The GPUs on each node (1). With 0, each node runs one task on its CPUs.
 #   --restarts N       The job stops requeueing itself after this many restarts (20).
@@ -20,6 +21,7 @@ nodes=1 gpus=1 restarts=20
 
 option() {
   case $1 in
+    --sweep) sweep=$2 ;;
     --nodes) require_count "$@" 1 && nodes=$2 ;;
     --gpus-per-node) require_count "$@" 0 && gpus=$2 ;;
     --restarts) require_count "$@" 0 && restarts=$2 ;;
@@ -39,6 +41,18 @@ if ((gpus)); then
 else
   request+=(--ntasks-per-node=1)
   install_with ''
+fi
+
+if [[ $sweep ]]; then
+  listing=("$deontic" "${arguments[@]}" --list --format=jsonl)
+  if [[ $dry_run ]]; then
+    quote "${listing[@]}"
+    request+=(--array=0-LAST)
+  else
+    points=$(JAX_PLATFORMS=cpu "${listing[@]}" | wc -l)
+    ((points)) || refuse "$sweep has no points."
+    request+=("--array=0-$((points - 1))")
+  fi
 fi
 
 run exec sbatch "${request[@]}" "${passed_on[@]}" \

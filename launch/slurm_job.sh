@@ -5,6 +5,12 @@ set -eo pipefail
 restarts=$1 job=$SLURM_JOB_ID
 shift
 
+if [[ $2 == sweep ]]; then
+  set -- "$@" "--index=$SLURM_ARRAY_TASK_ID"
+  # One job of an array has the array's own id, which would requeue them all.
+  job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
+fi
+
 unset DEONTIC_CLUSTER
 ((${SLURM_NTASKS:-1} == 1)) || export DEONTIC_CLUSTER=slurm
 [[ ! $SLURM_GPUS_PER_NODE ]] || export JAX_PLATFORMS=${JAX_PLATFORMS:-cuda,cpu}

@@ -7,6 +7,7 @@
 #                      [--config.KEY=VALUE ...] [OPTIONS] [--create -- GCLOUD FLAGS]
 #        launch/tpu.sh --tpu NAME --zone ZONE --stop | --delete
 #
+#   --sweep FILE  In place of --config: each worker runs its share of the sweep on its own chips.
 #   --create      Create the TPU if it is missing, and again when it is pre-empted. THIS COSTS MONEY.
 #                 Flags after -- go to `gcloud compute tpus tpu-vm create`:
 #                 -- --accelerator-type=v5litepod-16 --version=v2-alpha-tpuv5-lite --spot
@@ -36,6 +37,7 @@ option() {
   case $1 in
     --tpu) tpu=$2 ;;
     --zone) zone=$2 ;;
+    --sweep) sweep=$2 ;;
     --send) send "$2" ;;
     --restarts) require_count "$@" 0 && restarts=$2 ;;
     --env)
@@ -60,6 +62,7 @@ send() {
 send_named_files() {
   local flag value
   [[ $config != *.py ]] || send "$config"
+  [[ ! $sweep ]] || send "$sweep"
   for flag in "${overrides[@]}"; do
     value=${flag#*=}
     case ${flag%%=*} in
@@ -118,7 +121,17 @@ set_up() {
     on_workers all "$worker setup"
 }
 
-start_run() { on_workers all "$worker start $job"; }
+start_run() {
+  local k workers
+  if [[ ! $sweep ]]; then
+    on_workers all "$worker start $job"
+  elif [[ $dry_run ]]; then
+    on_workers K "$worker start $job K/N"
+  else
+    workers=$(grep -c . <<<"$states")
+    for ((k = 0; k < workers; k++)); do on_workers $k "$worker start $job $k/$workers" || return; done
+  fi
+}
 
 # Following the run
 
@@ -141,7 +154,7 @@ all() { ! grep -qvxE "$1" <<<"$states"; }
 
 # One look at a TPU that is ready. It fails if the workers could not be reached or set up.
 tend() {
-  local status
+  local status interrupted='143|lost|idle'
   states=$(ask_workers "status $job" 'echo state=idle' | sed -n 's/^state=//p') || return
   [[ $states ]] || return
   if any other; then
@@ -154,10 +167,11 @@ tend() {
     if all 0; then finish 0 "The run is in $workdir."; fi
     if all 'running|0'; then return; fi
     if any stopped; then note "The run was stopped. The same command resumes." && exit 143; fi
-    # The rest cannot go on alone.
+    # A sweep's other shares go on when one fails. Otherwise all workers stop, or restart, together.
+    if [[ $sweep ]] && any running && ! any "$interrupted"; then return; fi
     if any running; then on_workers all "$worker halt" && ask_workers log : || return; fi
     if any 2; then finish 2 "The run was refused; see its message above."; fi
-    if ! any '143|lost|idle'; then # When one worker is lost, the others crash.
+    if ! any "$interrupted"; then # When one worker is lost, the others crash.
       status=$(grep -m 1 -vxE 'running|0' <<<"$states")
       finish "$status" "The run failed with status $status."
     fi
@@ -221,7 +235,7 @@ parse "$@"
 require_program gcloud "Install the Google Cloud CLI, and run gcloud init."
 worker="bash deontic/tpu_worker.sh"
 
-if [[ $stop$delete && ! $config$workdir$create${overrides[*]} ]]; then
+if [[ $stop$delete && ! $config$sweep$workdir$create${overrides[*]} ]]; then
   [[ ! $stop ]] || on_workers all "[ ! -s deontic/tpu_worker.sh ] || $worker stop"
   [[ ! $delete ]] || tpu_vm delete "$tpu"
   exit

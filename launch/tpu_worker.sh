@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The side of tpu.sh that runs on each worker, in ~/deontic, beside job.sh, code.tgz and files.tgz.
 # gcloud repeats a command whose connection drops, so every action is safe to repeat.
-# Usage: tpu_worker.sh setup | start JOB | status JOB | log | halt | stop
+# Usage: tpu_worker.sh setup | start JOB [K/N] | status JOB | log | halt | stop
 set -eo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 home=$PWD
@@ -37,9 +37,15 @@ start() {
 work() {
   local arguments status=0
   trap : TERM # Outlive the run, to record how it ended.
-  export JAX_PLATFORMS=tpu,cpu DEONTIC_CLUSTER=tpu
+  export JAX_PLATFORMS=tpu,cpu
+  if [[ ! $1 ]]; then
+    export DEONTIC_CLUSTER=tpu
+  elif [[ $1 != 0/1 ]]; then # This host's four chips alone, or it would wait for the whole pod.
+    export TPU_PROCESS_BOUNDS=1,1,1 TPU_CHIPS_PER_PROCESS_BOUNDS=2,2,1 TPU_VISIBLE_CHIPS=0,1,2,3
+  fi
   # shellcheck source=/dev/null
   source ./job.sh
+  [[ ! $1 ]] || arguments+=("--share=$1")
   (cd files && exec "$home/code/.venv/bin/deontic" "${arguments[@]}") || status=$?
   [[ $(<state) == stopped ]] || echo "$status" >state
 }

@@ -197,6 +197,18 @@ check_preemption() { # GRACE_SECONDS
   passed "a job pre-empted with $1 s of grace saves, is requeued, and finishes"
 }
 
+check_sweep() {
+  local job index
+  job=$(PLAN='0,0,143 0' submit --sweep sweep.py) # The last point has the array's own id.
+  await counts deontic 4
+  for index in 0 1 2; do
+    await has_ended "${job}_$index"
+    expect "${job}_$index" "JobState=COMPLETED.*Restarts=$((index / 2))"
+    calls deontic | xargs grep -qzx -- "--index=$index" || fail "point $index did not run"
+  done
+  passed "a sweep is an array, whose interrupted job alone is requeued"
+}
+
 start_cluster
 if (($#)); then
   check_training "$@"
@@ -205,6 +217,7 @@ else
   export DEONTIC=$STAGE/deontic SAVE_SECONDS=3
   unset JAX_PLATFORMS
   check_mistake
+  check_sweep
   check_cancelling
   check_preemption 0
   check_preemption 60

@@ -23,6 +23,8 @@ next() { # COUNTER LIST
 # exit with a status, `wait` for SIGTERM, or lose its machine to a `reboot` or a `preempt`.
 as_deontic() {
   local process=${WORKER:-${SLURM_PROCID:-0}} actions action
+  if [[ $* == *' --list '* ]]; then seq -f '{"index": %g}' "${POINTS:-3}" && exit "${FAIL_LIST:-0}"; fi
+  process=${SLURM_ARRAY_TASK_ID:-$process}
   IFS=, read -ra actions <<<"$(next "$SLURM_JOB_ID.$process" "${PLAN:-0}")"
   action=${actions[process]:-${actions[0]}}
   echo "Process $process does $action."
@@ -39,9 +41,10 @@ as_deontic() {
 }
 
 as_sbatch() {
-  local nodes tasks
+  local nodes tasks last
   while [[ $1 == --* ]]; do
     case $1 in
+      --array=0-*) last=${1##*-} ;;
       --nodes=*) nodes=${1#*=} ;;
       --ntasks-per-node=*) tasks=${1#*=} ;;
       --gpus-per-node=*) export SLURM_GPUS_PER_NODE=${1#*=} ;;
@@ -51,7 +54,10 @@ as_sbatch() {
   done
   cp "$1" "$STAGE/slurm_script" # As Slurm does.
   export SLURM_JOB_ID=7 SLURM_NTASKS=$((nodes * tasks))
-  "$STAGE/slurm_script" "${@:2}" || record failed "$?"
+  for index in $(seq 0 "${last:-0}"); do
+    [[ ! $last ]] || export SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$index
+    "$STAGE/slurm_script" "${@:2}" || record failed "$?"
+  done
 }
 
 as_srun() {

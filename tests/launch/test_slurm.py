@@ -48,3 +48,30 @@ def test_only_an_interrupted_job_is_requeued(stage, status, env, requeued):
 @pytest.mark.parametrize("flag", ["--nodes=0", "--gpus-per-node=a100:4", "--restarts=010"])
 def test_counts_are_checked(stage, flag):
     assert "takes a whole number" in stage.run(*RUN, flag, status=2)
+
+
+SWEEP = ["slurm.sh", "--sweep", "my sweep.py", "--workdir", "runs", "--config.seed=1"]
+
+
+def test_a_sweep_is_an_array_whose_jobs_requeue_alone(stage):
+    stage.run(*SWEEP, PLAN="0,0,143")
+    command = ["sweep", "my sweep.py", "--workdir=runs", "--config.seed=1"]
+    listing, *points = stage.calls("deontic")
+    assert listing.args == [*command, "--list", "--format=jsonl"]
+    assert [call.args for call in points] == [[*command, f"--index={i}"] for i in range(3)]
+    assert not any("DEONTIC_CLUSTER" in call.env for call in points)
+    assert [call.args for call in stage.calls("scontrol")] == [["requeue", "7_2"]]
+
+
+def test_a_point_with_several_tasks_joins_them(stage):
+    stage.run(*SWEEP, "--gpus-per-node=2", POINTS="1")
+    assert stage.calls("deontic")[-1].env["DEONTIC_CLUSTER"] == "slurm"
+
+
+def test_a_sweep_that_cannot_be_listed_is_not_submitted(stage):
+    assert "--array=0-LAST" in stage.run(*SWEEP, "--dry-run")
+    assert "not both" in stage.run(*SWEEP, "--config=normmark", status=2)
+    assert not stage.calls()
+    stage.run(*SWEEP, status=2, FAIL_LIST="2")
+    assert "no points" in stage.run(*SWEEP, status=2, POINTS="0")
+    assert not stage.calls("sbatch")

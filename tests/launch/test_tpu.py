@@ -168,3 +168,30 @@ def test_a_tpu_that_its_owner_deletes_is_not_created_again(stage):
     stage.run(*TPU, "--delete")
     assert follower.wait() == 1
     assert changes(stage) == ["create", "delete"]
+
+
+SWEEP = [*TPU, "--sweep", "my sweep.py", "--workdir", "gs://bucket/sweep"]
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_each_worker_takes_its_share_of_a_sweep_alone(ready, count):
+    (ready.folder / "my sweep.py").touch()
+    ready.run(*SWEEP, WORKERS=str(count))
+    assert workers(ready) == [str(k) for k in range(count)]
+    for call in ready.calls("deontic"):
+        share = f"--share={call.env['WORKER']}/{count}"
+        assert call.args == ["sweep", "my sweep.py", "--workdir=gs://bucket/sweep", share]
+        assert (ready.path / call.env["PWD"] / "my sweep.py").exists()
+        assert "DEONTIC_CLUSTER" not in call.env
+        assert call.env.get("TPU_PROCESS_BOUNDS") == ("1,1,1" if count > 1 else None)
+
+
+def test_a_failed_share_lets_the_others_finish(ready):
+    (ready.folder / "my sweep.py").touch()
+    follower = ready.start(*SWEEP, "--delete", PLAN="1,wait")
+    ready.wait_for("waiting", 1)
+    ready.wait_for("gcloud", len(ready.calls("gcloud")) + 6)  # Two more looks.
+    assert not changes(ready)
+    (ready.path / "over").touch()
+    assert follower.wait() == 1
+    assert not ready.calls("saved")
