@@ -8,6 +8,7 @@ import argparse
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.evaluate import score_rows
 from deontic_jax.cli.options import add_input_options, add_output_options, count, source
 from deontic_jax.cli.output import note, output_format, write_rows
@@ -46,6 +47,8 @@ def run(args: argparse.Namespace) -> None:
     changes |= {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
     if args.encoding:
         changes["data.encoding"] = args.encoding
+
+    reuse_freed_memory()
 
     from deontic_jax.tasks.config import overridden
     from deontic_jax.tasks.registry import read_config

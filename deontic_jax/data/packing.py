@@ -1,8 +1,9 @@
 """Token sequences packed into the rows of a few fixed shapes."""
 
 import dataclasses
+import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -11,8 +12,8 @@ from deontic_jax.models.packed import Packed
 
 _SLACK = 1.04  # Room for a batch that is a little longer than the mean.
 _PER_ROW = 3.5  # With fewer sequences to a row, on average, rows cannot be filled evenly.
-_MIN_WIDTH = 96
-_TOKENS_PER_BATCH = 1536  # Matrix products reach their full rate at about this size.
+_GROWTH = (1, 1.125, 1.25, 1.5, 2.5)
+_MIN_WIDTH, _MOST_PER_ROW = 64, 8  # In inference.
 
 
 class TokenSequence(Protocol):
@@ -38,34 +39,43 @@ class Packer:
         rows = max(int(tokens // max(longest, _PER_ROW * mean)), 1)
         return cls(slots, rows, max(longest, math.ceil(tokens / rows)))
 
-    def __call__(self, sequences: Sequence[TokenSequence]) -> Packed:
-        """A batch that does not fit gets more rows, in coarse steps since each shape compiles."""
-        layout = fill_rows([len(sequence.ids) for sequence in sequences], self.width)
-        rows = self.rows
-        while rows < len(layout):
-            rows += math.ceil(rows / 8)
-        return dataclasses.replace(self, rows=rows).place(sequences, layout)
+    def __call__(
+        self, sequences: Sequence[TokenSequence], slots: Sequence[int] | None = None
+    ) -> Packed:
+        """The sequences take the first slots, or the given ones.
 
-    def place(self, sequences: Sequence[TokenSequence], layout: list[list[int]]) -> Packed:
-        """Writes the sequences into the rows that `layout` gives them."""
+        A batch that does not fit gets more rows. Each shape compiles, so there are at most six.
+        """
+        layout = fill_rows([len(sequence.ids) for sequence in sequences], self.width)
+        ladder = [*(math.ceil(self.rows * growth) for growth in _GROWTH), self.slots]
+        rows = next(rows for rows in ladder if rows >= len(layout))
+        slots = range(len(sequences)) if slots is None else slots
+        in_rows = [{slots[n]: sequences[n] for n in members} for members in layout]
+        return dataclasses.replace(self, rows=rows).place(in_rows)
+
+    def place(self, in_rows: Sequence[Mapping[int, TokenSequence]]) -> Packed:
+        """Writes each row's sequences, which are keyed by their slots."""
         ids, mask, type_ids, positions = np.zeros((4, self.rows, self.width), np.int32)
         starts = np.zeros((self.slots, 2), np.int32)
-        for row, members in enumerate(layout):
+        for row, members in enumerate(in_rows):
             column = 0
-            for n in members:
-                length = len(sequences[n].ids)
+            for slot, sequence in members.items():
+                length = len(sequence.ids)
                 span = (row, slice(column, column + length))
-                ids[span], type_ids[span] = sequences[n].ids, sequences[n].type_ids
-                mask[span], positions[span] = n + 1, np.arange(length)
-                starts[n] = row, column
+                ids[span], type_ids[span] = sequence.ids, sequence.type_ids
+                mask[span], positions[span] = slot + 1, np.arange(length)
+                starts[slot] = row, column
                 column += length
         return Packed(ids, mask, type_ids, positions, starts)
 
 
-def pack_all(sequences: Sequence[TokenSequence]) -> Iterator[tuple[list[int], Packed]]:
+def pack_all(
+    sequences: Sequence[TokenSequence], tokens_per_batch: int = 1024
+) -> Iterator[tuple[list[int], Packed]]:
     """Batches for inference, each with the indices of the sequences in its slots.
 
-    Attention costs more in wide rows, so a sequence goes in the narrowest that holds it.
+    Attention costs more in wide rows, so a sequence goes in the narrowest that holds it. Up to 512
+    tokens there are six shapes: three of the narrowest rows, and one for each doubling.
     """
     by_width: dict[int, list[int]] = {}
     for index, sequence in enumerate(sequences):
@@ -73,17 +83,16 @@ def pack_all(sequences: Sequence[TokenSequence]) -> Iterator[tuple[list[int], Pa
         by_width.setdefault(width, []).append(index)
 
     for width, indices in sorted(by_width.items()):
-        per_row = 8
-        layout = fill_rows([len(sequences[i].ids) for i in indices], width, per_row)
-        full = max(_TOKENS_PER_BATCH // width, 1)
-        rows = next((n for n in (1, max(full // 4, 1)) if len(layout) <= n), full)
-        packer = Packer(rows * per_row, rows, width)
+        layout = fill_rows([len(sequences[i].ids) for i in indices], width, _MOST_PER_ROW)
+        full = max(tokens_per_batch // width, 1)
+        choices = (1, max(full // 4, 1), full) if width == _MIN_WIDTH else (max(full // 2, 1),)
+        rows = next((n for n in choices if len(layout) <= n), choices[-1])
+        packer = Packer(rows * _MOST_PER_ROW, rows, width)
         for first in range(0, len(layout), rows):
-            part = layout[first : first + rows]
-            members = [indices[n] for row in part for n in row]
-            slots = iter(range(len(members)))
-            renumbered = [[next(slots) for _ in row] for row in part]
-            yield members, packer.place([sequences[i] for i in members], renumbered)
+            part = [[indices[n] for n in row] for row in layout[first : first + rows]]
+            slots = itertools.count()
+            in_rows = [{next(slots): sequences[i] for i in row} for row in part]
+            yield [i for row in part for i in row], packer.place(in_rows)
 
 
 def fill_rows(lengths: Sequence[int], width: int, per_row: int | None = None) -> list[list[int]]:

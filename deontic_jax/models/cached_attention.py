@@ -45,7 +45,8 @@ class Attention(nn.Module):
             return split_heads(dense(y), self.num_heads)
 
         def key_and_value() -> tuple[Array, Array]:
-            return project(source, "key"), project(source, "value")
+            # Keys are kept as [head size, token], so that no step has to transpose them all.
+            return project(source, "key").swapaxes(-1, -2), project(source, "value")
 
         if context.slot is None:
             key, value = key_and_value()
@@ -53,17 +54,17 @@ class Attention(nn.Module):
             key, value = self.variable("source", "key_and_value", key_and_value).value
         else:
             key, value = self._cached(key_and_value(), context.slot, visible.shape[-1])
-        scores = jnp.einsum("...qk,...tk->...qt", project(x, "query"), key) * self.scale + bias
+        scores = project(x, "query") @ key * self.scale + bias
         weights = Dropout(self.dropout)(attention_weights(scores, visible), train)
         return merge_heads(weights @ value)
 
     @nn.nowrap
     def _cached(self, new: tuple[Array, Array], slot: Array, size: int) -> tuple[Array, Array]:
-        empty = jnp.zeros((*new[0].shape[:-2], size, self.head_size), new[0].dtype)
-        cache = self.variable("cache", "key_and_value", lambda: (empty, empty))
-        cache.value = jax.tree.map(
-            lambda old, part: jax.lax.dynamic_update_slice_in_dim(old, part, slot, axis=-2),
-            cache.value,
-            new,
+        empty = jnp.zeros((*new[1].shape[:-2], size, self.head_size), new[1].dtype)
+        cache = self.variable("cache", "key_and_value", lambda: (empty.swapaxes(-1, -2), empty))
+        keys, values = cache.value
+        cache.value = (
+            jax.lax.dynamic_update_slice_in_dim(keys, new[0], slot, axis=-1),
+            jax.lax.dynamic_update_slice_in_dim(values, new[1], slot, axis=-2),
         )
         return cache.value

@@ -17,6 +17,8 @@ from jaxtyping import Array, Bool, Float, Int
 # parents[r, i]. The state is the model's own: a search neither reads nor reorders it.
 Step = Callable[[Any, Array, Array, Array], tuple[Array, Any]]
 
+_BLOCK = 128
+
 
 class SpecialTokens(NamedTuple):
     start: int
@@ -183,9 +185,18 @@ def _ban_repeats(scores: Array, sequences: Array, length: Array, size: int) -> A
 
 
 def _top(scores: Array, count: int) -> tuple[Array, Array]:
-    """`top_k` on a matrix, for which the CPU has a kernel much faster than `argmax`."""
-    values, places = jax.lax.top_k(scores.reshape(-1, scores.shape[-1]), count)
-    return values.reshape(*scores.shape[:-1], count), places.reshape(*scores.shape[:-1], count)
+    """`top_k`. Of a long row, only the blocks with the highest maxima can hold a winner."""
+    *batch, size = scores.shape
+    scores, num_blocks = scores.reshape(-1, size), -(-size // _BLOCK)
+    if num_blocks <= count:
+        values, places = jax.lax.top_k(scores, count)
+    else:
+        scores = jnp.pad(scores, [(0, 0), (0, -size % _BLOCK)], constant_values=-jnp.inf)
+        blocks = scores.reshape(-1, num_blocks, _BLOCK)
+        chosen = jnp.sort(jax.lax.top_k(blocks.max(-1), count)[1])  # In order, so ties fall alike.
+        values, within = jax.lax.top_k(_take(blocks, chosen).reshape(len(blocks), -1), count)
+        places = _take(chosen, within // _BLOCK) * _BLOCK + within % _BLOCK
+    return values.reshape(*batch, count), places.reshape(*batch, count)
 
 
 def _take(values: Array, places: Int[Array, "rows n"]) -> Array:

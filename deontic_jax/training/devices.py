@@ -23,25 +23,31 @@ def all_devices() -> list[jax.Device]:
 
 
 def spread(array: np.ndarray) -> jax.Array:
-    """A row on each local device, laid out as pmap returns it, so that steps compile once."""
-    mesh = Mesh(np.array(jax.local_devices()), (AXIS,))
-    return jax.device_put(array, NamedSharding(mesh, PartitionSpec(AXIS)))
+    """A row on each local device."""
+    return jax.device_put(array, _layout(AXIS))
 
 
 def replicate(tree: Any) -> Any:
-    """A copy on every local device."""
-    count = jax.local_device_count()
-    return jax.tree.map(lambda x: spread(np.broadcast_to(x, (count, *np.shape(x)))), tree)
+    """A copy on every local device, for pmap's `in_axes=None`.
+
+    With a device axis in its place, XLA on a CPU copies every array that a step updates.
+    """
+    return jax.device_put(tree, _layout())
 
 
 def to_host(tree: Any) -> Any:
-    """The first device's copy as NumPy arrays. Indexing the device axis would compile."""
-    return jax.tree.map(lambda leaf: np.array(leaf.addressable_shards[0].data)[0], tree)
+    """NumPy copies, which outlive the step that reuses the devices' memory."""
+    return jax.tree.map(np.array, tree)
+
+
+def _layout(*axes: str) -> NamedSharding:
+    """As pmap returns its arrays, so that steps compile once."""
+    return NamedSharding(Mesh(np.array(jax.local_devices()), (AXIS,)), PartitionSpec(*axes))
 
 
 @functools.lru_cache(maxsize=8)
 def _pmapped(predict: Callable[[Params, Any], Any]) -> Callable[[Params, Any], Any]:
-    return jax.pmap(predict, axis_name=AXIS, devices=jax.local_devices())
+    return jax.pmap(predict, AXIS, in_axes=(None, 0), devices=jax.local_devices())
 
 
 class Predictor:

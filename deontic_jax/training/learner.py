@@ -45,13 +45,19 @@ class Learner:
             clip_norm=config.optimizer.clip_norm,
             is_sharded=self._is_sharded,
         )
+        axes = TrainState(None, None, 0 if self._is_sharded else None)  # type: ignore[arg-type]
         self._update = jax.pmap(
-            functools.partial(_update, step), AXIS, devices=all_devices(), donate_argnums=0
+            functools.partial(_update, step),
+            AXIS,
+            in_axes=(axes, None, 0, 0),
+            out_axes=(axes, None),
+            devices=all_devices(),
+            donate_argnums=0,
         )
 
     def place(self, initial: Params, state: TrainState | None = None) -> None:
         """Starts from the initial parameters, or with their frozen ones from a saved state."""
-        flat = flatten_dict(initial, sep="/")
+        flat = flatten_dict(jax.device_get(initial), sep="/")  # Steps must not consume `initial`.
         if state is None:
             zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.shapes)
             state = zeros._replace(trainable={path: flat[path] for path in zeros.trainable})

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import jax
 import numpy as np
 
 from deontic_jax.data.packing import TokenSequence, pack_all
@@ -10,7 +11,8 @@ from deontic_jax.training.task import Predict
 
 def predict_each(predict: Predict, sequences: Sequence[TokenSequence]) -> list[np.ndarray]:
     """Packs the sequences, and returns the row of `predict`'s output that belongs to each."""
-    batches = list(pack_all(sequences))
+    # A CPU's matrix products reach their full rate at a size that would leave an accelerator idle.
+    batches = list(pack_all(sequences, 1024 if jax.default_backend() == "cpu" else 8192))
     outputs = predict(packed for _, packed in batches)
     rows = {
         index: row

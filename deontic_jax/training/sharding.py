@@ -1,7 +1,7 @@
 """Optimizer state in slices over the pmap axis, as in ZeRO (Rajbhandari et al. 2020).
 
 An array is flattened, padded with zeros and cut into one slice for each device. Scalars, such as
-step counts, stay whole. Slices exist only in memory: checkpoints hold the plain arrays.
+step counts, are repeated. Slices exist only in memory: checkpoints hold the plain arrays.
 """
 
 import math
@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from deontic_jax.training import hosts
-from deontic_jax.training.devices import AXIS, replicate, spread, to_host
+from deontic_jax.training.devices import AXIS, spread
 
 
 def slices(array: Any, count: int) -> Any:
@@ -39,7 +39,7 @@ def shard(tree: Any) -> Any:
     count = jax.device_count()
 
     def place(x: np.ndarray) -> jax.Array:
-        return spread(slices(x, count)[hosts.own_share(count)]) if x.ndim else replicate(x)
+        return spread((slices(x, count) if x.ndim else np.full(count, x))[hosts.own_share(count)])
 
     return jax.tree.map(place, tree)
 
@@ -48,6 +48,6 @@ def unshard(tree: Any, like: Any) -> Any:
     """The reverse, one array at a time. Every host must call it."""
 
     def collect(x: jax.Array, plain: Any) -> np.ndarray:
-        return joined(hosts.concatenate(np.array(x)), plain.shape) if plain.ndim else to_host(x)
+        return joined(hosts.concatenate(np.array(x)), plain.shape)
 
     return jax.tree.map(collect, tree, like)

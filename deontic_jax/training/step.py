@@ -78,7 +78,7 @@ class Step:
         terms = jax.lax.psum(terms, AXIS)
         if self.is_sharded:
             grads = jax.tree.map(sharding.summed_slice, grads)
-        else:
+        elif jax.lax.axis_size(AXIS) > 1:  # On one device it would be a copy.
             grads = jax.lax.psum(grads, AXIS)
         weight = terms["loss"].weight
         return optax.tree.scale(1 / jnp.where(weight > 0, weight, 1), grads), terms

@@ -32,6 +32,13 @@ def test_a_batch_that_overflows_grows_and_loses_nothing():
     assert unpacked(Packer(slots=6, rows=1, width=10)(given), 6) == [t.ids for t in given]
 
 
+def test_any_rows_take_at_most_six_shapes_in_training_and_in_inference():
+    rng, pack = np.random.default_rng(0), Packer(slots=64, rows=8, width=20)
+    assert len({pack(sequences([20] * n)).input_ids.shape for n in range(65)}) == 6
+    sets = (sequences(rng.integers(1, top, n)) for top in (30, 513) for n in (1, 2, 7, 30, 99))
+    assert len({packed.input_ids.shape for given in sets for _, packed in pack_all(given)}) == 6
+
+
 def test_rows_are_filled_exactly_where_greedy_filling_is_not():
     lengths = [5, 4, 4, 3, 2, 2]
     assert [sum(lengths[i] for i in row) for row in fill_rows(lengths, 10)] == [10, 10]

@@ -56,6 +56,6 @@ def tag_turn(
 ) -> tuple[Carry, Float[Array, " k"]]:
     """The probability of each label for the next turn of a dialogue."""
     net = model.bind({"params": params})
-    belief = jnp.exp(log_belief(net, net.features(encoding, carry, train=False), carry))
+    belief = jnp.exp(log_belief(net, net.features(encoding, carry.encoding, train=False), carry))
     unused = carry.latents[0]  # q(c) does not depend on z.
     return advance(model.config, carry, encoding, c=belief, belief=belief, z=unused), belief

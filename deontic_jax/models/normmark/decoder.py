@@ -1,17 +1,21 @@
 """p(s | z, c): an LSTM whose first two inputs are z and c."""
 
+import functools
+
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Float, Int
+import numpy as np
+from jaxtyping import Array, Bool, Float, Int
 
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.normmark.distributions import one_hot_or_nan
+from deontic_jax.models.packed import Packed
 
 PADDING, END, UNKNOWN = 0, 1, 2
 NUM_RESERVED = 3
 
-State = tuple[Float[Array, " d"], Float[Array, " d"]]
+State = tuple[Float[Array, "*b d"], Float[Array, "*b d"]]
 
 
 class Decoder(nn.Module):
@@ -39,8 +43,24 @@ class Decoder(nn.Module):
         words = self.dropout(self.words(tokens[:-1]), train)
         _, outputs = self._read(self._blank(), jnp.concatenate([self._prompt(z, c), words]))
         logits = self._logits(outputs[1:], z, c)  # The output at c predicts the first word.
-        chosen = jnp.sum(logits * one_hot_or_nan(tokens, self.vocab_size), axis=-1)
-        return jnp.sum((chosen - jax.nn.logsumexp(logits, axis=-1)) * (tokens != PADDING))
+        return _log_probability(logits, tokens).sum()
+
+    def packed(
+        self, words: Packed, z: Float[Array, "n z"], c: Float[Array, "n k"], train: bool
+    ) -> Float[Array, " n"]:
+        """The same for n packed sentences, each after one `PADDING` that stands for z's step."""
+        tokens, owner, position = (
+            words.input_ids.T,
+            words.attention_mask.T - 1,
+            words.position_ids.T,
+        )
+        inputs = self.dropout(self.words(jnp.roll(tokens, 1, axis=0)), train)
+        prompts = self._prompt(z, c)[jnp.minimum(position, 1), owner]
+        inputs = jnp.where(position[..., None] < 2, prompts, inputs)
+        _, outputs = self._read(self._blank(tokens.shape[1]), inputs, position[..., None] == 0)
+        owner = owner.ravel()
+        logits = self._logits(outputs.reshape(-1, self.size), z[owner], c[owner])
+        return jax.ops.segment_sum(_log_probability(logits, tokens.ravel()), owner, len(z))
 
     def sample(
         self,
@@ -67,24 +87,50 @@ class Decoder(nn.Module):
 
     def _logits(self, outputs: Float[Array, "*l d"], z: Array, c: Array) -> Float[Array, "*l v"]:
         if self.skip:
-            outputs += self.shortcut(jnp.concatenate([z, c]))
+            outputs += self.shortcut(jnp.concatenate([z, c], axis=-1))
         return self.output(outputs)
 
-    def _prompt(self, z: Float[Array, " z"], c: Float[Array, " k"]) -> Float[Array, "2 d"]:
+    def _prompt(self, z: Float[Array, "*n z"], c: Float[Array, "*n k"]) -> Float[Array, "2 *n d"]:
         return jnp.stack([self.from_latent(z), self.from_label(c)])
 
-    def _blank(self) -> State:
-        return jnp.zeros(self.size), jnp.zeros(self.size)
+    def _blank(self, *rows: int) -> State:
+        return jnp.zeros((*rows, self.size)), jnp.zeros((*rows, self.size))
 
-    def _read(self, state: State, inputs: Float[Array, "l d"]) -> tuple[State, Float[Array, "l d"]]:
+    def _read(
+        self,
+        state: State,
+        inputs: Float[Array, "l *b d"],
+        is_first: Bool[Array, "l *b 1"] | None = None,
+    ) -> tuple[State, Float[Array, "l *b d"]]:
         """The LSTM. The inputs' share of the gates is one matrix product, outside the scan."""
+        recurrent = self.recurrent
 
-        def step(state: State, from_input: Array) -> tuple[State, Array]:
-            cell, output = state
-            write, forget, content, show = jnp.split(from_input + output @ self.recurrent, 4)
-            # The offset keeps z and c in the cell while training begins.
-            cell = nn.sigmoid(forget + 2) * cell + nn.sigmoid(write) * jnp.tanh(content)
-            output = nn.sigmoid(show) * jnp.tanh(cell)
+        # Keeping only the products for the gradient is faster than keeping every gate.
+        @functools.partial(
+            jax.checkpoint, policy=jax.checkpoint_policies.dots_saveable, prevent_cse=False
+        )
+        def step(state: State, now: tuple[Array, Array | None]) -> tuple[State, Array]:
+            from_input, restart = now
+            cell, output = state if restart is None else (jnp.where(restart, 0, x) for x in state)
+            write, forget, content, show = _gates(from_input + output @ recurrent)
+            cell = forget * cell + write * content
+            output = show * jnp.tanh(cell)
             return (cell, output), output
 
-        return jax.lax.scan(step, state, self.input_gates(inputs))
+        return jax.lax.scan(step, state, (self.input_gates(inputs), is_first))
+
+
+def _gates(x: Float[Array, "*b 4*d"]) -> tuple[Array, Array, Array, Array]:
+    """σ(x), σ(x + 2), tanh(x) and σ(x) of its quarters, in one pass: σ(x) = (tanh(x/2) + 1) / 2.
+
+    The forget gate's offset keeps z and c in the cell while training begins.
+    """
+    scale, offset = np.repeat(np.float32([[0.5, 0.5, 1, 0.5], [0, 1, 0, 0]]), x.shape[-1] // 4, 1)
+    write, forget, content, show = jnp.split(jnp.tanh(x * scale + offset), 4, axis=-1)
+    return (write + 1) / 2, (forget + 1) / 2, content, (show + 1) / 2
+
+
+def _log_probability(logits: Float[Array, "*b v"], tokens: Int[Array, "*b"]) -> Float[Array, "*b"]:
+    """Zero for `PADDING`."""
+    chosen = jnp.sum(logits * one_hot_or_nan(tokens, logits.shape[-1]), axis=-1)
+    return (chosen - jax.nn.logsumexp(logits, axis=-1)) * (tokens != PADDING)

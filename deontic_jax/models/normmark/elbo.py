@@ -5,6 +5,7 @@ labelled:    E[log p(s | z, c)] − KL[q(z | s, z₋) ‖ p(z | z₋)] + log p(c
 """
 
 import functools
+from collections.abc import Callable
 from typing import NamedTuple
 
 import jax
@@ -20,6 +21,7 @@ from deontic_jax.models.normmark.distributions import (
     one_hot_or_nan,
 )
 from deontic_jax.models.normmark.network import Carry, NormMark
+from deontic_jax.models.packed import Packed
 
 
 class Turns(NamedTuple):
@@ -51,12 +53,77 @@ def turn_elbo(
     model: NormMark, params: Params, carry: Carry, turn: Turns, key: jax.Array, train: bool = False
 ) -> tuple[Carry, Terms]:
     """One turn's terms, and the carry for the next. `train` turns dropout on."""
-    config = model.config
-    z_key, c_key, dropout_key = jax.random.split(key, 3)
-    net = model.bind({"params": params}, rngs={"dropout": dropout_key})
-    turn = jax.tree.map(lambda field: jnp.where(turn.is_real, field, jnp.zeros_like(field)), turn)
-    h = net.features(turn.encoding, carry, train)
+    net, turn = _bound(model, params, key), _blank_if_padding(turn)
+    h = net.features(turn.encoding, carry.encoding, train)
+    carry, (terms, z, c) = _chain_terms(net, carry, turn, h, key)
+    return carry, terms._replace(reconstruction=_reconstruction(net, turn, z, c, train))
 
+
+@functools.partial(jax.jit, static_argnames=("model", "train"))
+def dialogue_elbo(
+    model: NormMark, params: Params, turns: Turns, key: jax.Array, train: bool = False
+) -> Terms:
+    """The terms of each turn of one dialogue, as a scan of `turn_elbo` gives them.
+
+    Add `vmap` for a batch. The n-th real turn draws from `fold_in(key, n)`, so padding anywhere
+    changes nothing.
+    """
+
+    @jax.vmap
+    def of_turn(turn: Turns, z: Array, c: Array, key: jax.Array) -> Array:
+        return _reconstruction(_bound(model, params, key), _blank_if_padding(turn), z, c, train)
+
+    terms, z, c = _scan_chain(model, params, turns, key, train)
+    return terms._replace(reconstruction=of_turn(turns, z, c, _keys(key, turns)))
+
+
+def packed_elbo(
+    model: NormMark,
+    params: Params,
+    turns: Turns,
+    words: Packed,
+    key: jax.Array,
+    train: bool = False,
+) -> Terms:
+    """`dialogue_elbo` for a batch [dialogue, turn], with no work spent on padding between words.
+
+    `words` takes the place of `turns.tokens`. Its sequence n is `PADDING`, then the tokens of the
+    batch's n-th turn, counted row by row. A turn with no sequence has a reconstruction of zero.
+    """
+    key, chain_key = jax.random.split(key)
+    scan = functools.partial(_scan_chain, model, params, train=train)
+    terms, z, c = jax.vmap(scan)(turns, jax.random.split(chain_key, len(turns.is_real)))
+    z, c = z.reshape(-1, z.shape[-1]), c.reshape(-1, c.shape[-1])
+    net = _bound(model, params, key)
+    log_p_s = _over_c(model, lambda c: net.decoder.packed(words, z, c, train), c)
+    return terms._replace(reconstruction=log_p_s.reshape(turns.is_real.shape))
+
+
+def _scan_chain(
+    model: NormMark, params: Params, turns: Turns, key: jax.Array, train: bool
+) -> tuple[Terms, Array, Array]:
+    """`_chain_terms` along a dialogue. The features need no carry, so they come first, batched."""
+    turns, keys = jax.vmap(_blank_if_padding)(turns), _keys(key, turns)
+
+    @jax.vmap
+    def features(encoding: Array, previous: Array, key: jax.Array) -> Array:
+        return _bound(model, params, key).features(encoding, previous, train)
+
+    def step(carry: Carry, inputs: tuple[Turns, Array, jax.Array]) -> tuple[Carry, tuple]:
+        return _chain_terms(model.bind({"params": params}), carry, *inputs)
+
+    h = features(turns.encoding, _previous(turns), keys)
+    turns = turns._replace(encoding=turns.encoding[:, :0])  # Read by now, and costly to carry.
+    start = model.start(params)._replace(encoding=turns.encoding[0])
+    return jax.lax.scan(step, start, (turns, h, keys))[1]
+
+
+def _chain_terms(
+    net: NormMark, carry: Carry, turn: Turns, h: Array, key: jax.Array
+) -> tuple[Carry, tuple[Terms, Array, Array]]:
+    """Every term but reconstruction, and the z and c that it is to be given."""
+    config = net.config
+    z_key, c_key, _ = jax.random.split(key, 3)
     q_z = net.q_z(h, carry.latents)
     z = q_z.sample(z_key)
 
@@ -64,44 +131,58 @@ def turn_elbo(
     log_p_c, log_q_c = net.log_p_c(earlier), net.log_q_c(h, earlier)
     log_marginal = chain.mixture(weights, log_q_c)
     gold = jnp.where(turn.is_labelled, one_hot_or_nan(turn.label, config.num_labels), 0)
-    c = jnp.where(turn.is_labelled, gold, gumbel_softmax(c_key, log_marginal, config.temperature))
-
-    def log_p_s(c: Array) -> Array:
-        return net.decoder(turn.tokens, z, c, train)
-
-    if config.exact_sum:
-        q_c = jnp.where(turn.is_labelled, gold, jnp.exp(log_marginal))
-        reconstruction = q_c @ jax.vmap(log_p_s)(jnp.eye(config.num_labels))
-        c = q_c if config.order == 1 else c  # Only a first-order chain can be summed out.
-    else:
-        reconstruction = log_p_s(c)
+    drawn = jnp.where(
+        turn.is_labelled, gold, gumbel_softmax(c_key, log_marginal, config.temperature)
+    )
+    c = jnp.where(turn.is_labelled, gold, jnp.exp(log_marginal)) if config.exact_sum else drawn
 
     log_belief = chain.log_belief(net, h, carry)
     terms = Terms(
-        reconstruction=reconstruction,
+        reconstruction=jnp.zeros(()),
         kl_z=gaussian_kl(q_z, net.p_z(carry.latents)),
         kl_c=jnp.where(turn.is_labelled, 0, weights @ categorical_kl(log_q_c, log_p_c)),
         log_p_c=weights @ log_p_c @ gold,
         log_q_c=weights @ log_q_c @ gold,
         log_belief=log_belief @ gold,
     )
-    after = chain.advance(config, carry, turn.encoding, c=c, belief=jnp.exp(log_belief), z=z)
+    passed_on = c if config.order == 1 else drawn  # Only a first-order chain can be summed out.
+    after = chain.advance(
+        config, carry, turn.encoding, c=passed_on, belief=jnp.exp(log_belief), z=z
+    )
     skipped = carry, jax.tree.map(jnp.zeros_like, terms)
-    return jax.tree.map(functools.partial(jnp.where, turn.is_real), (after, terms), skipped)
+    after, terms = jax.tree.map(functools.partial(jnp.where, turn.is_real), (after, terms), skipped)
+    return after, (terms, z, c)
 
 
-@functools.partial(jax.jit, static_argnames=("model", "train"))
-def dialogue_elbo(
-    model: NormMark, params: Params, turns: Turns, key: jax.Array, train: bool = False
-) -> Terms:
-    """The terms of each turn of one dialogue. Add `vmap` for a batch.
+def _reconstruction(net: NormMark, turn: Turns, z: Array, c: Array, train: bool) -> Array:
+    """E[log p(s | z, c)]"""
+    return _over_c(net, lambda c: net.decoder(turn.tokens, z, c, train), c)
 
-    The n-th real turn draws from `fold_in(key, n)`, so padding anywhere changes nothing.
-    """
 
-    def step(carry: Carry, inputs: tuple[Turns, Array]) -> tuple[Carry, Terms]:
-        turn, n = inputs
-        return turn_elbo(model, params, carry, turn, jax.random.fold_in(key, n), train)
+def _over_c(
+    model: NormMark, log_p_s: Callable[[Array], Array], c: Float[Array, "*n k"]
+) -> Float[Array, "*n"]:
+    """c is a sample or, under `exact_sum`, a distribution to sum over."""
+    if not model.config.exact_sum:
+        return log_p_s(c)
+    for_each = jax.vmap(lambda label: log_p_s(jnp.broadcast_to(label, c.shape)), out_axes=-1)
+    return jnp.sum(c * for_each(jnp.eye(c.shape[-1])), axis=-1)
 
-    numbers = jnp.cumsum(turns.is_real) - turns.is_real
-    return jax.lax.scan(step, model.start(params), (turns, numbers))[1]
+
+def _keys(key: jax.Array, turns: Turns) -> jax.Array:
+    return jax.vmap(jax.random.fold_in, (None, 0))(key, jnp.cumsum(turns.is_real) - turns.is_real)
+
+
+def _bound(model: NormMark, params: Params, key: jax.Array) -> NormMark:
+    return model.bind({"params": params}, rngs={"dropout": jax.random.split(key, 3)[2]})
+
+
+def _blank_if_padding(turn: Turns) -> Turns:
+    return jax.tree.map(lambda field: jnp.where(turn.is_real, field, jnp.zeros_like(field)), turn)
+
+
+def _previous(turns: Turns) -> Float[Array, "t d"]:
+    """For each turn, the encoding of the last real one before it; zeros for the first."""
+    latest = jax.lax.cummax(jnp.where(turns.is_real, jnp.arange(len(turns.is_real)), -1))
+    before = jnp.append(-1, latest[:-1])
+    return jnp.where(before[:, None] >= 0, turns.encoding[before], 0)

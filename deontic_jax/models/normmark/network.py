@@ -81,7 +81,7 @@ class NormMark(nn.Module):
     def __call__(self) -> None:
         """Touches every parameter, for `init`."""
         carry = self.start({"first_latent": self.first_latent})
-        h = self.features(carry.encoding, carry, train=False)
+        h = self.features(carry.encoding, carry.encoding, train=False)
         self.log_p_c(carry.labels), self.p_z(carry.latents)
         c, z = self.log_q_c(h, carry.labels), self.q_z(h, carry.latents).mean
         self.decoder(jnp.zeros(2, int), z, c, train=False)
@@ -94,10 +94,12 @@ class NormMark(nn.Module):
         latents = jnp.tile(params["first_latent"], (config.order, 1))
         return Carry(no_turn, no_turn, latents, jnp.zeros(config.encoding_size))
 
-    def features(self, encoding: Float[Array, " d"], carry: Carry, train: bool) -> Array:
+    def features(
+        self, encoding: Float[Array, " d"], previous: Float[Array, " d"], train: bool
+    ) -> Array:
         """What the posteriors read of the turn s."""
-        h = jnp.stack([encoding, carry.encoding]) if self.config.extended else encoding
-        h = self.dropout(h.ravel(), train)
+        h = jnp.concatenate([encoding, previous]) if self.config.extended else encoding
+        h = self.dropout(h, train)
         return self.dropout(nn.gelu(self.shared(h)), train) if self.config.shared_size else h
 
     def log_p_c(self, labels: Float[Array, "*b order k+1"]) -> Float[Array, "*b k"]:

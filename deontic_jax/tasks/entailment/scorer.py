@@ -133,6 +133,11 @@ class Scorer:
         )
         return scorer, stored.calibration
 
+    def forget(self) -> None:
+        """Drops the readings and logits that are kept for rows that repeat."""
+        self._known.clear()
+        self.read.cache_clear()
+
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with no operator or no action."""
         p_operator = np.array([case.p_operator for case in cases]).reshape(-1, len(POLARITIES))

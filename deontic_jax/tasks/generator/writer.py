@@ -21,9 +21,10 @@ log = logging.getLogger(__name__)
 
 DEFAULT_MODEL = "google-t5/t5-small"
 
-_WIDTHS = (16, 32, 128)  # Few, as each compiles. The last is the longest input.
+# Six shapes, as each compiles: these for full batches, and the last two for a few rows.
+_WIDTHS = (12, 16, 20, 32, 128)
 _GROWTH = 16  # How many tokens longer than its padded input a norm may be.
-_ROWS, _FEW_ROWS = 64, 8
+_ROWS, _FEW_ROWS = 64, 8  # With beams, half as many rows fill the matrix products.
 
 Inputs = tuple[np.ndarray, np.ndarray]  # Ids and mask, [rows, width].
 
@@ -69,6 +70,7 @@ class Writer:
     def __init__(self, predict: Predict, model: NormModel, tokenizer: Tokenizer):
         self._predict, self._tokenizer, self._config = predict, tokenizer, model.seq2seq.config
         self._widths = [min(width, self._config.max_length) for width in _WIDTHS]
+        self._rows = _ROWS if model.num_beams == 1 else _ROWS // 2
 
     def __call__(self, judgments: Sequence[str], behaviors: Sequence[str]) -> list[str]:
         """One norm for each row, or "" and a warning where part of it would be lost."""
@@ -104,9 +106,10 @@ class Writer:
         waiting = sorted(ids, key=lambda text: -len(ids[text]))
         first = 0
         while first < len(waiting):
-            width = next(width for width in self._widths if width >= len(ids[waiting[first]]))
-            is_few = len(waiting) <= 2 * _FEW_ROWS or width > _WIDTHS[-2]
-            rows = _FEW_ROWS if is_few else _ROWS
+            length = len(ids[waiting[first]])
+            is_few = len(waiting) <= 2 * _FEW_ROWS or length > _WIDTHS[-2]
+            width = next(width for width in self._widths[-2 if is_few else 0 :] if width >= length)
+            rows = _FEW_ROWS if is_few else self._rows
             yield waiting[first : first + rows], (rows, width)
             first += rows
 

@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Bool, Float, Int
 
 from deontic_jax.data.packing import Packer
+from deontic_jax.models.normmark.decoder import PADDING
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tasks.dialogues.windows import Window
@@ -17,11 +18,17 @@ from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 class Batch(NamedTuple):
     source: Any  # The real turns in order: pooled states, or `Packed` tokens to encode.
     roles: Float[Any, "w t roles"]
-    tokens: Int[Any, "w t l"]  # For the decoder.
+    words: Packed  # The scored turns, for the decoder, as `packed_elbo` takes them.
     label: Int[Any, "w t"]
     is_labelled: Bool[Any, "w t"]
     is_real: Bool[Any, "w t"]
     is_scored: Bool[Any, "w t"]  # Real, and not a lead-in.
+
+
+def as_sentences(tokens: Int[np.ndarray, "n l"]) -> list[Tokens]:
+    """Padded rows of the decoder's tokens as sequences to pack."""
+    sentences = ([PADDING, *row[row != PADDING].tolist()] for row in tokens)
+    return [Tokens(ids, [0] * len(ids), was_cut=False) for ids in sentences]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -30,14 +37,21 @@ class TurnTable:
 
     rows: Mapping[str, int]
     encoder_tokens: Sequence[Tokens]
-    decoder_tokens: np.ndarray
+    decoder_tokens: Sequence[Tokens]
     pooled: np.ndarray | None  # None while the encoder is trained.
     vocabulary: Vocabulary
     labels: Sequence[str]
 
-    def lengths(self, window: Window) -> list[int]:
+    def size(self, window: Window) -> int:
+        """In tokens of the encoder if it runs, since it then costs most, or else of the decoder."""
+        return sum(self._encoded(window) if self.pooled is None else self._decoded(window))
+
+    def _encoded(self, window: Window) -> list[int]:
         turns = window.lead_in + window.turns
         return [len(self.encoder_tokens[self.rows[turn.text]].ids) for turn in turns]
+
+    def _decoded(self, window: Window) -> list[int]:
+        return [len(self.decoder_tokens[self.rows[turn.text]].ids) for turn in window.turns]
 
     def collator(
         self, examples: Sequence[Window], capacity: int
@@ -45,8 +59,14 @@ class TurnTable:
         lead_in = max(len(window.lead_in) for window in examples)
         shape = capacity, lead_in + max(len(window.turns) for window in examples)
         slots = shape[0] * shape[1]
-        lengths = [length for window in examples for length in self.lengths(window)]
-        pack = Packer.fitted(lengths, slots, fill=len(lengths) / (len(examples) * shape[1]))
+
+        encoded = [length for window in examples for length in self._encoded(window)]
+        decoded = [length for window in examples for length in self._decoded(window)]
+        most_turns = len(examples) * shape[1]
+        pack = Packer.fitted(encoded, slots, fill=len(encoded) / most_turns)
+        # Where batches are balanced for the encoder, spare room keeps the decoder to one shape.
+        fill = len(decoded) / most_turns * (1.2 if self.pooled is None else 1)
+        pack_words = Packer.fitted(decoded, slots, fill)
         label_ids = {label: i for i, label in enumerate(self.labels)}
 
         def collate(windows: Sequence[Window]) -> Batch:
@@ -64,15 +84,17 @@ class TurnTable:
             if self.pooled is None:
                 source: np.ndarray | Packed = pack([self.encoder_tokens[row] for row in rows])
             else:
-                source = np.pad(self.pooled[rows], [(0, slots - len(rows)), (0, 0)])
+                source = self.pooled[rows + [0] * (slots - len(rows))]
+            is_scored = is_real & (np.arange(shape[1]) >= lead_in)
+            scored = [self.decoder_tokens[self.rows[t.text]] for w in windows for t in w.turns]
             return Batch(
                 source=source,
                 roles=spread(self.vocabulary.role_features(turns)),
-                tokens=spread(self.decoder_tokens[rows]),
+                words=pack_words(scored, np.flatnonzero(is_scored)),
                 label=spread(np.array([label_ids.get(t.label or "", 0) for t in turns], np.int32)),
                 is_labelled=spread(np.array([turn.label in label_ids for turn in turns], bool)),
                 is_real=is_real,
-                is_scored=is_real & (np.arange(shape[1]) >= lead_in),
+                is_scored=is_scored,
             )
 
         return collate

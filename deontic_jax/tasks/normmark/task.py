@@ -12,7 +12,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.models.layers import Params
-from deontic_jax.models.normmark.elbo import Turns, dialogue_elbo
+from deontic_jax.models.normmark.elbo import Turns, packed_elbo
 from deontic_jax.models.normmark.objective import Objective
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.hub import ModelFiles
@@ -27,7 +27,7 @@ from deontic_jax.tasks.dialogues.windows import (
     label_counts,
     training_windows,
 )
-from deontic_jax.tasks.normmark.batches import Batch, TurnTable
+from deontic_jax.tasks.normmark.batches import Batch, TurnTable, as_sentences
 from deontic_jax.tasks.normmark.encodings import EncodingCache
 from deontic_jax.tasks.normmark.model import DialogueModel
 from deontic_jax.tasks.normmark.tagging import Tagging, turns_of
@@ -54,7 +54,7 @@ class NormMarkTask:
         self.examples = labelled * max(math.ceil(wanted / len(labelled)), 1) + unlabelled
 
         settings = config.objective.to_dict()
-        self._class_weights = class_weights(list(counts.values()), settings.pop("class_balance"))
+        self.class_weights = class_weights(list(counts.values()), settings.pop("class_balance"))
         self._objective = Objective(**settings)
 
         tokenizer = Tokenizer.load(name)
@@ -83,7 +83,7 @@ class NormMarkTask:
         self._table = TurnTable(
             rows={text: row for row, text in enumerate(texts)},
             encoder_tokens=tokens,
-            decoder_tokens=vocabulary.to_decoder(words, data.decoder_length),
+            decoder_tokens=as_sentences(vocabulary.to_decoder(words, data.decoder_length)),
             pooled=pooled,
             vocabulary=vocabulary,
             labels=self.labels,
@@ -137,7 +137,7 @@ class NormMarkTask:
         return config.optimizer.learning_rate if path.startswith("normmark/") else 0.0
 
     def size(self, example: Window) -> int:
-        return sum(self._table.lengths(example))
+        return self._table.size(example)
 
     def collator(self, capacity: int) -> Callable[[Sequence[Window]], Batch]:
         return self._table.collator(self.examples, capacity)
@@ -151,13 +151,11 @@ class NormMarkTask:
             pooled = self._model.encoder(params["backbone"], pooled, dropout=encoder_key)
         slot = jnp.cumsum(batch.is_real).reshape(batch.is_real.shape) - 1
         encodings = self._model.encodings(params, jnp.asarray(pooled)[slot], batch.roles)
-        turns = Turns(encodings, batch.tokens, batch.label, batch.is_labelled, batch.is_real)
-
-        elbo = functools.partial(
-            dialogue_elbo, self._model.normmark, params["normmark"], train=True
-        )
-        terms = jax.vmap(elbo)(turns, jax.random.split(key, len(encodings)))
-        objective = self._objective(terms, turns, jnp.asarray(self._class_weights), progress)
+        no_tokens = jnp.zeros((*slot.shape, 0), int)
+        turns = Turns(encodings, no_tokens, batch.label, batch.is_labelled, batch.is_real)
+        normmark = self._model.normmark
+        terms = packed_elbo(normmark, params["normmark"], turns, batch.words, key, train=True)
+        objective = self._objective(terms, turns, jnp.asarray(self.class_weights), progress)
 
         def over(mask: jax.Array, values: jax.Array) -> Average:
             return Average(jnp.sum(values * mask), jnp.sum(mask, dtype=jnp.float32))

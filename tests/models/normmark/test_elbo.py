@@ -9,6 +9,8 @@ import pytest
 from scipy import special, stats
 
 from deontic_jax import NormMark, NormMarkConfig, Turns, dialogue_elbo, turn_elbo
+from deontic_jax.data.batching import stack
+from deontic_jax.data.packing import Packer
 from deontic_jax.models.normmark import chain
 from deontic_jax.models.normmark.distributions import (
     Gaussian,
@@ -16,9 +18,10 @@ from deontic_jax.models.normmark.distributions import (
     gaussian_kl,
     gumbel_softmax,
 )
-from deontic_jax.models.normmark.elbo import Terms
+from deontic_jax.models.normmark.elbo import Terms, packed_elbo
 from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
 from deontic_jax.models.normmark.objective import Objective
+from deontic_jax.tasks.normmark.batches import as_sentences
 
 KEY = jax.random.key(0)
 TINY = NormMarkConfig(
@@ -52,18 +55,39 @@ def close(a, b, atol=1e-5):
     jax.tree.map(lambda x, y: np.testing.assert_allclose(x, y, atol=atol, rtol=1e-5), a, b)
 
 
-@pytest.mark.parametrize("changes", [{}, {"order": 3, "extended": True, "exact_sum": True}])
+@pytest.mark.parametrize(
+    "changes", [{}, {"order": 3, "extended": True, "exact_sum": True, "encoding_dropout": 0.3}]
+)
 def test_the_scan_equals_a_plain_loop(changes):
     model, params = make(**changes)
     turns = dialogue([0, None, None, 2, None])
-    scanned = dialogue_elbo(model, params, turns, KEY)
-    carry, step = model.start(params), jax.jit(turn_elbo, static_argnums=0)
+    scanned = dialogue_elbo(model, params, turns, KEY, train=True)
+    carry, step = model.start(params), jax.jit(turn_elbo, static_argnums=(0, 5))
     for n in range(5):
         turn = Turns(*(field[n] for field in turns))
-        carry, terms = step(model, params, carry, turn, jax.random.fold_in(KEY, n))
+        carry, terms = step(model, params, carry, turn, jax.random.fold_in(KEY, n), True)
         close(terms, Terms(*(np.asarray(field)[n] for field in scanned)))
     assert (np.asarray(scanned.kl_c) > 0).tolist() == (~turns.is_labelled).tolist()
     assert (np.asarray(scanned.log_p_c) < 0).tolist() == turns.is_labelled.tolist()
+
+
+@pytest.mark.parametrize("changes", [{"decoder_skip": True, "extended": True}, {"exact_sum": True}])
+def test_packed_words_give_the_terms_and_gradient_of_padded_ones(changes):
+    model, params = make(**changes)
+    batch = stack([dialogue([0, None, 1], seed=1), dialogue([None, 2], seed=2)])
+    sentences = as_sentences(batch.tokens[batch.is_real])
+    words = Packer(slots=6, rows=3, width=9)(sentences, np.flatnonzero(batch.is_real))
+    keys = jax.random.split(jax.random.split(KEY)[1], 2)
+
+    def with_gradient(terms_of):
+        gradient = jax.grad(lambda params: terms_of(params).elbo.sum())
+        return jax.jit(lambda params: (terms_of(params), gradient(params)))(params)
+
+    close(
+        with_gradient(lambda p: packed_elbo(model, p, batch, words, KEY)),
+        with_gradient(lambda p: jax.vmap(lambda *x: dialogue_elbo(model, p, *x))(batch, keys)),
+        atol=1e-4,
+    )
 
 
 def test_the_kl_terms_equal_sampled_estimates():

@@ -1,0 +1,45 @@
+"""`remat` and `dtype` in every family, against the plain model."""
+
+import dataclasses
+from pathlib import Path
+
+import jax
+import numpy as np
+import optax
+import pytest
+
+from deontic_jax import load
+
+REFERENCES = Path(__file__).parents[1] / "reference"
+IDS = np.random.default_rng(0).integers(3, 20, (2, 6))
+
+
+def variant(model, **changes):
+    return model.clone(config=dataclasses.replace(model.config, **changes))
+
+
+def loss(model, params):
+    rngs = {"dropout": jax.random.key(0)}
+    return (model.apply({"params": params}, IDS, train=True, rngs=rngs) ** 2).mean()
+
+
+@pytest.mark.parametrize("family", ["albert", "deberta", "gpt-neo", "t5", "bart"])
+def test_remat_gives_the_same_gradient_under_the_same_dropout(family):
+    model, params = load(REFERENCES / family)
+    model = variant(model, dropout=0.2)
+    gradient = jax.jit(jax.grad(loss, 1), static_argnums=0)
+    plain, lean = gradient(model, params), gradient(variant(model, remat=True), params)
+    assert optax.tree.norm(optax.tree.sub(plain, lean)) < 1e-5 * optax.tree.norm(plain)
+
+
+@pytest.mark.parametrize("family", ["bert", "deberta", "gpt-neo", "flan-t5", "bart"])
+def test_bfloat16_serves_every_product_in_the_layers_and_gives_float32_logits(family):
+    model, params = load(REFERENCES / family)
+    narrow = variant(model, dtype="bfloat16")
+    program = jax.make_jaxpr(narrow.apply)({"params": params}, IDS)
+    products = [e for e in program.eqns if e.primitive.name == "dot_general"]
+    wide = [e for e in products if e.invars[0].aval.dtype == np.float32]
+    assert len(wide) <= 2 < len(products)  # The head's.
+    ours, plain = (jax.jit(m.apply)({"params": params}, IDS) for m in (narrow, model))
+    assert ours.dtype == np.float32
+    assert np.linalg.norm(ours - plain) < 0.1 * np.linalg.norm(plain)
