@@ -15,7 +15,7 @@ from deontic_jax.data.batching import deal, stack
 from deontic_jax.data.packing import Packer
 from deontic_jax.tasks.entailment.task import EntailmentTask
 from deontic_jax.training.devices import AXIS, Predictor, replicate, to_host
-from deontic_jax.training.step import gradients
+from deontic_jax.training.step import Step, TrainState
 
 config = ConfigDict(json.loads(sys.argv[1]))
 task = EntailmentTask(config)
@@ -38,9 +38,10 @@ def plain_gradient(params, weights):
     return losses @ weights / weights.sum()
 
 
-@functools.partial(jax.pmap, axis_name=AXIS)
+@functools.partial(jax.pmap, axis_name=AXIS, in_axes=(None, 0), out_axes=None)
 def on_devices(params, batch):
-    return gradients(task.loss, params, {}, batch, jax.random.key(0), 0.0)[0]
+    step, parts = Step(task.loss, None, 0, 1), jax.tree.map(lambda x: x[None], batch)
+    return step.gradients(TrainState(0, params, None), {}, parts)[0]
 
 
 errors = {"devices": jax.local_device_count()}
