@@ -1,0 +1,42 @@
+"""Prints a benchmark's rows, and keeps them in results/ with the machine that gave them."""
+
+import argparse
+import importlib.metadata
+import json
+import os
+import platform
+import re
+from pathlib import Path
+from typing import Any
+
+from deontic_jax.cli.output import write_rows
+
+RESULTS = Path(__file__).parents[1] / "results"
+
+
+def show(name: str, rows: list[dict[str, Any]]) -> None:
+    def cell(value: Any) -> str:
+        is_spread = isinstance(value, dict) and "median" in value
+        return "{median:g} ({min:g} to {max:g})".format(**value) if is_spread else str(value)
+
+    print(f"\n{name}")
+    shown = ({key: cell(value) for key, value in row.items()} for row in rows)
+    write_rows(shown, argparse.Namespace(output=None, format="table"))
+
+
+def keep(benchmark: str, name: str, rows: list[dict[str, Any]]) -> None:
+    path = RESULTS / f"{benchmark}.json"
+    kept = json.loads(path.read_text()) if path.exists() else {}
+    command = f"python experiments/benchmarks/{benchmark}.py {name}"
+    kept[name] = {"command": command, "machine": _machine(), "rows": rows}
+    path.write_text(json.dumps(kept, indent=1) + "\n")
+
+
+def _machine() -> str:
+    info = Path("/proc/cpuinfo").read_text() if Path("/proc/cpuinfo").exists() else ""
+    model = re.search(r"model name\s*: (.*)", info)
+    processor = (model[1] if model else platform.processor()) + ", AVX-512" * ("avx512f" in info)
+    installed = importlib.metadata.packages_distributions()
+    packages = (p for p in ("jax", "torch", "transformers") if p in installed)
+    versions = ", ".join(f"{p} {importlib.metadata.version(p)}" for p in packages)
+    return f"{os.cpu_count()} cores of {processor}; {versions}"
