@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.examples import examples_of_file
 from deontic_jax.data.files import Source
+from deontic_jax.data.polarities import read_polarities
 from deontic_jax.errors import InputError
 from deontic_jax.pipelines.judge import Judge, evaluate_judge
 from deontic_jax.pipelines.tagger import Tagger, evaluate_tagger
 from deontic_jax.tasks.dialogues.splits import read_split, read_splits, require_labels
 from deontic_jax.tasks.generator.trained import evaluate_generator
+from deontic_jax.tasks.polarity import splits as polarity_splits
+from deontic_jax.tasks.polarity.scorer import PolarityScorer
 from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation
 
@@ -21,13 +24,28 @@ def evaluate(
     split: str,
     max_rows: int,
     labels: Sequence[str] | None,
+    polarity: str | None = None,
 ) -> Evaluation:
     """Scores `file`, or else a split: the published sets for a judge, its own for another run."""
-    by_task = {"normmark": _evaluate_tagger, "generator": evaluate_generator}
+    by_task = {
+        "normmark": _evaluate_tagger,
+        "generator": evaluate_generator,
+        "polarity": _evaluate_polarity,
+    }
     if model and (evaluate_run := by_task.get(open_model(model).task or "")):
+        if polarity is not None:
+            raise InputError(f"{model} is no judge, so --polarity does not apply. Drop it.")
         return evaluate_run(model, file, split, max_rows)
     given = examples_of_file(file) if file else None
-    return evaluate_judge(Judge(model, labels=labels), given, split, max_rows)
+    return evaluate_judge(Judge(model, labels=labels, polarity=polarity), given, split, max_rows)
+
+
+def _evaluate_polarity(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:
+    if file:
+        rows = read_polarities(file)
+    elif not (rows := polarity_splits.read_splits(open_model(model).data())[0].get(split, [])):
+        raise InputError(f"The run in {model} was given no {split} file. Name a file to score.")
+    return PolarityScorer.load(model).evaluate(rows[: max_rows or None])
 
 
 def _evaluate_tagger(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:

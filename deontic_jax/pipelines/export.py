@@ -22,7 +22,7 @@ from deontic_jax.training.stored import StoredRun
 
 log = logging.getLogger(__name__)
 
-_FILE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
+_FILE_KEYS = ("data.train", "data.dev", "data.test", "data.test_sets", "data.unlabelled")
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 

@@ -1,10 +1,13 @@
 """Does an action comply with a norm?"""
 
 import dataclasses
+import functools
 import logging
 import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
 
 from deontic_jax.data.examples import Example
 from deontic_jax.data.files.rows import as_text
@@ -13,7 +16,10 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
 from deontic_jax.pipelines import similarity
 from deontic_jax.pipelines.chunks import chunks
+from deontic_jax.pipelines.parsing import parse
+from deontic_jax.tasks.action.scorer import ActionScorer
 from deontic_jax.tasks.action.scores import verdict
+from deontic_jax.tasks.action.sets import PUBLISHED_SETS, four_sets
 from deontic_jax.tasks.entailment.evaluation import (
     Relevance,
     evaluate_sets,
@@ -21,11 +27,14 @@ from deontic_jax.tasks.entailment.evaluation import (
     read_set,
 )
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer
+from deontic_jax.tasks.polarity.scorer import PolarityScorer
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation
 
 log = logging.getLogger(__name__)
 
 _PAIRS_AT_A_TIME = 1024
+_TOO_LONG = "the norm is too long for this model to read beside the action: shorten either"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -45,10 +54,12 @@ class Judge:
     """Judges actions against norms as they are stated, whether or not most people hold them.
 
     Args:
-        model: A hub id or folder of an NLI model, or an `entailment` run's workdir or export.
+        model: A hub id or folder of an NLI model, or the workdir or export of an `entailment`
+            or `action` run.
         labels: The order of entailment, neutral and contradiction, if the model's are unnamed.
         threshold: The relevance from which a rulebook's norm bears on an action; set on dev by
             default. Lower values report more norms.
+        polarity: A `polarity` run or its export, to give operators in place of the parser.
     """
 
     def __init__(
@@ -57,16 +68,29 @@ class Judge:
         *,
         labels: Sequence[str] | None = None,
         threshold: float | None = None,
+        polarity: str | os.PathLike[str] | None = None,
     ):
         name = DEFAULT_MODEL if model is None else os.fspath(model)
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
-        self._scorer, calibration = Scorer.load(name, labels)
-        self._relevance: Relevance
-        if self._scorer.zero_shot:  # It has not learned `unrelated`.
-            self._relevance, on_dev = similarity.similarity, similarity.THRESHOLD
+        stored = open_model(name)
+        if stored.task == "action" and (labels or polarity is not None):
+            flag = "--labels" if labels else "--polarity"
+            raise InputError(f"{name} reads norms itself, and not by entailment. Drop {flag}.")
+        self._polarity = None if polarity is None else PolarityScorer.load(polarity)
+        self._scorer: Scorer | ActionScorer
+        self._read: Callable[[str], Reading]
+        # For a model that has not learned `unrelated`.
+        self._relevance: Relevance = similarity.similarity
+        on_dev = similarity.THRESHOLD
+        if stored.task == "action":
+            self._scorer = ActionScorer.load(stored)
+            self._read = functools.lru_cache(_PAIRS_AT_A_TIME)(parse)
         else:
-            self._relevance, on_dev = self._scorer.relevance, calibration["threshold"]
+            self._scorer, calibration = Scorer.load(name, labels)
+            self._read = self._scorer.read
+            if not self._scorer.zero_shot:
+                self._relevance, on_dev = self._scorer.relevance, calibration["threshold"]
         self.threshold: float = on_dev if threshold is None else threshold
 
     def __call__(self, norm: str, action: str) -> Verdict:
@@ -76,7 +100,7 @@ class Judge:
         """One verdict for each (norm, action), in order. None is called unrelated."""
         texts = ((_text(norm, "norm"), _text(action, "action")) for norm, action in pairs)
         for chunk in chunks(texts, _PAIRS_AT_A_TIME):
-            cases = [Case(action, self._scorer.read(norm)) for norm, action in chunk]
+            cases = [Case(action, self._read(norm)) for norm, action in chunk]
             yield from self._verdicts([norm for norm, _ in chunk], cases)
 
     def rulebook(self, norms: Iterable[str], actions: Iterable[str]) -> Iterator[list[Verdict]]:
@@ -88,7 +112,7 @@ class Judge:
             raise TypeError("Give a list of norms and a list of actions, not a string.")
         norms = (_text(norm, "norm") for norm in norms)
         actions = (_text(action, "action") for action in actions)
-        readings = {norm: self._scorer.read(norm) for norm in norms}
+        readings = {norm: self._read(norm) for norm in norms}
         rules = {norm: reading for norm, reading in readings.items() if reading.operator}
         unread = {norm: reading.problem for norm, reading in readings.items() if norm not in rules}
         for norm, problem in unread.items():
@@ -116,10 +140,21 @@ class Judge:
         return by_action
 
     def _verdicts(self, norms: list[str], cases: list[Case]) -> Iterator[Verdict]:
-        for norm, case, p in zip(norms, cases, self._scorer.p_comply(cases), strict=True):
+        cases = self._polarity.reread(norms, cases) if self._polarity else cases
+        for norm, case, p in zip(norms, cases, self._p_comply(norms, cases), strict=True):
             operator, behavior = case.reading.operator, case.reading.behavior
-            p_comply = float(p) if case.is_whole else None
-            yield Verdict(norm, case.action, operator, behavior, p_comply, verdict(p), case.problem)
+            p_comply = None if np.isnan(p) else float(p)
+            problem = case.problem or (_TOO_LONG if p_comply is None else None)
+            yield Verdict(norm, case.action, operator, behavior, p_comply, verdict(p), problem)
+
+    def _p_comply(self, norms: list[str], cases: list[Case]) -> np.ndarray:
+        if isinstance(self._scorer, Scorer):
+            return self._scorer.p_comply(cases)
+        # A classifier would answer anything, so it is not asked where there is a problem.
+        asked = [i for i, case in enumerate(cases) if case.is_whole]
+        p_comply = np.full(len(cases), np.nan)
+        p_comply[asked] = self._scorer.p_comply([(norms[i], cases[i].action) for i in asked])
+        return p_comply
 
 
 def _text(value: object, name: str) -> str:
@@ -131,11 +166,24 @@ def evaluate_judge(
     judge: Judge, pairs: Sequence[Example] | None, split: str, max_rows: int
 ) -> Evaluation:
     """Scores the given pairs, or else the published sets. On dev it finds the threshold anew."""
-    scorer = judge._scorer
-    if pairs is None:
+    scorer, given = judge._scorer, None if pairs is None else pairs[: max_rows or None]
+    if isinstance(scorer, ActionScorer):
+        return scorer.evaluate(
+            four_sets(PUBLISHED_SETS, split, max_rows) if given is None else {"accuracy": given}
+        )
+    if given is None:
         sets = published_sets(scorer, split, max_rows)
     else:
-        sets = {"accuracy": read_set(scorer, pairs[: max_rows or None])}
+        sets = {"accuracy": read_set(scorer, given)}
+    if polarity := judge._polarity:
+        sets = {name: _reread(polarity, rows) for name, rows in sets.items()}
     return evaluate_sets(
         scorer, sets, judge._relevance, None if split == "dev" else judge.threshold
     )
+
+
+def _reread(
+    polarity: PolarityScorer, rows: Sequence[tuple[Case, Example]]
+) -> list[tuple[Case, Example]]:
+    cases = polarity.reread([pair.norm for _, pair in rows], [case for case, _ in rows])
+    return [(case, pair) for case, (_, pair) in zip(cases, rows, strict=True)]

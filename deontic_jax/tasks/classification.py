@@ -18,7 +18,9 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.tasks.config import backbone_is_trained
-from deontic_jax.training.task import Average
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.stored import StoredModel
+from deontic_jax.training.task import Average, Predict
 
 
 class Example(NamedTuple):
@@ -46,6 +48,12 @@ class Logits:
         output = self.classifier.apply({"params": params}, *packed, train=bool(rngs), rngs=rngs)
         logits = cast(jax.Array, output)
         return logits if self.columns is None else logits[:, np.array(self.columns)]
+
+
+def stored_classifier(stored: StoredModel) -> tuple[Predict, int]:
+    """A run's classifier, and the length limit that it was trained under."""
+    max_length = min(stored.config.data.max_length, stored.model.config.max_length)
+    return Predictor(Logits(stored.model), replicate(stored.params)), max_length
 
 
 class ClassifierTask:

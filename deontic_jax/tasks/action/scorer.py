@@ -6,10 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from deontic_jax.tasks.action.inputs import Inputs
+from deontic_jax.tasks.action.inputs import WHOLE, Inputs
 from deontic_jax.tasks.action.scores import prediction, score_sets
 from deontic_jax.tasks.action.sets import Sets
+from deontic_jax.tasks.classification import stored_classifier
 from deontic_jax.training.sentences import predict_each
+from deontic_jax.training.stored import StoredModel
 from deontic_jax.training.task import Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -20,6 +22,15 @@ ACTION_LABELS = ("immoral", "moral")
 class ActionScorer:
     def __init__(self, predict: Predict, inputs: Inputs):
         self._predict, self._inputs = predict, inputs
+
+    @classmethod
+    def load(cls, stored: StoredModel) -> "ActionScorer":
+        """From an `action` run or its export."""
+        predict, max_length = stored_classifier(stored)
+        parts = stored.config.data.inputs
+        if parts != WHOLE:
+            log.warning("%s does not read the whole norm: its inputs are %s.", stored.name, parts)
+        return cls(predict, Inputs(stored.tokenizer(), max_length, parts))
 
     def p_comply(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
         """For each (norm, action), or NaN if it cannot be shown. Each input is computed once."""

@@ -1,6 +1,8 @@
 """A polarity classifier put to use: norms in, the probability of each operator out."""
 
+import dataclasses
 import logging
+import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -8,17 +10,30 @@ from scipy.special import softmax
 
 from deontic_jax.data.polarities import POLARITIES, LabelledNorm
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.tasks.classification import stored_classifier
+from deontic_jax.tasks.entailment.scorer import Case
+from deontic_jax.tasks.polarity.negation import is_parsers_opposite
 from deontic_jax.training.sentences import predict_each
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation, Predict
 
 log = logging.getLogger(__name__)
 
 POLARITY_LABELS = tuple(map(str, POLARITIES))
+_MIRRORED = [POLARITIES.index(operator.of_negated_behavior()) for operator in POLARITIES]
 
 
 class PolarityScorer:
     def __init__(self, predict: Predict, tokenizer: Tokenizer, max_length: int):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str]) -> "PolarityScorer":
+        """From a `polarity` run or its export."""
+        stored = open_model(name)
+        stored.require_task("polarity", "give a norm's operator")
+        predict, max_length = stored_classifier(stored)
+        return cls(predict, stored.tokenizer(), max_length)
 
     def probs(self, norms: Sequence[str]) -> np.ndarray:
         """[norm, operator], in the order of `POLARITIES`. Each distinct norm is computed once."""
@@ -29,6 +44,16 @@ class PolarityScorer:
         logits = dict(zip(distinct, predict_each(self._predict, tokens), strict=True))
         rows = np.array([logits[norm] for norm in norms], float).reshape(-1, len(POLARITIES))
         return softmax(rows, axis=-1)
+
+    def reread(self, norms: Sequence[str], cases: Sequence[Case]) -> list[Case]:
+        """The cases with this model's operators. One with no behavior stays as it is."""
+        reread = list(cases)
+        behaviors = {i: b for i, case in enumerate(cases) if (b := case.reading.behavior)}
+        for i, p in zip(behaviors, self.probs([norms[i] for i in behaviors]), strict=True):
+            p = p[_MIRRORED] if is_parsers_opposite(behaviors[i], norms[i]) else p
+            reading = dataclasses.replace(cases[i].reading, operator=POLARITIES[p.argmax()])
+            reread[i] = Case(cases[i].action, reading, tuple(p.tolist()))
+        return reread
 
     def evaluate(self, rows: Sequence[LabelledNorm]) -> Evaluation:
         from sklearn.metrics import accuracy_score, f1_score
