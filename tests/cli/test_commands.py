@@ -96,6 +96,7 @@ def test_evaluate_scores_the_published_sets(deontic, judge_run, tmp_path, monkey
         "anti": 0,
         "optional": 100,
         "conflicting": 66.67,
+        "consistency": 0,
         "gold_behavior": 100,
     }
 
