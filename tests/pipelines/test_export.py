@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+from huggingface_hub import constants
 
 from deontic_jax import InputError, Judge, Tagger, load, train
 from deontic_jax.pipelines.export import export
@@ -13,6 +14,7 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.entailment import scorer
 from deontic_jax.tasks.entailment.task import EntailmentTask
+from deontic_jax.training.stored import open_model
 from tests.conftest import food_pairs, small_talk
 
 # Written by the first release that could export. Later releases must read them as they are.
@@ -175,3 +177,17 @@ def test_exports_of_version_1_give_what_their_runs_gave():
     assert judge.threshold == expected["threshold"]
     tags = Tagger(VERSION_1 / "tagger")(expected["turns"])
     assert [tag.probs for tag in tags] == [pytest.approx(p, abs=1e-4) for p in expected["probs"]]
+
+
+def test_a_hub_id_is_asked_for_a_record_only_if_it_is_an_export(
+    judge_export, tiny_nli, tmp_path, monkeypatch
+):
+    for name, folder in (("export", judge_export), ("plain", tiny_nli)):
+        cached, commit = tmp_path / f"models--owner--{name}", "0" * 40
+        shutil.copytree(folder, cached / "snapshots" / commit)
+        (cached / "refs").mkdir()
+        (cached / "refs" / "main").write_text(commit)
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert open_model("owner/export").calibration == open_model(judge_export).calibration != {}
+    assert open_model("owner/plain").task is None
