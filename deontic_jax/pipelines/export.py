@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
+import flax.linen as nn
 from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
@@ -13,6 +14,7 @@ from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.models.decoding import Search
+from deontic_jax.models.seq2seq import Seq2Seq
 from deontic_jax.pipelines.tagger import dialogue_model
 from deontic_jax.pretrained.exporter import save_pretrained, save_search, save_tensors
 from deontic_jax.pretrained.loader import parameter_shapes
@@ -60,6 +62,7 @@ def _free_folder(name: str) -> Path:
 
 def _write(run: StoredRun, folder: Path) -> ExportRecord:
     finished = run.workdir.results is not None  # Asked first, as the run may be going on.
+    model: nn.Module
     if run.task == "normmark":
         whole, vocabulary = dialogue_model(run)
         own, best = run.restore(whole.shapes())
@@ -72,7 +75,7 @@ def _write(run: StoredRun, folder: Path) -> ExportRecord:
 
     mark = {"knows_nli": was_pretrained_on_nli(run.files)} if run.task == "entailment" else {}
     save_pretrained(folder, run.files.config | {MARK: mark}, model, params, run.tokenizer())
-    if run.task == "generator":
+    if isinstance(model, Seq2Seq):
         search = Search(model.config.max_length, num_beams=run.config.model.num_beams)
         save_search(folder, model, search)
     best = {key: best[key] for key in ("step", "scores", "calibration")}

@@ -134,6 +134,8 @@ class StoredExport(StoredModel):
 class StoredRun(StoredModel):
     """A workdir, with the checkpoint that did best on dev."""
 
+    task: str
+
     def __init__(self, name: str | os.PathLike[str]):
         self.workdir = Workdir(name)
         run = self.workdir.run
