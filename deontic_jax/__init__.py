@@ -23,6 +23,9 @@ if TYPE_CHECKING:
     from deontic_jax.pipelines.parsing import parse as parse
     from deontic_jax.pipelines.tagger import Tag as Tag
     from deontic_jax.pipelines.tagger import Tagger as Tagger
+    from deontic_jax.sweeps.definition import Point as Point
+    from deontic_jax.sweeps.definition import Sweep as Sweep
+    from deontic_jax.sweeps.definition import Table as Table
     from deontic_jax.tasks.registry import default_config as default_config
     from deontic_jax.tasks.registry import train as train
     from deontic_jax.training.stored import load_tokenizer as load_tokenizer
@@ -35,7 +38,10 @@ _HOMES = {
     "NormMark": "models.normmark.network",
     "NormMarkConfig": "models.normmark.network",
     "Operator": "norms.operators",
+    "Point": "sweeps.definition",
     "Reading": "norms.parser",
+    "Sweep": "sweeps.definition",
+    "Table": "sweeps.definition",
     "Tag": "pipelines.tagger",
     "Tagger": "pipelines.tagger",
     "Turns": "models.normmark.elbo",

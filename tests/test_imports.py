@@ -9,7 +9,7 @@ LEVELS = [
     "models norms",
     "pretrained data",
     "tasks training",
-    "pipelines reporting",
+    "pipelines reporting sweeps",
     "cli",
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names.split()}

@@ -1,0 +1,1 @@
+"""Many runs from one file: their definition, their folder, and running them."""
