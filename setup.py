@@ -12,17 +12,20 @@ setup(
     long_description_content_type="text/markdown",
     python_requires=">=3.11",
     packages=find_packages(include=["deontic_jax", "deontic_jax.*"]),
-    package_data={"": ["py.typed", "*.csv", "*.jsonl", "*.txt", "*.md"]},
+    package_data={"": ["py.typed", "*.csv", "*.jsonl", "*.txt", "*.md", "templates/*"]},
     entry_points={"console_scripts": ["deontic = deontic_jax.cli.main:main"]},
     install_requires=[
         "array-record",  # TFDS declares it for Linux only.
         "etils[epath]",
         "flax>=0.12",
+        "fsspec",
         "huggingface-hub>=1.0",
         "importlib-resources",  # TFDS imports it without declaring it.
         "jax>=0.10",
         "jaxtyping",
+        "jinja2",
         "lemminflect",
+        "matplotlib>=3.6",
         "ml-collections>=1.0",
         "ml-dtypes",
         "numpy>=2",

@@ -6,3 +6,7 @@ class InputError(ValueError):
 
     The message names the cause and what to do. The command line prints it alone and exits 2.
     """
+
+
+class WorkdirBusy(InputError):
+    """A live run holds the workdir."""

@@ -3,20 +3,24 @@
 import argparse
 import tempfile
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.report import write_report
+from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
+_TEST_STRIDE = 7
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", help="the entailment model (default: DeBERTa-v3 for NLI)")
     parser.add_argument("--encoder", help="NormMark's encoder (default: all-MiniLM-L6-v2)")
-    parser.add_argument("--workdir", metavar="DIR", help="keep the trained NormMark here")
+    parser.add_argument("--workdir", metavar="DIR", help="keep NormMark and its report here")
 
 
 def run(args: argparse.Namespace) -> None:
@@ -25,7 +29,9 @@ def run(args: argparse.Namespace) -> None:
     _show_judging(norms, args.model)
     _show_inverting(norms)
     with tempfile.TemporaryDirectory() as scratch:
-        _show_tagging(args.encoder, args.workdir or scratch)
+        workdir = args.workdir or str(Path(scratch, "demo"))
+        _show_tagging(args.encoder, workdir)
+        _show_report(workdir, Path(workdir, "report") if args.workdir else cache_dir() / "demo")
 
 
 def _show_judging(norms: list[str], model: str | None) -> None:
@@ -55,7 +61,7 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
     _heading("deontic train: NormMark on the sample dialogues")
     config = default_config("normmark")
     config.model.pretrained = encoder or config.model.pretrained
-    config.data.train = str(sample_path("dialogues.jsonl"))
+    config.data.train, config.data.test = _train_and_test()
     config.training.steps = 100
     train(config, workdir)
 
@@ -65,6 +71,26 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
         for turn, tag in zip(turns, Tagger(workdir)(turns), strict=True)
     )
     _show("deontic tag: a dialogue that it has not seen", tagged, "speaker text predicted p")
+
+
+def _show_report(workdir: str, output: Path) -> None:
+    from deontic_jax.reporting.study import read_studies
+    from deontic_jax.sweeps.folder import Folder
+
+    _heading("deontic report: that run's scores, curves and errors")
+    page = write_report(read_studies([Folder(workdir)]), Folder(output))
+    print(f"Open {Path(page).expanduser().absolute().as_uri()}")
+
+
+def _train_and_test() -> tuple[str, str]:
+    """Holds out some sample dialogues for the report, in files that outlive a kept run."""
+    from deontic_jax.sweeps.folder import Folder
+
+    lines = sample_path("dialogues.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
+    test, folder = lines[::_TEST_STRIDE], Folder(cache_dir() / "demo")
+    folder.write("train.jsonl", "".join(line for line in lines if line not in test))
+    folder.write("test.jsonl", "".join(test))
+    return str(folder / "train.jsonl"), str(folder / "test.jsonl")
 
 
 def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None:

@@ -6,12 +6,25 @@ import logging
 import os
 from collections.abc import Iterator, Sequence
 
-from deontic_jax.cli import agreement, data, demo, evaluate, invert, judge, parse, tag, train
+from deontic_jax.cli import (
+    agreement,
+    data,
+    demo,
+    evaluate,
+    invert,
+    judge,
+    parse,
+    report,
+    sweep,
+    tag,
+    train,
+)
 from deontic_jax.cli.output import note
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
 
 # Each has a docstring, `add_arguments(parser)` and `run(args)`, and imports JAX only in `run`.
+# That may return an exit status.
 COMMANDS = {
     "demo": demo,
     "parse": parse,
@@ -20,6 +33,8 @@ COMMANDS = {
     "tag": tag,
     "train": train,
     "evaluate": evaluate,
+    "sweep": sweep,
+    "report": report,
     "data": data,
     "agreement": agreement,
 }
@@ -31,7 +46,7 @@ class _Notes(logging.Handler):
 
 
 @contextlib.contextmanager
-def _log_as_notes() -> Iterator[None]:
+def log_as_notes() -> Iterator[None]:
     """Shows our log once, though libraries that we import add handlers to the root logger."""
     logger = logging.getLogger("deontic_jax")
     before = logger.handlers, logger.propagate, logger.level
@@ -59,17 +74,16 @@ def build_parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     args, extra = parser.parse_known_args(argv)
-    if extra and args.command != "train":  # Its --config.KEY flags are known only to the config.
+    if extra and args.command not in ("train", "sweep"):  # Only a config knows its --config.KEYs.
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     args.overrides = extra
 
     os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_dir() / "compiled"))
     try:
-        with _log_as_notes():
-            COMMANDS[args.command].run(args)
+        with log_as_notes():
+            return COMMANDS[args.command].run(args) or 0
     except InputError as error:
         note(f"deontic {args.command}: {error}")
         return 2
     except KeyboardInterrupt:
         return 130
-    return 0

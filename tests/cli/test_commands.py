@@ -3,6 +3,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from urllib.request import url2pathname
 
 import pytest
 
@@ -149,10 +150,12 @@ def test_a_mistake_exits_2_with_one_message_and_spares_the_output(deontic, tmp_p
 def test_the_demo_shows_all_three_tools(deontic, judge_run, tiny_nli):
     code, out, err = deontic("demo", "--model", judge_run, "--encoder", tiny_nli)
     sections = {part.partition(":")[0]: part for part in out.split("== deontic ")[1:]}
-    assert (code, list(sections)) == (0, ["parse", "judge", "invert", "train", "tag"])
+    assert (code, list(sections)) == (0, ["parse", "judge", "invert", "train", "tag", "report"])
     assert "eating meat" in sections["parse"]
     assert "Oliver repairs the puncture" in sections["judge"]
     assert "set aside for dev" in err
+    page = Path(url2pathname(sections["report"].split("file://")[1].strip()))
+    assert "Confusions on test" in page.read_text(encoding="utf-8")
 
 
 def test_train_maps_columns_and_evaluate_finds_the_dev_that_it_set_aside(

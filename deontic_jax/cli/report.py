@@ -1,0 +1,91 @@
+"""Turn sweeps and runs into tables and a page.
+
+Each row's setting is chosen on dev. The tables are printed, and written as Markdown, LaTeX, CSV and
+one HTML page with learning curves, confusion matrices and the worst errors.
+"""
+
+import argparse
+import contextlib
+import sys
+import tempfile
+import textwrap
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from deontic_jax.cli.output import note, write_rows
+
+if TYPE_CHECKING:
+    from deontic_jax.reporting.grids import Grid
+    from deontic_jax.reporting.study import Study
+    from deontic_jax.sweeps.folder import Folder
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folders", nargs="+", metavar="DIR", help="a sweep's folder or a workdir")
+    parser.add_argument(
+        "--output", metavar="FOLDER", help="where to write (default: report/ in the first DIR)"
+    )
+    parser.add_argument(
+        "--baseline", metavar="ROW", help="the row to compare with (default: a table's first)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from deontic_jax.reporting.grids import grids_of
+    from deontic_jax.reporting.study import read_studies
+    from deontic_jax.sweeps.folder import Folder
+
+    folders = [Folder(name) for name in args.folders]
+    output = Folder(args.output) if args.output else folders[0] / "report"
+    studies = read_studies(folders, args.baseline)
+    page = write_report(studies, output)
+    for study in studies:
+        for grid in grids_of(study):
+            _show(grid)
+    note(f"The page is {page}. Markdown, LaTeX and CSV are beside it.")
+
+
+def write_report(studies: "list[Study]", output: "Folder") -> str:
+    """Returns the page's path."""
+    from deontic_jax.reporting import documents, page, records
+
+    files = {
+        "report.html": page.html(studies),
+        "report.md": documents.markdown(studies),
+        "report.tex": documents.latex(studies),
+        "scores.csv": _csv(records.scores(studies)),
+        "differences.csv": _csv(records.differences(studies)),
+    }
+    for name, text in files.items():
+        output.write(name, text)
+    return str(output / "report.html")
+
+
+def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
+    with tempfile.TemporaryDirectory() as scratch:  # The report's folder may be in a bucket.
+        path = Path(scratch, "rows.csv")
+        write_rows(rows, argparse.Namespace(format="csv", output=str(path)))
+        return path.read_bytes().decode()
+
+
+def _show(grid: "Grid") -> None:
+    names: list[str] = []  # Headings may repeat, and keys may not.
+    for column in grid.columns:
+        name = column.label
+        while name in names:
+            name += " "
+        names.append(name)
+    _say(f"== {grid.title}", "")
+    rows = (dict(zip(names, cells, strict=True)) for cells in grid.rows)
+    write_rows(rows, argparse.Namespace(format="table", output=None))
+    _say("", *grid.notes, "")
+
+
+def _say(*lines: str) -> None:
+    from deontic_jax.reporting.escaping import plain
+
+    text = "\n".join(textwrap.fill(plain(line), 100) for line in lines)
+    encoding = sys.stdout.encoding or "utf-8"
+    with contextlib.suppress(BrokenPipeError):  # `write_rows` quietens it.
+        print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

@@ -1,0 +1,101 @@
+"""Run every point of a sweep, or list them.
+
+FILE is a Python file that defines get_sweep(). --config.KEY=VALUE changes a key of every point.
+The same command again resumes, and retries the points that failed.
+"""
+
+import argparse
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+from deontic_jax.cli.options import add_output_options, count
+from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.train import parse_overrides
+from deontic_jax.errors import InputError
+
+if TYPE_CHECKING:
+    from deontic_jax.sweeps.runs import Run
+
+POINT_COMMAND = (sys.executable, "-P", "-m", "deontic_jax.cli.sweep_point")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="the sweep")
+    parser.add_argument("--workdir", required=True, metavar="DIR", help="a folder or gs:// path")
+    parser.add_argument("--list", action="store_true", help="show each point's state; run nothing")
+    part = parser.add_mutually_exclusive_group()
+    part.add_argument("--index", type=count, metavar="I", help="only point I, counted from 0")
+    part.add_argument(
+        "--share", type=_share, default=(0, 1), metavar="K/N", help="every N-th point, from point K"
+    )
+    add_output_options(parser)
+
+
+def run(args: argparse.Namespace) -> int:
+    changes = parse_overrides(args.overrides)
+    refuse_overwriting("--output", [args.output], [args.file])
+
+    from deontic_jax.sweeps.folder import Folder
+    from deontic_jax.sweeps.inputs import check_inputs
+    from deontic_jax.sweeps.plan import store_plan
+    from deontic_jax.sweeps.reading import read_sweep
+    from deontic_jax.sweeps.running import Runner
+    from deontic_jax.sweeps.runs import Run
+
+    plan, folder = read_sweep(args.file, changes), Folder(args.workdir)
+    runs = [Run.in_sweep(point, folder) for point in plan.points]
+    indices = _indices(args, len(runs))
+    runner = Runner(runs, plan.keep, POINT_COMMAND)
+
+    def rows() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
+        if not args.list:
+            check_inputs(runs)
+            store_plan(plan, folder)
+            runner.run(indices)
+        yield from (_row(index, runs[index]) for index in indices)
+
+    write_rows(rows(), args)
+    if runner.stopped_by:
+        note("The sweep was stopped. The same command resumes it.")
+        return 128 + runner.stopped_by
+    if runner.failed:
+        note(
+            f"{len(runner.failed)} of {len(indices)} points failed. The same command retries them."
+        )
+        return 1
+    if not args.list:
+        note(f"For the tables, run: deontic report {shlex.quote(args.workdir)}")
+    return 0
+
+
+def _indices(args: argparse.Namespace, total: int) -> Sequence[int]:
+    if args.index is None:
+        return range(args.share[0], total, args.share[1])
+    if args.index >= total:
+        raise InputError(f"--index is {args.index}, and {args.file} has points 0 to {total - 1}.")
+    return [args.index]
+
+
+def _row(index: int, run: "Run") -> dict[str, Any]:
+    state, cause = run.status()
+    return {
+        "index": index,
+        "row": run.point.row,
+        "state": state,
+        "dev": run.scores("dev").get(run.metric) if state == "finished" else None,
+        "name": run.point.name,
+        "problem": cause,
+    }
+
+
+def _share(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or int(match[1]) >= int(match[2]):
+        raise argparse.ArgumentTypeError(
+            f"expected K/N with K from 0 to N-1, as in 0/4, not {text!r}"
+        )
+    return int(match[1]), int(match[2])

@@ -1,0 +1,198 @@
+"""A run's test predictions, in the three forms that tasks write, and the scores that they give."""
+
+import dataclasses
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from deontic_jax.reporting import tallies
+from deontic_jax.reporting.tallies import Tally
+
+Item = dict[str, Any]
+
+
+class Confusion(NamedTuple):
+    title: str
+    labels: list[str]
+    counts: list[list[int]]  # [gold, predicted]
+
+
+class Mistake(NamedTuple):
+    given: dict[str, str]  # What the model read, by field.
+    expected: str
+    got: str
+    severity: float
+
+
+@dataclasses.dataclass(frozen=True)
+class Scored:
+    """The items behind one score, in an order that does not depend on the run."""
+
+    identity: str  # The same for two runs if, and only if, they had the same items.
+    clusters: np.ndarray  # [item], numbered from 0. Items of one cluster are dependent.
+    tally: Tally
+
+
+class Predictions:
+    """Of a form that is not known, so nothing can be said about them."""
+
+    severity = ""  # What `Mistake.severity` measures.
+    _inputs: Sequence[str] = ()  # The fields that make an item what it is.
+
+    def __init__(self, items: Sequence[Item]):
+        self._sets = list(dict.fromkeys(item.get("set") for item in items))
+        self._items = sorted(items, key=self._key)
+
+    def scored(self, score: str) -> Scored | None:
+        """None for a score that the predictions do not give."""
+        return None
+
+    def confusions(self) -> Iterator[Confusion]:
+        return iter(())
+
+    def mistakes(self) -> Iterator[Mistake]:
+        return iter(())
+
+    def _key(self, item: Item) -> str:
+        return json.dumps([item.get(field) for field in self._inputs])
+
+    def _scored(self, items: Sequence[Item], links: Sequence[str], tally: Tally) -> Scored:
+        identity = hashlib.sha256("\n".join(map(self._key, items)).encode()).hexdigest()
+        return Scored(identity, _clusters(items, links), tally)
+
+
+class Verdicts(Predictions):
+    """Of a judge. Each set's name is also the name of its accuracy."""
+
+    severity = "confidence"
+    _inputs = ("set", "id", "norm", "action", "label")
+
+    def scored(self, score: str) -> Scored | None:
+        if score == "consistency":
+            anti = {item["id"]: item for item in self._of("anti")}
+            pairs = [
+                (item, anti[item["id"]]) for item in self._of("original") if item["id"] in anti
+            ]
+            items = [{**item, "label": [item["label"], other["norm"]]} for item, other in pairs]
+            hits = [{a["verdict"], b["verdict"]} == {"complies", "violates"} for a, b in pairs]
+        else:
+            items = self._of(score)
+            hits = [item["verdict"] == item["label"] for item in items]
+        return self._scored(items, ("norm", "action"), tallies.mean(hits)) if items else None
+
+    def confusions(self) -> Iterator[Confusion]:
+        for name in self._sets:
+            pairs = [(item["label"], item["verdict"] or "no verdict") for item in self._of(name)]
+            yield _confusion("" if name == "accuracy" else str(name), pairs)
+
+    def mistakes(self) -> Iterator[Mistake]:
+        fields = ("set", "norm", "action") if len(self._sets) > 1 else ("norm", "action")
+        for item in self._items:
+            if item["verdict"] not in (item["label"], None):
+                confidence = max(item["p_comply"], 1 - item["p_comply"])
+                yield Mistake(_given(item, fields), item["label"], item["verdict"], confidence)
+
+    def _of(self, name: str | None) -> list[Item]:
+        return [item for item in self._items if item["set"] == name]
+
+
+class Labels(Predictions):
+    """Of a classifier of turns or norms."""
+
+    severity = "confidence"
+    _inputs = ("dialogue_id", "turn", "text", "norm", "label")
+
+    def __init__(self, items: Sequence[Item]):
+        super().__init__([item for item in items if item["label"] is not None])
+        self._pairs = [(str(item["label"]), str(item["predicted"])) for item in self._items]
+
+    def scored(self, score: str) -> Scored | None:
+        if not self._items or score not in ("accuracy", *tallies.MACRO_SCORES):
+            return None
+        tally = (
+            tallies.mean([gold == predicted for gold, predicted in self._pairs])
+            if score == "accuracy"
+            else tallies.macro(score, self._pairs)
+        )
+        link = "dialogue_id" if "dialogue_id" in self._items[0] else "norm"
+        return self._scored(self._items, [link], tally)
+
+    def confusions(self) -> Iterator[Confusion]:
+        yield _confusion("", self._pairs)
+
+    def mistakes(self) -> Iterator[Mistake]:
+        for item, (gold, predicted) in zip(self._items, self._pairs, strict=True):
+            if gold != predicted:
+                confidence = max((item.get("probs") or {"": 1.0}).values())
+                yield Mistake(_given(item, ("text", "norm")), gold, predicted, confidence)
+
+
+class Texts(Predictions):
+    """Of a generator."""
+
+    severity = "1 − ROUGE-L"
+    _inputs = ("judgment", "behavior", "norm")
+
+    def scored(self, score: str) -> Scored | None:
+        metric = score.removeprefix("concatenation_")
+        if metric not in ("bleu", "rouge_l"):
+            return None
+        texts = [
+            item["generated"] if metric == score else f"{item['judgment']} {item['behavior']}"
+            for item in self._items
+        ]
+        tally = tallies.bleu if metric == "bleu" else tallies.rouge_l
+        norms = [item["norm"] for item in self._items]
+        return self._scored(self._items, ("norm", "behavior"), tally(texts, norms))
+
+    def mistakes(self) -> Iterator[Mistake]:
+        texts, norms = ([item[field] for item in self._items] for field in ("generated", "norm"))
+        for item, (overlap, _) in zip(
+            self._items, tallies.rouge_l(texts, norms).counts, strict=True
+        ):
+            if overlap < 1:
+                given = _given(item, ("judgment", "behavior"))
+                yield Mistake(given, item["norm"], item["generated"], 1 - overlap)
+
+
+_FORMS: dict[str, Callable[[Sequence[Item]], Predictions]] = {
+    "verdict": Verdicts,
+    "predicted": Labels,
+    "generated": Texts,
+}
+
+
+def predictions_of(items: Sequence[Item]) -> Predictions:
+    """Told apart by their fields, so a new task that writes one of the forms needs nothing here."""
+    forms = (form for field, form in _FORMS.items() if items and field in items[0])
+    return next(forms, Predictions)(items)
+
+
+def _clusters(items: Sequence[Item], links: Sequence[str]) -> np.ndarray:
+    """Joins items that share any of these fields; only the first, if that would join most items."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    nodes: dict[tuple[str, str], int] = {}
+    first, last = (
+        [nodes.setdefault((link, str(item[link])), len(nodes)) for item in items]
+        for link in (links[0], links[-1])
+    )
+    graph = coo_array((np.ones(len(items)), (first, last)), shape=(len(nodes), len(nodes)))
+    joined = connected_components(graph, directed=False)[1][first]
+    is_useful = 2 * np.bincount(joined).max() <= len(items)
+    return np.unique(joined if is_useful else first, return_inverse=True)[1]
+
+
+def _confusion(title: str, pairs: Sequence[tuple[str, str]]) -> Confusion:
+    counts = Counter(pairs)
+    labels = sorted({label for pair in counts for label in pair})
+    return Confusion(title, labels, [[counts[gold, other] for other in labels] for gold in labels])
+
+
+def _given(item: Item, fields: Sequence[str]) -> dict[str, str]:
+    return {field: str(item[field]) for field in fields if field in item}

@@ -1,0 +1,56 @@
+"""Each score as counts that add up over items, so that it can be taken of any resample."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+MACRO_SCORES = ("macro_precision", "macro_recall", "macro_f1")
+
+
+class Tally(NamedTuple):
+    counts: np.ndarray  # [item, count]
+    score: Callable[[np.ndarray], np.ndarray]  # From sums [sample, count] to percent [sample].
+
+
+def mean(values: Sequence[float]) -> Tally:
+    counts = np.stack([np.asarray(values, float), np.ones(len(values))], axis=1)
+    return Tally(counts, lambda sums: 100 * sums[:, 0] / sums[:, 1])
+
+
+def macro(name: str, pairs: Sequence[tuple[str, str]]) -> Tally:
+    """As scikit-learn averages: over the labels that the sample has, as gold or as predicted."""
+    labels, indices = np.unique(pairs, return_inverse=True)
+    gold, predicted = np.eye(len(labels))[indices.reshape(-1, 2).T]
+
+    def score(sums: np.ndarray) -> np.ndarray:
+        right, gold, predicted = np.split(sums, 3, axis=1)
+        total = dict(zip(MACRO_SCORES, (predicted, gold, (gold + predicted) / 2), strict=True))[
+            name
+        ]
+        each = np.divide(right, total, out=np.zeros_like(right), where=total > 0)
+        return 100 * each.sum(axis=1) / (gold + predicted > 0).sum(axis=1)
+
+    return Tally(np.hstack([gold * predicted, gold, predicted]), score)
+
+
+def bleu(texts: Sequence[str], references: Sequence[str]) -> Tally:
+    from sacrebleu import BLEU
+
+    metric = BLEU(effective_order=True)  # It leaves the counts alone, and spares a warning.
+    rows = (metric.sentence_score(a, [b]) for a, b in zip(texts, references, strict=True))
+    counts = [[*row.counts, *row.totals, row.sys_len, row.ref_len] for row in rows]
+
+    def score(sums: np.ndarray) -> np.ndarray:
+        samples = sums.round().astype(int).tolist()
+        return np.array(
+            [BLEU.compute_bleu(s[:4], s[4:8], s[8], s[9], "exp").score for s in samples]
+        )
+
+    return Tally(np.array(counts, float), score)
+
+
+def rouge_l(texts: Sequence[str], references: Sequence[str]) -> Tally:
+    from deontic_jax.tasks.generator.evaluation import _rouge_l
+
+    return mean([_rouge_l([a], [b]) / 100 for a, b in zip(texts, references, strict=True)])

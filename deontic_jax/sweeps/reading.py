@@ -1,0 +1,118 @@
+"""From a sweep file to a plan, with every check that needs neither data nor models."""
+
+import math
+import numbers
+import runpy
+import traceback
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from flax.traverse_util import flatten_dict
+
+from deontic_jax.errors import InputError
+from deontic_jax.sweeps.definition import Point, Sweep, Table
+from deontic_jax.sweeps.naming import point_name
+from deontic_jax.sweeps.plan import Plan, PlannedPoint
+from deontic_jax.sweeps.pruning import KEEPS
+from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.registry import default_config, resolve
+
+
+def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
+    """`changes` are by dotted key, and apply to every point."""
+    if not Path(file).is_file() or Path(file).suffix != ".py":
+        raise InputError(f"{file} is not a Python file. Name one that defines get_sweep().")
+    try:
+        defined = runpy.run_path(file)
+        if "get_sweep" not in defined:
+            raise InputError("it defines no get_sweep().")
+        return plan_of(defined["get_sweep"](), Path(file).stem, changes)
+    except Exception as error:  # The file is the user's own program.
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == file]
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        cause = " ".join(str(error).split())
+        raise InputError(f"{file}{''.join(lines[-1:])}: {kind}{cause}") from error
+
+
+def plan_of(sweep: Sweep, name: str, changes: Mapping[str, Any]) -> Plan:
+    if not isinstance(sweep, Sweep):
+        raise InputError("get_sweep() must return a deontic_jax.Sweep.")
+    if sweep.keep not in KEEPS:
+        raise InputError(f"keep is {sweep.keep!r}. Choose from: {', '.join(KEEPS)}.")
+    points = [_planned(point, index, changes) for index, point in enumerate(sweep.points)]
+    if not points:
+        raise InputError("The sweep has no points. Give it at least one.")
+    _check_together(points)
+    rows = list(dict.fromkeys(point.row for point in points))
+    return Plan(name, sweep.keep, [_checked(table, rows) for table in sweep.tables], points)
+
+
+def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoint:
+    if not isinstance(point, Point) or not _is_text(point.row):
+        raise InputError(f'Point {index} is not a Point(config, row="its name").')
+    try:
+        config = resolve(overridden(resolve(point.config), changes))
+    except InputError as error:
+        raise InputError(f"Point {index} ({point.row}): {error}") from error
+    flat, default = (
+        flatten_dict(c.to_dict(), sep=".") for c in (config, default_config(config.task))
+    )
+    return PlannedPoint(point_name(flat, default), point.row, flat)
+
+
+def _check_together(points: Sequence[PlannedPoint]) -> None:
+    first_named: dict[str, int] = {}
+    first_of_row: dict[str, PlannedPoint] = {}
+    for index, point in enumerate(points):
+        if (twin := first_named.setdefault(point.name, index)) != index:
+            raise InputError(
+                f"Points {twin} ({points[twin].row}) and {index} ({point.row}) have the same "
+                "config. Remove one, or a --config flag that makes them alike."
+            )
+        rival = first_of_row.setdefault(point.row, point)
+        for key in ("task", "training.metric"):
+            if rival.config[key] != point.config[key]:
+                raise InputError(
+                    f"The points of the row {point.row!r} differ in {key}, so their dev scores "
+                    "cannot be compared. Give them a row each."
+                )
+
+
+def _checked(table: Table, swept: list[str]) -> Table:
+    """The table in JSON's types, with its rows spelled out."""
+    if not isinstance(table, Table) or not _is_text(table.title):
+        raise InputError('Each table must be a Table(title="its title", columns={...}).')
+    columns = table.columns if isinstance(table.columns, Mapping) else {}
+    if not columns or not all(map(_is_text, (*columns, *columns.values()))):
+        raise InputError(f'{table.title}: give columns as {{"macro_f1": "F1"}}, score to heading.')
+    known = list(dict.fromkeys([*swept, *table.paper]))
+    rows = known if table.rows is None else list(dict.fromkeys(table.rows))
+    if not rows:
+        raise InputError(f"{table.title}: rows is empty. Leave it out to show every row.")
+    for row in rows:
+        if row not in known or not _is_text(row):
+            raise InputError(
+                f"{table.title}: neither a point nor the paper has the row {row!r}. "
+                f"The rows are: {'; '.join(map(str, known))}."
+            )
+    paper = {row: _figures(table, row) for row in rows if row in table.paper}
+    return Table(table.title, dict(columns), paper, str(table.source), rows)
+
+
+def _figures(table: Table, row: str) -> dict[str, float]:
+    given = table.paper[row] if isinstance(table.paper[row], Mapping) else {"": None}
+    shown: dict[str, Any] = {key: given[key] for key in table.columns if key in given}
+    if (given and not shown) or not all(
+        isinstance(value, numbers.Real) and math.isfinite(value) for value in shown.values()
+    ):
+        raise InputError(
+            f"{table.title}: the paper's row {row!r} must map scores to numbers. "
+            f"The table's scores are: {', '.join(table.columns)}."
+        )
+    return {key: float(value) for key, value in shown.items()}
+
+
+def _is_text(value: Any) -> bool:
+    return isinstance(value, str) and bool(value.strip())

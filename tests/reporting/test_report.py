@@ -1,0 +1,169 @@
+import base64
+import csv
+import json
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import pytest
+
+from deontic_jax import Table
+from deontic_jax.reporting.figures import line_plot
+from deontic_jax.sweeps.folder import Folder
+from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
+
+ODD = "=[1] <b>α_x</b> & 50% | $a$ \\end{x} *c* \x1b[2J"
+GOLD = ["请求", "<i>none</i>"]
+
+
+def store(folder, points, tables):
+    """Each point is (row, rate, seed, dev score or None, how many of 20 test turns are right)."""
+    planned = []
+    for n, (row, rate, seed, dev, right) in enumerate(points):
+        config = {"task": "normmark", "training.metric": "accuracy", "rate": rate, "seed": seed}
+        planned.append(PlannedPoint(f"p{n}", row, config))
+        if dev is None:
+            continue
+        run = Folder(folder / f"runs/p{n}")
+        scores = {"dev": {"accuracy": dev}, "test": {"accuracy": 5 * right}}
+        run.write("results.json", json.dumps(scores))
+        turns = (
+            {"dialogue_id": i, "text": f"<script>turn {i}", "label": GOLD[i % 2]}
+            | {"predicted": GOLD[(i + (i >= right)) % 2], "probs": {"": 0.5 + i / 50}}
+            for i in range(20)
+        )
+        run.write("predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
+        run.write("metrics.jsonl", '{"step": 1, "split": "train", "loss": 2}\n{"step": 2, "sp')
+    store_plan(Plan("study", "chosen", tables, planned), Folder(folder))
+
+
+def records(path):
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.links, self.texts = set(), [], []
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.texts += [data.strip()] if data.strip() else []
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    from deontic_jax.cli.main import main
+
+    folder = tmp_path_factory.mktemp("sweep")
+    points = [
+        *[("plain", 1, 0, 90, 20), ("plain", 1, 1, 50, 20)],  # The best single run, and on test.
+        *[("plain", 2, 0, 70, 8), ("plain", 2, 1, 80, 12)],  # The best mean on dev.
+        *[(ODD, 3, 0, 60, 18), (ODD, 4, 0, 99, 1), (ODD, 4, 1, None, 0)],
+    ]
+    paper = {"plain": {"accuracy": 47.9}, "theirs": {"accuracy": 33.6}}
+    columns = {"accuracy": "Accuracy", "acuracy": "Typo"}
+    store(folder, points, [Table(ODD, columns, paper, "Doe 2020", ["plain", ODD, "theirs"])])
+    assert main(["report", str(folder)]) == 0
+    return folder / "report"
+
+
+def test_settings_are_chosen_by_their_mean_on_dev(report):
+    plain, odd, theirs = (r for r in records(report / "scores.csv") if r["score"] == "accuracy")
+    assert (plain["chosen"], plain["dev"], plain["seeds"]) == ('{"rate": 2}', "75.0", "2")
+    assert (float(plain["mean"]), float(plain["sd"])) == pytest.approx((50, 200**0.5), abs=1e-3)
+    assert (plain["paper"], plain["paper_source"]) == ("47.9", "Doe 2020")
+    assert (odd["chosen"], odd["provisional"], odd["sd"]) == ('{"rate": 3}', "true", "")
+    assert (theirs["mean"], theirs["paper"]) == ("", "33.6")
+    (gap,) = records(report / "differences.csv")
+    assert (gap["baseline"], gap["difference"], gap["clusters"]) == ("plain", "40.0", "20")
+    assert 15 < float(gap["low"]) < 40 < float(gap["high"]) < 65
+    assert gap["row"] == f"'{ODD}"
+
+
+def test_markdown_marks_the_papers_figures_and_keeps_its_columns(report):
+    text = (report / "report.md").read_text(encoding="utf-8")
+    heading, _, plain, odd, theirs = (
+        [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+        for line in text.splitlines()[4:9]
+    )
+    assert heading[:3] == ["Row", "Accuracy", "Accuracy (paper)"]
+    assert plain == ["plain", "50.0 ± 14.1", "47.9", "n/a", "75.0 ± 7.1", "2", "rate=2"]
+    assert theirs[:3] == ["theirs", "not run", "33.6"]
+    assert len(odd) == len(plain)
+    assert "No run has a test score named acuracy" in text
+    assert "| waiting | p6 |" in text
+    assert not re.search(r"\x1b|(?<!\\)<", text)
+
+
+def test_the_page_is_self_contained_and_text_stays_text(report):
+    page = Page(report / "report.html")
+    assert not page.tags & {"script", "b", "i", "link"}
+    assert {link[:5] for link in page.links if link[0] != "#"} == {"data:"}
+    assert ODD.replace("\x1b", "\\x1b") in page.texts
+    at = page.texts.index("gold")
+    none, request = sorted(GOLD)
+    assert page.texts[at + 1 : at + 9] == [none, request, none, "4", "6", request, "6", "4"]
+    errors = [text for text in page.texts if text.startswith("<script>")]
+    assert errors[:2] == ["<script>turn 19", "<script>turn 18"]
+
+
+def test_plot_labels_stay_text():
+    image = line_plot({"_请求": [(1, 2)], r"$\bad{": [(1, 3)]}, "<步>", "$a$")
+    texts = set(ElementTree.fromstring(base64.b64decode(image.partition(",")[2])).itertext())
+    assert {"_请求", r"$\bad{", "<步>", "$a$"} <= texts
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
+def test_the_latex_compiles(report):
+    document = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (report / "paper.tex").write_text(document + r"\input{report}\end{document}")
+    command = ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "-draftmode", "paper"]
+    done = subprocess.run(command, cwd=report, capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_the_baseline_can_be_named(report, deontic, tmp_path):
+    code, out, _ = deontic("report", report.parent, "--baseline", ODD, "--output", tmp_path)
+    assert (code, "-40.0*" in out, "\x1b" in out) == (0, True, False)
+    code, _, err = deontic("report", report.parent, "--baseline", "theirs")
+    assert (code, "Choose from: plain" in err) == (2, True)
+
+
+def test_single_runs_share_a_row_if_only_their_seeds_differ(deontic, tagger_run, tmp_path):
+    for name, changes in {"a": {}, "b": {"seed": 1}, "c": {"other": 1}}.items():
+        shutil.copytree(tagger_run, tmp_path / name, ignore=shutil.ignore_patterns("checkpoints"))
+        config = tmp_path / name / "config.json"
+        config.write_text(json.dumps(json.loads(config.read_text()) | changes))
+    assert deontic("report", *(tmp_path / name for name in "abca"))[0] == 0
+    rows = {(row["row"], row["seeds"]) for row in records(tmp_path / "a/report/scores.csv")}
+    assert rows == {("a, b", "2"), ("c", "1")}
+    gaps = records(tmp_path / "a/report/differences.csv")
+    assert [(float(gap["low"]), float(gap["high"])) for gap in gaps] == [(0, 0)] * 4
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "message"),
+    [
+        ("sweep.json", '{"format_version": 2}', "Upgrade"),
+        ("sweep.json", '{"format_version": 1}', "sweep.json is damaged"),
+        ("runs/p0/results.json", "{", "results.json is damaged"),
+        ("runs/p0/results.json", '{"dev": {"accuracy": "high"}}', "lacks its scores"),
+        ("runs/p0/predictions.jsonl", '{"predicted": 1}\n', "predictions.jsonl is not as"),
+        ("runs/p0/metrics.jsonl", "{}\n", "metrics.jsonl is not as"),
+    ],
+)
+def test_a_damaged_file_is_named(deontic, tmp_path, file, content, message):
+    assert "neither a sweep nor a run" in deontic("report", tmp_path)[2]
+    store(tmp_path, [("plain", 1, 0, 90, 20)], [])
+    (tmp_path / file).write_text(content)
+    code, _, err = deontic("report", tmp_path)
+    assert (code, message in err) == (2, True)
+    assert not (tmp_path / "report").exists()

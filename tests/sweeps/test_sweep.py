@@ -1,0 +1,223 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from deontic_jax.cli import sweep as sweep_command
+
+STAND_IN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("stand_in.py")))
+SWEEP = """
+from deontic_jax import Point, Sweep, Table, default_config
+
+def get_sweep():
+    config, points, tables, keep = default_config("entailment"), [], [], "chosen"
+    config.model.pretrained, config.data.train = {model!r}, {data!r}
+    for config.optimizer.learning_rate in {rates}:
+        for config.seed in (0, 1):
+            points.append(Point(config, row="tiny"))
+    {edit}
+    return Sweep(points, tables, keep)
+"""
+
+
+class Bench:
+    """A sweep of three rates and two seeds, whose points are run by the stand-in."""
+
+    def __init__(self, folder, deontic, model):
+        self.folder, self._deontic, self._model = folder, deontic, str(model)
+        self.file, self.workdir, self.data = folder / "grid.py", folder / "out", folder / "rows.csv"
+        self.data.write_text("norm,action,label\n")
+        self.write()
+        self.doom({})
+
+    def write(self, edit="", rates=(1, 2, 3)):
+        self.file.write_text(
+            SWEEP.format(model=self._model, data=str(self.data), rates=rates, edit=edit)
+        )
+
+    def doom(self, fates):
+        (self.folder / "fates").write_text(json.dumps(fates))
+        (self.folder / "attempts").write_text("")
+
+    def __call__(self, *flags):
+        code, out, self.err = self._deontic(
+            "sweep", self.file, "--workdir", self.workdir, "--format", "jsonl", *flags
+        )
+        self.rows = [json.loads(line) for line in out.splitlines()]
+        return code
+
+    def column(self, name):
+        return [row[name] for row in self.rows]
+
+    def attempts(self):
+        return (self.folder / "attempts").read_text().splitlines()
+
+    def kept(self):
+        self("--list")
+        runs = (self.workdir / "runs" / name for name in self.column("name"))
+        return ["+".join(sorted(p.name for p in run.glob("checkpoints/*"))) for run in runs]
+
+
+@pytest.fixture
+def bench(tmp_path, deontic, tiny_nli, monkeypatch):
+    monkeypatch.setattr(sweep_command, "POINT_COMMAND", STAND_IN)
+    monkeypatch.setenv("FATES", str(tmp_path / "fates"))
+    return Bench(tmp_path, deontic, tiny_nli)
+
+
+def test_listing_runs_nothing_and_names_outlast_other_points(bench):
+    assert bench("--list") == 0
+    names = bench.column("name")
+    assert bench.column("state") == ["waiting"] * 6
+    assert "_rows.csv_learning-rate=2.0_seed=1_" in names[3]
+    assert not bench.workdir.exists()
+    bench.write(rates=(5, 3))
+    bench("--list")
+    assert bench.column("name")[2:] == names[4:]
+
+
+def test_an_index_and_shares_cover_each_point_once(bench):
+    assert bench("--index", 3) == bench("--share", "1/2") == 0
+    assert bench.column("index") == [1, 3, 5]
+    assert bench.attempts() == ["2.0 1", "1.0 1", "3.0 1"]
+    assert bench("--share", "0/2") == bench() == 0
+    assert len(bench.attempts()) == len(set(bench.attempts())) == 6
+    assert (bench("--index", 6), "points 0 to 5" in bench.err) == (2, True)
+
+
+@pytest.mark.parametrize(("fate", "cause"), [("killed", "memory"), ("refused", "not finite")])
+def test_a_failure_spares_the_rest_and_is_retried(bench, deontic, fate, cause):
+    bench.doom({0: fate})
+    assert bench() == 1
+    assert bench("--list") == 0
+    assert bench.column("state") == ["failed", "finished"] * 3
+    assert cause in bench.rows[0]["problem"]
+    assert cause in deontic("report", bench.workdir)[1]
+    assert bench.kept() == ["best+latest", "best"] * 3  # No setting has lost yet.
+    bench.doom({})
+    assert bench() == 0
+    assert bench.attempts() == ["1.0 0", "2.0 0", "3.0 0"]
+    assert bench.column("problem") == [None] * 6
+
+
+def test_a_busy_point_is_skipped(bench):
+    bench.doom({0: "busy"})
+    assert bench() == 0
+    assert bench.column("state") == ["waiting", "finished"] * 3
+
+
+@pytest.mark.parametrize(
+    ("keep", "kept"),
+    [
+        ("chosen", ["", "", "best", "best", "", ""]),
+        ("best", ["best"] * 6),
+        ("all", ["best+latest"] * 6),
+        ("none", [""] * 6),
+    ],
+)
+def test_only_the_wanted_checkpoints_stay(bench, keep, kept):
+    bench.write(f"keep = {keep!r}")
+    assert bench() == bench() == 0
+    assert (bench.kept(), len(bench.attempts())) == (kept, 6)
+
+
+def test_a_setting_goes_as_soon_as_it_has_lost(bench):
+    for index in range(5):
+        bench("--index", index)
+    assert bench.kept() == ["", "", "best", "best", "best", ""]
+
+
+@pytest.mark.parametrize(
+    ("edit", "message"),
+    [
+        ("points[5].config.optimizer.warmup = 2.0", "Point 5 (tiny): optimizer.warmup is 2.0"),
+        ("points[5].config.data.dev = 'absent.csv'", "Point 5 (tiny): absent.csv: no such file"),
+        ("points[5].config.model.pretrained = '/'", "has no config.json"),
+        ("d = points[5].config.data; d.train, d.corpus = '', 'tales'", "no corpus 'tales'"),
+        ("points.append(Point(config, 'twin'))", "Points 5 (tiny) and 6 (twin) have the same"),
+        ("points.append(Point(default_config('normmark'), 'tiny'))", "differ in task"),
+        ("points.append(config)", "Point 6 is not a Point"),
+        ("config.epochs = 2", "grid.py, line 10: AttributeError"),
+        ("keep = 'some'", "Choose from: chosen"),
+        ("tables = [Table('T', {'accuracy': 'A'}, rows=['tinny'])]", "the row 'tinny'"),
+        ("tables = [Table('T', {'accuracy': 'A'}, {'tiny': {'A': 1}})]", "must map scores"),
+    ],
+)
+def test_every_point_is_checked_before_the_first_starts(bench, edit, message):
+    bench.write(edit)
+    assert bench("--index", 0) == 2
+    assert message in bench.err
+    assert not bench.workdir.exists()
+
+
+def test_overrides_reach_every_point(bench):
+    assert bench("--config.training.steps=7") == 0
+    stored = json.loads((bench.workdir / "sweep.json").read_text())["points"]
+    assert {(p["config"]["training.steps"], p["config"]["training.epochs"]) for p in stored} == {
+        (7, 0)
+    }
+    assert (bench("--config.seed=3"), "same config" in bench.err) == (2, True)
+
+
+def test_a_folder_is_not_taken_from_another_sweep(bench):
+    bench("--index", 0)
+    bench.file = bench.folder / "other.py"
+    bench.write(rates=(7,))
+    assert (bench(), "holds the sweep grid" in bench.err) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "status"), [("SIGINT", 130), ("SIGTERM", 143)])
+def test_a_signal_lets_the_point_save_and_stops_the_sweep(bench, name, status):
+    bench.doom({1: name})
+    assert bench() == status
+    assert bench.column("state") == ["finished", "started", *["waiting"] * 4]
+    assert (bench.workdir / "runs" / bench.rows[1]["name"] / "saved").exists()
+
+
+def test_neither_command_starts_a_backend(bench):
+    program = f"""
+from deontic_jax.cli import main, sweep
+sweep.POINT_COMMAND = {STAND_IN!r}
+assert main.main(["sweep", {str(bench.file)!r}, "--workdir", {str(bench.workdir)!r}]) == 0
+assert main.main(["report", {str(bench.workdir)!r}]) == 0
+"""
+    environment = os.environ | {"JAX_PLATFORMS": "absent"}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
+    assert done.returncode == 0, done.stderr
+    assert "20.5 ± 0.7" in done.stdout.decode()  # The rate that won on dev, not on test.
+
+
+def test_real_points_train_fail_and_report(deontic, configured, tmp_path):
+    good = configured("entailment", {"training.steps": 2})
+    broken = tmp_path / "broken.csv"
+    broken.write_text("norm,label\nNever eat meat.,1\n")
+    data = tmp_path / "pairs.jsonl"
+    data.write_text(Path(good.data.train).read_text())
+    file = tmp_path / "real.py"
+    file.write_text(f"""
+from ml_collections import ConfigDict
+from deontic_jax import Point, Sweep
+
+def get_sweep():
+    config = ConfigDict({good.to_dict()!r})
+    points = []
+    for row, config.data.train in (("broken", {str(broken)!r}), ("good", {str(data)!r})):
+        points.append(Point(config, row))
+    return Sweep(points)
+""")
+    command = ("sweep", file, "--workdir", tmp_path / "out", "--format", "jsonl")
+    code, out, _ = deontic(*command)
+    failed, finished = map(json.loads, out.splitlines())
+    assert (code, failed["state"], finished["state"]) == (1, "failed", "finished")
+    assert "broken.csv" in failed["problem"]
+    run = tmp_path / "out/runs" / finished["name"]
+    assert [path.name for path in (run / "checkpoints").iterdir()] == ["best"]
+    accuracy = json.loads((run / "results.json").read_text())["test"]["accuracy"]
+    assert f"{accuracy:.1f}" in deontic("report", tmp_path / "out")[1]
+
+    data.write_text(data.read_text() * 2)
+    code, _, err = deontic(*command)
+    assert (code, "pairs.jsonl changed" in err) == (2, True)
