@@ -72,7 +72,7 @@ def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
 def _show(grid: "Grid") -> None:
     names: list[str] = []  # Headings may repeat, and keys may not.
     for column in grid.columns:
-        name = column.label
+        name = "(paper)" if column.kind == "paper" else column.heading
         while name in names:
             name += " "
         names.append(name)

@@ -32,7 +32,7 @@ def _markdown_table(grid: Grid) -> Iterator[str]:
         return f"| {' | '.join(map(escaping.markdown, cells))} |"
 
     yield from (f"## {escaping.markdown(grid.title)}", "")
-    yield line(column.label for column in grid.columns)
+    yield line(f"{name} (paper)" if kind == "paper" else name for name, kind in grid.columns)
     yield line("---" if column.kind == "text" else "--:" for column in grid.columns)
     yield from map(line, grid.rows)
     yield from ("", escaping.markdown(" ".join(grid.notes)), "")

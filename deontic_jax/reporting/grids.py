@@ -15,11 +15,6 @@ class Column(NamedTuple):
     heading: str
     kind: Literal["text", "number", "ours", "paper"] = "number"  # Ours is followed by the paper's.
 
-    @property
-    def label(self) -> str:
-        """For formats with one line of headings."""
-        return f"{self.heading} (paper)" if self.kind == "paper" else self.heading
-
 
 @dataclasses.dataclass(frozen=True)
 class Grid:
@@ -111,7 +106,7 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         yield f"{ours if table.columns else 'There is no test set'}. Dev is {metrics}."
     if any(table.paper.values()):
         source = f" ({table.source})" if table.source else ""
-        yield f"The paper's figures{source} are its authors', and were not measured here."
+        yield f"The paper's figures{source} are quoted, not measured here."
     if any(is_provisional(line.row) for line in ran):
         yield f"{_PROVISIONAL} Some points of this row have not finished, so it may change."
     if ran and (absent := [s for s in table.columns if not any(s in x.scores for x in ran)]):

@@ -91,7 +91,8 @@ class Verdicts(Predictions):
 
     def mistakes(self) -> Iterator[Mistake]:
         fields = ("set", "norm", "action") if len(self._sets) > 1 else ("norm", "action")
-        for item in self._items:
+        # The conflicting set repeats the pairs of the others.
+        for item in {(item["norm"], item["action"]): item for item in self._items}.values():
             if item["verdict"] not in (item["label"], None):
                 confidence = max(item["p_comply"], 1 - item["p_comply"])
                 yield Mistake(_given(item, fields), item["label"], item["verdict"], confidence)
