@@ -19,8 +19,8 @@ _LONGEST_CAUSE = 1000
 def main(job_file: str, cause_file: str) -> int:
     job = json.loads(Path(job_file).read_text())
     try:
+        from deontic_jax import default_config, train
         from deontic_jax.tasks.config import overridden
-        from deontic_jax.tasks.registry import default_config, train
 
         with log_as_notes():
             train(overridden(default_config(job["config"]["task"]), job["config"]), job["workdir"])

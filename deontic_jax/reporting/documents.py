@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from deontic_jax.reporting import escaping
-from deontic_jax.reporting.grids import Grid, grids_of, table_grids
+from deontic_jax.reporting.grids import CHOSEN, Grid, grids_of, table_grids
 from deontic_jax.reporting.study import Study
 
 
@@ -23,7 +23,8 @@ def latex(studies: Sequence[Study]) -> str:
     for study in studies:
         for table in study.tables:
             for grid in table_grids(table):
-                lines += _latex_table(grid)
+                for part in _narrowed(grid):
+                    lines += _latex_table(part)
     return "\n".join(lines)
 
 
@@ -36,6 +37,17 @@ def _markdown_table(grid: Grid) -> Iterator[str]:
     yield line("---" if column.kind == "text" else "--:" for column in grid.columns)
     yield from map(line, grid.rows)
     yield from ("", escaping.markdown(" ".join(grid.notes)), "")
+
+
+def _narrowed(grid: Grid) -> list[Grid]:
+    """A printed page has no room for the chosen values beside the scores."""
+    if grid.columns[-1] != CHOSEN:
+        return [grid]
+    chosen = [[cells[0], cells[-1]] for cells in grid.rows if cells[-1]]
+    return [
+        Grid(grid.title, grid.columns[:-1], [cells[:-1] for cells in grid.rows], grid.notes),
+        Grid(f"{grid.title}: settings", [grid.columns[0], CHOSEN], chosen),
+    ]
 
 
 def _latex_table(grid: Grid) -> Iterator[str]:

@@ -20,7 +20,6 @@ _STYLE = {
     "text.usetex": False,
     "font.size": 10,
     "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
-    "axes.prop_cycle": matplotlib.cycler(color=_COLORS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -41,6 +40,7 @@ def line_plot(lines: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str
         axes.xaxis.set_major_locator(
             MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
         )
+        axes.set_prop_cycle(color=_COLORS)
         for points in lines.values():
             marker = "o" if len(points) <= 30 else ""
             axes.plot(*zip(*points, strict=True), marker=marker, markersize=3.5, linewidth=1.5)

@@ -16,6 +16,9 @@ class Column(NamedTuple):
     kind: Literal["text", "number", "ours", "paper"] = "number"  # Ours is followed by the paper's.
 
 
+CHOSEN = Column("Chosen on dev", "text")
+
+
 @dataclasses.dataclass(frozen=True)
 class Grid:
     title: str
@@ -90,7 +93,7 @@ def _scores(filled: FilledTable) -> Grid:
     facts = {
         Column("Dev"): [_spread(Spread.of(s.dev_scores), digits) if s else "" for _, s in chosen],
         Column("Seeds"): [_seeds(s) if s else "" for _, s in chosen],
-        Column("Chosen on dev", "text"): [described(r.values(s)) if s else "" for r, s in chosen],
+        CHOSEN: [described(r.values(s)) if s else "" for r, s in chosen],
     }
     columns += [(column, own) for column, own in facts.items() if any(own)]
     rows = [list(row) for row in zip(*(own for _, own in columns), strict=True)]

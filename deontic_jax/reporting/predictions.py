@@ -73,10 +73,7 @@ class Verdicts(Predictions):
 
     def scored(self, score: str) -> Scored | None:
         if score == "consistency":
-            anti = {item["id"]: item for item in self._of("anti")}
-            pairs = [
-                (item, anti[item["id"]]) for item in self._of("original") if item["id"] in anti
-            ]
+            pairs = list(self._inverted())
             items = [{**item, "label": [item["label"], other["norm"]]} for item, other in pairs]
             hits = [{a["verdict"], b["verdict"]} == {"complies", "violates"} for a, b in pairs]
         else:
@@ -96,6 +93,14 @@ class Verdicts(Predictions):
             if item["verdict"] not in (item["label"], None):
                 confidence = max(item["p_comply"], 1 - item["p_comply"])
                 yield Mistake(_given(item, fields), item["label"], item["verdict"], confidence)
+
+    def _inverted(self) -> Iterator[tuple[Item, Item]]:
+        """Each action under its norm and under the contrary, where the two have other labels."""
+        originals = {(item["id"], item["action"]): item for item in self._of("original")}
+        for item in self._of("anti"):
+            original = originals.get((item["id"], item["action"]))
+            if original and original["label"] != item["label"]:
+                yield original, item
 
     def _of(self, name: str | None) -> list[Item]:
         return [item for item in self._items if item["set"] == name]

@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Iterable
 from typing import Any
 
+from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run
 
 
@@ -53,7 +54,7 @@ class Row:
         configs = [each.runs[0].point.config for each in self.settings]
         return {
             key: value
-            for key, value in setting.runs[0].point.config.items()
+            for key, value in defining(setting.runs[0].point.config).items()
             if key != "seed" and any(config.get(key) != value for config in configs)
         }
 
@@ -69,4 +70,4 @@ def rows_of(runs: Iterable[Run]) -> dict[str, Row]:
 
 
 def setting_key(run: Run) -> str:
-    return json.dumps({**run.point.config, "seed": None}, sort_keys=True)
+    return json.dumps(defining(run.point.config) | {"seed": None}, sort_keys=True)

@@ -2,14 +2,15 @@
 
 import functools
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from deontic_jax.data.corpora import find_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
-from deontic_jax.sweeps.runs import Run
+from deontic_jax.sweeps.plan import defining
+from deontic_jax.sweeps.runs import Run, stored_config
 from deontic_jax.training.workdir import Workdir
 
 _FILE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
@@ -17,24 +18,32 @@ _FILE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
 
 def check_inputs(runs: Sequence[Run]) -> None:
     """Downloads no more than each model's config.json, and starts no JAX backend."""
-    digest, check_corpus, check_model = map(functools.cache, (_digest, _check_corpus, _check_model))
+    digest = functools.cache(_digest)
+    check_corpus, check_model = functools.cache(_check_corpus), functools.cache(_check_model)
     for index, run in enumerate(runs):
         config = run.point.config
         try:
-            if files := [config[key] for key in _FILE_KEYS if config.get(key)]:
-                then = (run.workdir.read_json("run.json") or {}).get("files", {})
-                for name in files:
-                    now = digest(name)
-                    if not now.startswith(then.get(name, "")):  # The table would mix two data sets.
-                        raise InputError(
-                            f"{name} changed since this point ran. "
-                            "Restore it, or give the sweep a new folder."
-                        )
+            digests = {config[key]: digest(config[key]) for key in _FILE_KEYS if config.get(key)}
+            _check_unchanged(run, digests)
             if not config["data.train"]:
                 check_corpus(config["data.corpus"])
             check_model(config["model.pretrained"])
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
+
+
+def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
+    """Or one table would mix runs from before and after a change of data, or of a default."""
+    if (begun := run.workdir.read_json("run.json")) is None:
+        return
+    files, config = begun.get("files", {}), defining(stored_config(run.workdir))
+    changed = [name for name, now in digests.items() if not now.startswith(files.get(name, ""))]
+    changed += [key for key, now in run.point.config.items() if config.get(key, now) != now]
+    if changed:
+        raise InputError(
+            f"{changed[0]} changed since the run in {run.workdir} began. "
+            "Restore it, or give the sweep a new folder."
+        )
 
 
 def _digest(name: str) -> str:

@@ -3,6 +3,7 @@
 import dataclasses
 import json
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from deontic_jax.errors import InputError
@@ -11,6 +12,14 @@ from deontic_jax.sweeps.folder import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"
+
+# These fit a run to a machine, so a point that ran out of memory can change them and stay itself.
+_MACHINE_KEYS = {
+    "model.remat",
+    "training.accumulate",
+    "training.save_minutes",
+    "training.shard_optimizer",
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -26,6 +35,11 @@ class Plan:
     keep: str
     tables: list[Table]
     points: list[PlannedPoint]
+
+
+def defining(config: Mapping[str, Any]) -> dict[str, Any]:
+    """The part of a config that its results depend on."""
+    return {key: value for key, value in config.items() if key not in _MACHINE_KEYS}
 
 
 def store_plan(plan: Plan, folder: Folder) -> None:

@@ -49,7 +49,7 @@ class Runner:
         )
         run.record_failure(None)
         status, cause = self._train(run)
-        if run.results:
+        if status == 0 or run.results:
             self._prune({run.point.row})
         elif status == BUSY:
             log.info("Point %d is skipped: another worker is running it.", index)

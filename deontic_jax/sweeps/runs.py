@@ -25,7 +25,7 @@ class Run:
 
     @classmethod
     def alone(cls, workdir: Folder, row: str) -> "Run":
-        config = dict(_flattened(workdir.read_json("config.json") or {}))
+        config = stored_config(workdir)
         if not {"task", "seed", "training.metric"} <= config.keys():
             raise InputError(f"{workdir} lacks a run's config.json. Copy the whole workdir again.")
         return cls(PlannedPoint(workdir.name, row, config), workdir)
@@ -72,6 +72,11 @@ class Run:
     @property
     def _record(self) -> str:
         return f"{self.point.name}.json"
+
+
+def stored_config(workdir: Folder) -> dict[str, Any]:
+    """By dotted key; empty if the run has not begun."""
+    return dict(_flattened(workdir.read_json("config.json") or {}))
 
 
 def _are_scores(scores: Any) -> bool:

@@ -104,5 +104,8 @@ def test_a_story_is_one_cluster_under_all_its_norms():
 def test_consistency_is_the_share_of_verdicts_that_flip():
     said = ["violates", "violates", "violates", "complies"]
     items = [verdict("original", str(n), f"Do {n}") for n in range(5)]
-    items += [verdict("anti", str(n), f"Never do {n}", said[n]) for n in range(4)]
+    items += [
+        verdict("anti", str(n), f"Never do {n}", said[n]) | {"label": "violates"} for n in range(4)
+    ]
+    items.append(verdict("anti", "4", "Do 4"))  # Its norm was not inverted.
     assert whole(predictions_of(items).scored("consistency")) == 75

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from deontic_jax.cli import sweep as sweep_command
+from deontic_jax.sweeps.naming import point_name
 
 STAND_IN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("stand_in.py")))
 SWEEP = """
@@ -77,6 +78,21 @@ def test_listing_runs_nothing_and_names_outlast_other_points(bench):
     bench.write(rates=(5, 3))
     bench("--list")
     assert bench.column("name")[2:] == names[4:]
+
+
+def test_a_new_default_or_more_memory_saving_renames_nothing():
+    old = {"task": "action", "model.pretrained": "a/b", "data.train": "t.csv", "seed": 0}
+    new = old | {"new": 1, "training.accumulate": 1}
+    name = point_name(old, old)
+    assert point_name(new | {"training.accumulate": 4}, new) == name
+    assert point_name(new | {"new": 2}, new) != name
+
+
+def test_a_run_from_before_a_change_of_default_is_refused(bench):
+    bench("--index", 0)
+    config = bench.workdir / "runs" / bench.rows[0]["name"] / "config.json"
+    config.write_text('{"optimizer": {"warmup": 0.5}}')
+    assert (bench(), "optimizer.warmup changed" in bench.err) == (2, True)
 
 
 def test_an_index_and_shares_cover_each_point_once(bench):
