@@ -6,7 +6,7 @@ import argparse
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model",
-        help="a hub id, a Hugging Face folder or a run's workdir (default: DeBERTa-v3 for NLI)",
+        help="a hub id, a model's folder, an export or a workdir (default: DeBERTa-v3 for NLI)",
     )
     parser.add_argument(
         "--labels",

@@ -3,6 +3,7 @@
 import argparse
 import csv
 import io
+import itertools
 import json
 import math
 import os
@@ -19,6 +20,7 @@ from typing import Any, TextIO
 
 from deontic_jax.data.files import with_results
 from deontic_jax.errors import InputError
+from deontic_jax.pipelines.chunks import chunks
 
 __all__ = ["note", "output_format", "with_results", "write_rows"]
 
@@ -38,6 +40,8 @@ _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _NARROWEST_WRAP, _WIDEST_WRAP = 14, 120
 _COLUMN_GAP = 3
+_TABLE_FILE = re.compile(r"\.(csv|tsv|xlsx|txt)(\.gz)?$", re.IGNORECASE)
+_PAGE = 256  # Rows that are held before they are printed.
 
 
 def write_rows(rows: _Rows, args: argparse.Namespace) -> None:
@@ -51,6 +55,9 @@ def write_rows(rows: _Rows, args: argparse.Namespace) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Data is UTF-8; a table is for this terminal.
         encoding = sys.stdout.encoding if chosen == "table" else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
+    # The records of a JSON file may each bring new keys; a table's rows share one header.
+    if chosen == "csv" and _TABLE_FILE.search(str(getattr(args, "file", ""))):
+        write = _stream_csv
     try:
         write(rows, sys.stdout)
         sys.stdout.flush()
@@ -116,18 +123,37 @@ def _write_json(rows: _Rows, file: TextIO) -> None:
 
 def _write_csv(rows: _Rows, file: TextIO, delimiter: str = ",") -> None:
     """Spools the rows to disk, since the header must name keys that any later row may add."""
-    shown = _printable if file.isatty() else str
     names: dict[str, None] = {}
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
         for row in rows:
             names.update(dict.fromkeys(row))
             print(json.dumps([_csv_cell(row.get(name)) for name in names]), file=spool)
         spool.seek(0)
-        writer = csv.writer(file, delimiter=delimiter)
-        if names:
-            writer.writerow(shown(_csv_cell(name)) for name in names)
-        for cells in map(json.loads, spool):
-            writer.writerow([*map(shown, cells), *[""] * (len(names) - len(cells))])
+        header = [list(map(_csv_cell, names))] if names else []
+        filled = (cells + [""] * (len(names) - len(cells)) for cells in map(json.loads, spool))
+        _write_cells(itertools.chain(header, filled), file, delimiter)
+
+
+def _stream_csv(rows: _Rows, file: TextIO) -> None:
+    """The first page of rows sets the header."""
+    names: dict[str, None] = {}
+    for page in chunks(rows, _PAGE):
+        found = dict.fromkeys(name for row in page for name in row)
+        if not names:
+            names = found
+            _write_cells([map(_csv_cell, names)], file)
+        if late := [name for name in found if name not in names]:
+            raise InputError(
+                f"A later row adds the column {late[0]!r}, and the header is already printed. "
+                "Use --output FILE or --format jsonl."
+            )
+        _write_cells(([_csv_cell(row.get(name)) for name in names] for row in page), file)
+
+
+def _write_cells(rows: Iterable[Iterable[str]], file: TextIO, delimiter: str = ",") -> None:
+    shown = _printable if file.isatty() else str
+    csv.writer(file, delimiter=delimiter).writerows(map(shown, cells) for cells in rows)
+    file.flush()
 
 
 def _csv_cell(value: Any) -> str:
@@ -139,6 +165,14 @@ def _csv_cell(value: Any) -> str:
 
 
 def _write_table(rows: _Rows, file: TextIO) -> None:
+    """In pages, each with its own header and widths."""
+    for number, page in enumerate(chunks(rows, _PAGE)):
+        file.write("\n" if number else "")
+        _write_page(page, file)
+        file.flush()
+
+
+def _write_page(rows: _Rows, file: TextIO) -> None:
     from rich import box
     from rich.cells import cell_len
     from rich.console import Console

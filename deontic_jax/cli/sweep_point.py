@@ -8,6 +8,7 @@ import threading
 import traceback
 from pathlib import Path
 
+from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.main import log_as_notes
 from deontic_jax.cli.output import note
 from deontic_jax.errors import InputError, WorkdirBusy
@@ -17,6 +18,7 @@ _LONGEST_CAUSE = 1000
 
 
 def main(job_file: str, cause_file: str) -> int:
+    reuse_freed_memory()
     job = json.loads(Path(job_file).read_text())
     try:
         from deontic_jax import default_config, train

@@ -23,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     what.add_argument(
         "--sample", metavar="LABEL", help="print turns that the model draws for LABEL"
     )
-    parser.add_argument("--model", required=True, metavar="WORKDIR", help="a normmark run")
+    parser.add_argument(
+        "--model", required=True, metavar="WORKDIR", help="a normmark run or export"
+    )
     parser.add_argument("--count", type=count, default=5, help="with --sample: how many turns")
     parser.add_argument("--seed", type=count, default=0, help="with --sample")
     add_input_options(parser)

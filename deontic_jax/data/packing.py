@@ -3,6 +3,7 @@
 import dataclasses
 import itertools
 import math
+import random
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Protocol
 
@@ -12,6 +13,7 @@ from deontic_jax.models.packed import Packed
 
 _SLACK = 1.04  # Room for a batch that is a little longer than the mean.
 _PER_ROW = 3.5  # With fewer sequences to a row, on average, rows cannot be filled evenly.
+_TRIES = 16  # At packing a batch into the smallest shape.
 _GROWTH = (1, 1.125, 1.25, 1.5, 2.5)
 _MIN_WIDTH, _MOST_PER_ROW = 64, 8  # In inference.
 
@@ -37,7 +39,13 @@ class Packer:
         longest, mean = max(lengths), float(np.mean(lengths))
         tokens = _SLACK * mean * slots * fill
         rows = max(int(tokens // max(longest, _PER_ROW * mean)), 1)
-        return cls(slots, rows, max(longest, math.ceil(tokens / rows)))
+        width = max(longest, math.ceil(tokens / rows))
+        # Sequences of only a few lengths cannot fill a row of any width.
+        count = math.ceil(slots * fill)
+        typical = np.sort(lengths)[(2 * np.arange(count) + 1) * len(lengths) // (2 * count)]
+        while len(fill_rows(typical.tolist(), width)) > rows:
+            width += 1
+        return cls(slots, rows, width)
 
     def __call__(
         self, sequences: Sequence[TokenSequence], slots: Sequence[int] | None = None
@@ -46,8 +54,15 @@ class Packer:
 
         A batch that does not fit gets more rows. Each shape compiles, so there are at most six.
         """
-        layout = fill_rows([len(sequence.ids) for sequence in sequences], self.width)
-        ladder = [*(math.ceil(self.rows * growth) for growth in _GROWTH), self.slots]
+        lengths = [len(sequence.ids) for sequence in sequences]
+        tries = range(_TRIES if sum(lengths) <= self.rows * self.width else 0)
+        layouts = (fill_rows(lengths, self.width, seed=seed) for seed in tries)
+        fitting = (layout for layout in layouts if len(layout) <= self.rows)
+        layout = next(fitting, None) or fill_rows(lengths, self.width)
+        ladder = [
+            *(max(int(self.rows * growth), self.rows + i) for i, growth in enumerate(_GROWTH)),
+            self.slots,
+        ]
         rows = next(rows for rows in ladder if rows >= len(layout))
         slots = range(len(sequences)) if slots is None else slots
         in_rows = [{slots[n]: sequences[n] for n in members} for members in layout]
@@ -95,8 +110,14 @@ def pack_all(
             yield [i for row in part for i in row], packer.place(in_rows)
 
 
-def fill_rows(lengths: Sequence[int], width: int, per_row: int | None = None) -> list[list[int]]:
-    """Groups indices into rows: each takes the longest sequence left, then fills up exactly."""
+def fill_rows(
+    lengths: Sequence[int], width: int, per_row: int | None = None, seed: int = 0
+) -> list[list[int]]:
+    """Groups indices into rows: each takes the longest sequence left, then fills up exactly.
+
+    It fills with long sequences first or, for a seed above 0, with any.
+    """
+    shuffler = random.Random(seed)
     waiting: dict[int, list[int]] = {}
     for index in reversed(range(len(lengths))):
         waiting.setdefault(lengths[index], []).append(index)
@@ -118,6 +139,8 @@ def fill_rows(lengths: Sequence[int], width: int, per_row: int | None = None) ->
             for length in sorted(waiting, reverse=True)
             for _ in range(min(len(waiting[length]), room // max(length, 1)))
         ]
+        if seed:
+            shuffler.shuffle(candidates)
         chosen = _best_subset(candidates, room)
         rows.append(row + [take(length) for length in chosen[: per_row and per_row - 1]])
     return rows

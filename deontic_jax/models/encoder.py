@@ -86,8 +86,9 @@ class SelfAttention(nn.Module):
         x: Float[Array, "*b t d"],
         visible: Bool[Array, "*b t t"],
         offsets: Float[Array, "offsets d"] | None,
+        read_at: tuple | None,
         train: bool,
-    ) -> Float[Array, "*b t d"]:
+    ) -> Float[Array, "... d"]:
         config = self.config
         to_query, to_key, to_value = (
             Dense(config.hidden_size, name=name) for name in ("query", "key", "value")
@@ -95,6 +96,10 @@ class SelfAttention(nn.Module):
 
         def heads(y: Array) -> Array:
             return split_heads(y, config.num_heads)
+
+        is_packed = x.ndim == 3 and [getattr(index, "ndim", 0) for index in read_at or ()] == [1, 1]
+        if read_at and is_packed and offsets is None and not self.is_initializing():
+            return self._of_few(to_query(x[read_at]), x[read_at[0]], visible[read_at], train)
 
         query, key, value = heads(to_query(x)), heads(to_key(x)), heads(to_value(x))
         scores, num_terms = query @ key.swapaxes(-1, -2), 1
@@ -105,7 +110,33 @@ class SelfAttention(nn.Module):
             num_terms = 3
         weights = attention_weights(scores * (num_terms * query.shape[-1]) ** -0.5, visible)
         weights = Dropout(config.attention_dropout)(weights, train)
-        return merge_heads(weights @ value)
+        context = merge_heads(weights @ value)
+        return context if read_at is None else context[read_at]
+
+    @nn.nowrap
+    def _of_few(
+        self,
+        query: Float[Array, "n d"],
+        rows: Float[Array, "n t d"],
+        visible: Bool[Array, "n t"],
+        train: bool,
+    ) -> Float[Array, "n d"]:
+        """The same for one query a sequence, without projecting any token.
+
+        q·(xK) is (Kq)·x, and Σ w(xV) is (Σ wx)V. The keys' bias cancels in the softmax.
+        """
+        params, num_heads = self.variables["params"], self.config.num_heads
+
+        def heads(y: Array) -> Array:
+            return y.astype(rows.dtype).reshape(*y.shape[:-1], num_heads, -1)
+
+        probes = jnp.einsum("nhk,dhk->nhd", heads(query), heads(params["key"]["kernel"]))
+        scores = jnp.einsum("nhd,ntd->nht", probes, rows) * heads(query).shape[-1] ** -0.5
+        weights = attention_weights(scores[:, :, None], visible[:, None])[:, :, 0]
+        weights = Dropout(self.config.attention_dropout)(weights, train)
+        context = jnp.einsum("nhd,dhk->nhk", weights @ rows, heads(params["value"]["kernel"]))
+        context += weights.sum(-1, keepdims=True) * heads(params["value"]["bias"])
+        return context.reshape(query.shape)
 
 
 class EncoderLayer(nn.Module):
@@ -122,9 +153,9 @@ class EncoderLayer(nn.Module):
     ) -> Float[Array, "... d"]:
         config = self.config
         dropout = functools.partial(Dropout(config.dropout), train=train)
-        context = SelfAttention(config, name="attention")(x, visible, offsets, train)
+        context = SelfAttention(config, name="attention")(x, visible, offsets, read_at, train)
         if read_at is not None:  # Tokens no longer mix, so the rest is needed only here.
-            x, context = x[read_at], context[read_at]
+            x = x[read_at]
         x += dropout(Dense(config.hidden_size, name="attention_output")(context))
         x = LayerNorm(config.norm_epsilon, name="attention_norm")(x)
         x += dropout(FeedForward(config.inner_size, config.activation, name="feed_forward")(x))

@@ -25,8 +25,16 @@ def _as_input(x: Array, *params: Array | None, dtype: Any = None) -> list[Any]:
     return [x, *(None if param is None else param.astype(x.dtype) for param in params)]
 
 
+def _as_one_matrix(x: Array, kernel: Array, *_: Any, precision: Any = None) -> Array:
+    """x @ kernel. With the batch axes merged, the kernel's gradient needs no transposed copy."""
+    product = jnp.dot(x.reshape(-1, x.shape[-1]), kernel, precision=precision)
+    return product.reshape(*x.shape[:-1], kernel.shape[-1])
+
+
 # Layers answer in their input's type, so one cast at the bottom sets that of a whole stack.
-Dense = functools.partial(nn.Dense, kernel_init=INITIALIZER, promote_dtype=_as_input)
+Dense = functools.partial(
+    nn.Dense, kernel_init=INITIALIZER, promote_dtype=_as_input, dot_general=_as_one_matrix
+)
 Embed = functools.partial(nn.Embed, embedding_init=INITIALIZER)
 
 

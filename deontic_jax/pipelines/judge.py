@@ -33,7 +33,7 @@ from deontic_jax.training.task import Evaluation
 
 log = logging.getLogger(__name__)
 
-_PAIRS_AT_A_TIME = 1024
+_PAIRS_AT_A_TIME = 256
 _TOO_LONG = "the norm is too long for this model to read beside the action: shorten either"
 
 

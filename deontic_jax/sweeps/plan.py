@@ -9,17 +9,10 @@ from typing import Any
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps.definition import Table
 from deontic_jax.sweeps.folder import Folder
+from deontic_jax.training.machine import MACHINE_KEYS
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"
-
-# These fit a run to a machine, so a point that ran out of memory can change them and stay itself.
-_MACHINE_KEYS = {
-    "model.remat",
-    "training.accumulate",
-    "training.save_minutes",
-    "training.shard_optimizer",
-}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,7 +32,7 @@ class Plan:
 
 def defining(config: Mapping[str, Any]) -> dict[str, Any]:
     """The part of a config that its results depend on."""
-    return {key: value for key, value in config.items() if key not in _MACHINE_KEYS}
+    return {key: value for key, value in config.items() if key not in MACHINE_KEYS}
 
 
 def store_plan(plan: Plan, folder: Folder) -> None:

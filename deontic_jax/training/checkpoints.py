@@ -78,7 +78,10 @@ class Checkpoints:
 
     def _newest(self) -> str:
         if (step := self.step()) is None:
-            raise InputError(f"{self} holds no checkpoint. Let the run train further.")
+            raise InputError(
+                f"{self} holds no checkpoint. Let the run train further or, if a sweep pruned it, "
+                "train its config again."
+            )
         return f"{self._folder}/{step}"
 
     def _keep_only(self, step: int | None) -> None:

@@ -90,7 +90,10 @@ class Learner:
         pending, is_paused = None, False
         while self.step < until and not is_paused:
             wish = np.full(jax.local_device_count(), wants_pause(), np.int32)
-            self._state, report = self._update(self._state, self._frozen, next(self._batches), wish)
+            parts = next(self._batches)
+            if jax.default_backend() == "cpu":  # There a waiting step already takes its memory.
+                jax.block_until_ready(pending)
+            self._state, report = self._update(self._state, self._frozen, parts, wish)
             self.step += 1
             if pending:
                 sums, is_paused = _read(pending)

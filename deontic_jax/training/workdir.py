@@ -14,18 +14,11 @@ from deontic_jax.errors import InputError
 from deontic_jax.pretrained.hub import ModelFiles, read_json
 from deontic_jax.training.checkpoints import Checkpoints
 from deontic_jax.training.locks import LOCK
+from deontic_jax.training.machine import MACHINE_KEYS
 from deontic_jax.training.storage import open_storage
 from deontic_jax.training.task import Task
 
 FORMAT_VERSION = 1
-
-# These fit a run to a machine and leave its mathematics alone, so they may change on resuming.
-MACHINE_KEYS = {
-    "model.remat",
-    "training.accumulate",
-    "training.save_minutes",
-    "training.shard_optimizer",
-}
 
 
 class Workdir:
@@ -82,20 +75,14 @@ class Workdir:
                     "Restore it, or train in a new workdir."
                 )
 
-    def require_task(self, task: str, purpose: str) -> None:
-        if self.run["task"] != task:
-            raise InputError(
-                f"{self} holds a run of the {self.run['task']} task, which cannot {purpose}. "
-                f"Train one with `deontic train --config {task}`."
-            )
-
     def check_free_for(self, config: ConfigDict, defaults: ConfigDict) -> None:
         """Refuses a folder that holds anything but a run of this config.
 
         A key that is newer than the run counts as having its value in `defaults`.
         """
         if self.holds_run():
-            self.require_task(config.task, f"go on as {config.task}")
+            if (task := self.run["task"]) != config.task:
+                raise InputError(f"{self} holds a run of the {task} task. Give a new workdir.")
             old, new = _flat(defaults) | _flat(self.config), _flat(config)
             changes = [
                 f"{key} is {old.get(key)!r} there and {new.get(key)!r} here"

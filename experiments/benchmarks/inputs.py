@@ -11,13 +11,14 @@ import jax
 import numpy as np
 from flax.traverse_util import flatten_dict
 
-from deontic_jax import default_config, load_tokenizer, parse, train
+from deontic_jax import Inverter, default_config, load_tokenizer, parse, train
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import load_corpus
 from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
 from deontic_jax.pipelines.export import export
 from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.dialogues.splits import read_split
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case
 from deontic_jax.tasks.generator import triples
 from deontic_jax.tasks.generator.writer import prompt
@@ -33,7 +34,7 @@ def write_jsonl(path: Path, rows: Iterable[dict[str, Any]]) -> str:
     return str(path)
 
 
-def labelled_pairs(model: str = "distilbert/distilbert-base-uncased", steps: int = 3) -> dict:
+def labelled_pairs(model: str = "distilbert/distilbert-base-uncased", steps: int = 5) -> dict:
     """Batches spaced evenly over Moral Stories train as sorted by length.
 
     So the tuned peer pads as little as it would in a whole epoch.
@@ -49,7 +50,7 @@ def labelled_pairs(model: str = "distilbert/distilbert-base-uncased", steps: int
     return {"model": model, "rows": chosen, "count": len(chosen), "unit": "rows"}
 
 
-def judged_pairs(count: int = 160) -> dict:
+def judged_pairs(count: int = 128) -> dict:
     """Dev pairs that repeat nothing, each with the claim and the denial that the judge poses."""
     cases: dict[tuple[str, str], tuple[str, Case]] = {}
     for row in load_corpus("moral_stories", "dev"):
@@ -79,7 +80,7 @@ def prompts(num_beams: int) -> dict:
             train(overridden(default_config("generator"), changes), scratch / "run")
             export(scratch / "run", folder)
     texts = {prompt(t.judgment, t.behavior): t for t in splits["dev"] if t.norm.isascii()}
-    chosen = dict(itertools.islice(texts.items(), 512 if num_beams == 1 else 192))
+    chosen = dict(itertools.islice(texts.items(), 384 if num_beams == 1 else 128))
     return {
         "model": str(folder),
         "prompts": list(chosen),
@@ -117,3 +118,36 @@ def _unpacked(batch: Batch) -> dict[str, np.ndarray]:
     tokens = np.zeros((batch.label.size, position.max()), np.int32)
     tokens[owner[is_word] - 1, position[is_word] - 1] = ids[is_word]
     return arrays | {"tokens": tokens.reshape(*batch.label.shape, -1)}
+
+
+def growing_files(folder: Path) -> dict[str, list[Path]]:
+    """For `judge` and for `tag`, a file and one with ten times the rows."""
+    pairs = [_pair(row) for row in load_corpus("moral_stories", "train")]
+    dialogues = [
+        {"turns": [{"text": t.text, "label": t.label, "speaker": t.speaker} for t in d.turns]}
+        for d in read_split(default_config("normmark").data, "train")
+    ]
+    sources = {"judge": (pairs, 120), "tag": (dialogues, 50)}
+    return {
+        name: [Path(write_jsonl(folder / f"{name}{n}.jsonl", rows[:n])) for n in (few, 10 * few)]
+        for name, (rows, few) in sources.items()
+    }
+
+
+def inverted_files(folder: Path, count: int = 128) -> list[Path]:
+    """Pairs under their norms and both inversions, and as many pairs that repeat nothing."""
+    pairs = [
+        _pair(row) for row in itertools.islice(load_corpus("moral_stories", "train"), 3 * count)
+    ]
+    inversions = Inverter().norms(pair["norm"] for pair in pairs[:count])
+    conflicting = [
+        pair | {"norm": norm or pair["norm"]}
+        for pair, inversion in zip(pairs, inversions, strict=False)
+        for norm in (inversion.norm, inversion.anti, inversion.optional)
+    ]
+    files = {"distinct": pairs, "conflicting": conflicting}
+    return [Path(write_jsonl(folder / f"{name}.jsonl", rows)) for name, rows in files.items()]
+
+
+def _pair(row: dict[str, Any]) -> dict[str, str]:
+    return {"norm": row["norm"], "action": row["action"]}

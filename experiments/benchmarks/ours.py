@@ -8,12 +8,14 @@ from unittest import mock
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax.traverse_util import flatten_dict
 from inputs import BATCH_SIZE, write_jsonl
 from ml_collections import ConfigDict
 from turns import Runner
 
 from deontic_jax import Judge, default_config, load, load_tokenizer
+from deontic_jax.data.batching import epoch_batches
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.tasks.action.task import ActionTask
 from deontic_jax.tasks.config import overridden
@@ -40,8 +42,8 @@ def products(model: str, rows: list[dict], **_: Any) -> Runner:
     config, tokens = load(model)[0].config, sum(map(task.size, task.examples))
     shapes = flatten_dict(task.param_shapes(), sep="/")
     sizes = {path: leaf.size for path, leaf in shapes.items() if path.endswith("kernel")}
-    last = f"layer_{config.num_layers - 1}/"  # Beyond its attention, only one token of a row goes.
-    once = {p for p in sizes if p.startswith("head/") or (last in p and "/attention/" not in p)}
+    last = f"layer_{config.num_layers - 1}/"  # Its weights meet only one token of a row.
+    once = {p for p in sizes if p.startswith("head/") or last in p}
     flops = 6 * sum(size * (len(rows) if p in once else tokens) for p, size in sizes.items())
     x, w = jnp.ones((2048, config.hidden_size)), jnp.ones((config.hidden_size, config.inner_size))
     count = round(flops / (2 * len(x) * w.size))
@@ -100,6 +102,10 @@ def _action_task(model: str, rows: list[dict]) -> tuple[ActionTask, ConfigDict]:
 
 
 def _steps(task: Task, config: ConfigDict, count: int) -> Callable[[], Any]:
+    """Every round takes the same first batches, as the peers' do."""
+    sizes = np.array([task.size(example) for example in task.examples])
+    first = epoch_batches(sizes, config.training.batch_size, config.seed, 0)[:count]
+    mock.patch("deontic_jax.training.feed.epoch_batches", return_value=first).start()
     learner = Learner(task, config)
     learner.place(task.initial_params())
     return lambda: list(learner.run(learner.step + count))

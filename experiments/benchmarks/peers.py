@@ -32,6 +32,8 @@ def training(
         batch = tokenizer(list(norms), list(actions), return_tensors="pt", **padding)
         batch["labels"] = torch.tensor(labels, dtype=torch.long)
         batches.append(batch.to(DEVICE))
+    if paper:  # Its batches all cost the same, and each takes long.
+        del batches[1:]
     with torch.no_grad():
         first_row = {name: batches[0][name][:1] for name in batches[0] if name != "labels"}
         states = network.base_model(**first_row).last_hidden_state
@@ -44,7 +46,7 @@ def training(
             optimizer.step()
             optimizer.zero_grad()
 
-    return _runner(run, states[0, 0].tolist())
+    return _runner(run, states[0, 0].tolist())._replace(count=32 * len(batches))
 
 
 def judging(

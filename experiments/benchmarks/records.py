@@ -6,12 +6,28 @@ import json
 import os
 import platform
 import re
+import statistics
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from deontic_jax.cli.output import write_rows
 
 RESULTS = Path(__file__).parents[1] / "results"
+
+
+def run_named(benchmark: str, names: list[str], parts: dict[str, Callable], *given: Any) -> None:
+    if unknown := set(names) - set(parts):
+        raise SystemExit(f"There is no part {unknown.pop()!r}. Choose from: {', '.join(parts)}.")
+    for name in names or parts:
+        rows = parts[name](*given)
+        show(name, rows)
+        keep(benchmark, name, rows)
+
+
+def spread(values: list[float]) -> dict[str, float]:
+    found = {"median": statistics.median(values), "min": min(values), "max": max(values)}
+    return {name: float(f"{value:.3g}") for name, value in found.items()}
 
 
 def show(name: str, rows: list[dict[str, Any]]) -> None:

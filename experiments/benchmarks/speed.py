@@ -7,60 +7,61 @@ idle machine. Each side uses a GPU or TPU if it finds one. It renews results/spe
 """
 
 import argparse
-import statistics
 from typing import Any, NamedTuple
 
 import numpy as np
-from records import keep, show
+from records import keep, show, spread
 from turns import Contender, in_a_process, take_turns
 
 
 class Work(NamedTuple):
     inputs: str  # A function of inputs.py.
-    ours: str  # One of ours.py.
-    peers: dict[str, tuple[str, dict[str, Any]]]  # By name, one of peers.py and its options.
-    options: dict[str, Any] = {}  # For every side.
+    function: str  # One of ours.py, and of peers.py.
+    peers: dict[str, dict[str, bool]]  # By name, its options.
+    options: dict[str, Any] = {}  # For the inputs.
+    trains: bool = False  # `deontic train` tunes the allocator, so one more peer does too.
 
 
-def _recipes(function: str, paper: bool = True) -> dict[str, tuple[str, dict[str, Any]]]:
-    tuned = {"tuned": (function, {}), "tuned, compiled": (function, {"compiled": True})}
-    return tuned | ({"paper's recipe": (function, {"paper": True})} if paper else {})
-
-
-_GENERATE = {"generate": ("decoding", {})}
+_TUNED = {"tuned": {}, "tuned, compiled": {"compiled": True}}
 WORKS = {
-    "training": Work("labelled_pairs", "training", _recipes("training")),
-    "judging": Work("judged_pairs", "judging", _recipes("judging", paper=False)),
-    "greedy": Work("prompts", "decoding", _GENERATE, {"num_beams": 1}),
-    "beams": Work("prompts", "decoding", _GENERATE, {"num_beams": 4}),
-    "normmark": Work("windows", "normmark", {"loop over turns": ("normmark", {})}),
+    "training": Work(
+        "labelled_pairs", "training", {"paper's recipe": {"paper": True}} | _TUNED, trains=True
+    ),
+    "judging": Work("judged_pairs", "judging", _TUNED),
+    "greedy": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 1}),
+    "beams": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 4}),
+    "normmark": Work("windows", "normmark", {"tuned": {}}, trains=True),
 }
 
 
 def compare(name: str, rounds: int, compiled: bool) -> list[dict[str, Any]]:
     work = WORKS[name]
     inputs = in_a_process(f"inputs.{work.inputs}", **work.options)
-    contenders = {"deontic_jax": Contender(f"ours.{work.ours}", inputs)}
-    for peer, (function, options) in work.peers.items():
+    peers = work.peers | ({"tuned, our allocator": {"allocator": True}} if work.trains else {})
+    own = inputs | {"allocator": work.trains}
+    contenders = {"deontic_jax": Contender(f"ours.{work.function}", own)}
+    for peer, options in peers.items():
         if compiled or not options.get("compiled"):
-            contenders[peer] = Contender(f"peers.{function}", inputs | options)
+            contenders[peer] = Contender(f"peers.{work.function}", inputs | options)
     if name == "training":
-        contenders["matrix products alone"] = Contender("ours.products", inputs)
+        contenders["matrix products alone"] = Contender("ours.products", own)
     timings = take_turns(contenders, rounds)
 
     ours, rows = timings["deontic_jax"], []
     for side, timing in timings.items():
-        if side in work.peers:
+        if side in peers:
             _require_same(ours.answer, timing.answer, f"{name}, {side}")
-        rates = [inputs["count"] / seconds for seconds in timing.seconds]
+        rates = [(timing.count or inputs["count"]) / seconds for seconds in timing.seconds]
         # Taken round by round, since a machine's speed drifts.
-        ratios = [theirs / own for theirs, own in zip(timing.seconds, ours.seconds, strict=True)]
+        ratios = [
+            inputs["count"] / own / rate for own, rate in zip(ours.seconds, rates, strict=True)
+        ]
         rows.append(
             {
                 "side": side,
                 "device": timing.device,
-                f"{inputs['unit']}_per_second": _spread(rates),
-                "our_speedup": _spread(ratios),
+                f"{inputs['unit']}_per_second": spread(rates),
+                "our_speedup": spread(ratios),
                 "warm_up_seconds": round(timing.warm_up_seconds, 1),
                 "peak_mib": timing.peak_mib,
             }
@@ -77,11 +78,6 @@ def _require_same(ours: Any, theirs: Any, what: str) -> None:
         is_same = np.allclose(ours, theirs, rtol=1e-3, atol=5e-3)
     if not is_same:
         raise SystemExit(f"{what}: the two sides disagree.\n{ours}\n{theirs}")
-
-
-def _spread(values: list[float]) -> dict[str, float]:
-    found = {"median": statistics.median(values), "min": min(values), "max": max(values)}
-    return {name: float(f"{value:.3g}") for name, value in found.items()}
 
 
 def main() -> None:

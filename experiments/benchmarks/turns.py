@@ -18,7 +18,7 @@ from deontic_jax.cli.allocator import reuse_freed_memory
 
 class Contender(NamedTuple):
     setup: str  # "module.function", which takes the inputs and returns a `Runner`.
-    inputs: dict[str, Any]
+    inputs: dict[str, Any]  # With "allocator", the process first tunes it as `deontic train` does.
 
 
 class Runner(NamedTuple):
@@ -27,6 +27,7 @@ class Runner(NamedTuple):
     device_peak: Callable[[], int | None]  # In bytes, on an accelerator.
     answer: Any = None  # What the sides must agree on, if not what a round returns.
     facts: dict[str, Any] = {}
+    count: int | None = None  # Of the rows in a round, if it does not take them all.
 
 
 class Timing(NamedTuple):
@@ -36,6 +37,7 @@ class Timing(NamedTuple):
     device: str
     answer: Any
     facts: dict[str, Any]
+    count: int | None
 
 
 def take_turns(contenders: dict[str, Contender], rounds: int) -> dict[str, Timing]:
@@ -61,15 +63,14 @@ def _worker(compiler_cache: str | None) -> ProcessPoolExecutor:
     settings = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "HF_HUB_DISABLE_PROGRESS_BARS": "1"}
     if compiler_cache:  # Both compilers start cold.
         settings |= {"JAX_ENABLE_COMPILATION_CACHE": "0", "TORCHINDUCTOR_CACHE_DIR": compiler_cache}
-    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (settings,))
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _set_variables, (settings,))
 
 
 _state: dict[str, Any] = {"seconds": []}  # Of the worker.
 
 
-def _start(settings: dict[str, str]) -> None:
+def _set_variables(settings: dict[str, str]) -> None:
     os.environ.update(settings)
-    reuse_freed_memory()  # As `deontic train` does. The peers gain from it too, so they get it.
 
 
 def _call(function: str, options: dict[str, Any]) -> Any:
@@ -78,6 +79,8 @@ def _call(function: str, options: dict[str, Any]) -> Any:
 
 
 def _set_up(contender: Contender) -> None:
+    if contender.inputs.get("allocator"):
+        reuse_freed_memory()
     _state["runner"] = _call(contender.setup, contender.inputs)
 
 
@@ -92,7 +95,9 @@ def _timing() -> Timing:
     peak = runner.device_peak() or peak_bytes(resource.getrusage(resource.RUSAGE_SELF))
     answer = _state["answer"] if runner.answer is None else runner.answer
     warm_up = max(first - statistics.median(seconds), 0)
-    return Timing(seconds, warm_up, peak // 2**20, runner.device, answer, runner.facts)
+    return Timing(
+        seconds, warm_up, peak // 2**20, runner.device, answer, runner.facts, runner.count
+    )
 
 
 def peak_bytes(usage: resource.struct_rusage) -> int:

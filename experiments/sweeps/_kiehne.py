@@ -72,6 +72,10 @@ def recipe(task, pretrained, setting):
     config.training.epochs, config.training.steps = 4.0, 0
     config.training.eval_every = 0
     config.optimizer.warmup = config.optimizer.weight_decay = config.optimizer.clip_norm = 0.0
+    if "gpt-neo" in pretrained:  # The paper needed ZeRO for these.
+        config.model.dtype = "bfloat16"
+        config.training.shard_optimizer = True
+    config.model.remat = "gpt-neo" in pretrained or "xxlarge" in pretrained
     return config
 
 

@@ -140,3 +140,23 @@ def test_a_closed_pipe_ends_quietly(format):
 def test_notes_go_to_standard_error_without_escapes(capsys):
     note("a\x1b[2J")
     assert capsys.readouterr() == ("", "a\\x1b[2J\n")
+
+
+@pytest.mark.parametrize("chosen", ["table", "csv", "jsonl"])
+def test_rows_are_printed_while_later_ones_are_still_to_come(chosen, capsys):
+    def rows():
+        yield from ({"n": f"row {n}"} for n in range(300))
+        assert "row 255" in capsys.readouterr().out
+        yield {"n": "last"}
+
+    write_rows(rows(), argparse.Namespace(format=chosen, output=None, file="pairs.csv"))
+    assert "last" in capsys.readouterr().out
+
+
+def test_a_column_that_comes_late_is_never_dropped(capsys):
+    rows = [{"n": 1}] * 300 + [{"n": 2, "note": "late"}]
+    write_rows(rows, argparse.Namespace(format="csv", output=None, file="pairs.jsonl"))
+    printed = capsys.readouterr().out.splitlines()
+    assert (printed[0], printed[-1]) == ("n,note", "2,late")
+    with pytest.raises(InputError, match="adds the column 'note'"):
+        write_rows(rows, argparse.Namespace(format="csv", output=None, file="misnamed.csv"))

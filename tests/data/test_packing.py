@@ -53,6 +53,12 @@ def test_an_epoch_has_every_example_once_with_little_padding_and_few_shapes():
     assert sizes.sum() / sum(mask.size for mask in masks) > 0.92
 
 
+def test_sequences_of_few_lengths_still_fit_the_first_shape():
+    lengths = [26, 31, 38] * 11
+    pack = Packer.fitted(lengths, 33)
+    assert len(pack(sequences(lengths)).input_ids) == pack.rows
+
+
 def test_epochs_differ_and_repeat():
     first, again, second = (epoch_batches(np.arange(50), 8, 0, epoch)[0] for epoch in (0, 0, 1))
     assert first.tolist() == again.tolist() != second.tolist()

@@ -32,7 +32,7 @@ def test_vmap_over_single_rows(name):
     stored.assert_close(jax.jit(each_row)(stored.inputs(name)), stored.expected(name)["logits"])
 
 
-def test_packed_rows_give_the_padded_rows_logits(name):
+def test_packed_rows_give_the_padded_rows_logits_and_gradient(name):
     model, params = load_pretrained(stored.FOLDER / name)
     batch = stored.inputs(name)
     type_ids = batch.get("token_type_ids", 0 * batch["input_ids"])
@@ -47,6 +47,13 @@ def test_packed_rows_give_the_padded_rows_logits(name):
     logits = jax.jit(model.apply)({"params": params}, *packed)
     stored.assert_close(logits[: len(sequences)], stored.expected(name)["logits"])
     assert np.isfinite(logits).all()
+
+    def loss(params):
+        logits = model.apply({"params": params}, *packed)[: len(sequences)]
+        labels = stored.expected(name)["labels"]
+        return optax.softmax_cross_entropy_with_integer_labels(logits, labels).mean()
+
+    stored.assert_gradient_is_pytorchs(name, jax.jit(jax.grad(loss))(params))
 
 
 def test_dropout_follows_its_key(name):

@@ -41,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the split to take, or the one that FILE is if it has no split column "
         "(default for --sets: all, or train)",
     )
-    parser.add_argument("--model", help="a generator's workdir (default: rewrite by grammar)")
+    parser.add_argument("--model", help="a generator's run or export (default: rewrite by grammar)")
     parser.add_argument("--seed", type=int, default=0, help="for the phrases and --share")
     parser.add_argument(
         "--built-in-phrases", action="store_true", help="even if Social Chemistry is on disk"

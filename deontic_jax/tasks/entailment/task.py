@@ -18,7 +18,13 @@ from deontic_jax.tasks.classification import Batch, ClassifierTask, Example
 from deontic_jax.tasks.config import Limits, base_config
 from deontic_jax.tasks.entailment.evaluation import Sets, evaluate_sets, published_sets, read_set
 from deontic_jax.tasks.entailment.mismatching import other_norms
-from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer, nli_logits
+from deontic_jax.tasks.entailment.scorer import (
+    DEFAULT_MODEL,
+    Case,
+    Scorer,
+    nli_logits,
+    was_pretrained_on_nli,
+)
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
@@ -99,7 +105,10 @@ class EntailmentTask(ClassifierTask):
         return evaluate_sets(scorer, sets, scorer.relevance, calibration["threshold"])
 
     def _scorer(self, predict: Predict) -> Scorer:
-        max_length, knows_nli = self._classifier.config.max_length, self._new_labels is None
+        max_length, knows_nli = (
+            self._classifier.config.max_length,
+            was_pretrained_on_nli(self._files),
+        )
         return Scorer(predict, self._tokenizer, max_length, knows_nli=knows_nli)
 
     @functools.cached_property

@@ -18,7 +18,7 @@ def evaluate_triples(write: Write, triples: Sequence[Triple]) -> Evaluation:
     scores = {
         f"{system}{name}": round(metric(texts, norms), 2)
         for system, texts in (("", written), ("concatenation_", joined))
-        for name, metric in (("bleu", _bleu), ("rouge_l", _rouge_l))
+        for name, metric in (("bleu", _bleu), ("rouge_l", mean_rouge_l))
     }
     counts = {"scored": len(triples), "without_norm": written.count("")}
     rows = [t._asdict() | {"generated": text} for t, text in zip(triples, written, strict=True)]
@@ -39,7 +39,7 @@ class _Words:
         return re.findall(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+", text.lower())
 
 
-def _rouge_l(texts: Sequence[str], references: Sequence[str]) -> float:
+def mean_rouge_l(texts: Sequence[str], references: Sequence[str]) -> float:
     """The mean F1 of the rows."""
     from rouge_score.rouge_scorer import RougeScorer  # Imports NLTK.
 

@@ -1,7 +1,6 @@
 """The (judgment, behavior, norm) triples that a generator is trained and scored on."""
 
 import dataclasses
-import hashlib
 import logging
 import re
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.corpora import CORPORA, load_corpus
 from deontic_jax.data.files import Source, read_rows
+from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
@@ -19,9 +19,6 @@ from deontic_jax.tasks.config import user_file
 from deontic_jax.tasks.splits import set_norms_aside
 
 log = logging.getLogger(__name__)
-
-_CATEGORIES = {"social-norms", "morality-ethics"}
-_STORY_BEHAVIORS = "social_chemistry/moral_stories"
 
 
 class Triple(NamedTuple):
@@ -44,7 +41,7 @@ def read_splits(data: ConfigDict) -> Splits:
         return from_corpus() | given
     if data.dev:
         return given
-    train, dev = set_norms_aside(given["train"], lambda t: _identity(t.norm), _split_of, data.train)
+    train, dev = set_norms_aside(given["train"], lambda t: identity(t.norm), tenth_of, data.train)
     return given | {"train": train, "dev": dev}
 
 
@@ -83,8 +80,8 @@ def from_corpus() -> Splits:
     scored = _story_norms("dev") | _story_norms("test")
     by_norm: dict[int, tuple[str, Triple]] = {}
     for triple in (*_agreed_triples(), *_recovered_prohibitions()):
-        if all(triple) and (norm := _identity(triple.norm)) not in scored:
-            by_norm.setdefault(norm, (_split_of(norm), triple))
+        if all(triple) and (norm := identity(triple.norm)) not in scored:
+            by_norm.setdefault(norm, (tenth_of(norm), triple))
     splits: Splits = {"train": [], "dev": [], "test": []}
     for _, (split, triple) in sorted(by_norm.items()):
         splits[split].append(triple)
@@ -92,9 +89,7 @@ def from_corpus() -> Splits:
 
 
 def _agreed_triples() -> Iterator[Triple]:
-    for row in load_corpus("social_chemistry", "train"):
-        if (row["agreement"] or 0) >= 3 and not row["bad"] and _CATEGORIES & set(row["categories"]):
-            yield Triple(row["judgment"], row["behavior"], row["norm"])
+    return (Triple(row["judgment"], row["behavior"], row["norm"]) for row in agreed_rules())
 
 
 def _recovered_prohibitions() -> Iterator[Triple]:
@@ -103,11 +98,11 @@ def _recovered_prohibitions() -> Iterator[Triple]:
     The judgment is the parser's but the behavior is the annotator's, so that the task is more
     than undoing our own inflection. The two must agree on where the negation is.
     """
-    if not CORPORA[_STORY_BEHAVIORS].is_obtainable("train"):
+    if not CORPORA[STORY_NORMS].is_obtainable("train"):
         return
     train = _story_norms("train")
-    for row in load_corpus(_STORY_BEHAVIORS, "train"):
-        if row["polarity"] < 0 and _identity(row["norm"]) in train:
+    for row in load_corpus(STORY_NORMS, "train"):
+        if row["polarity"] < 0 and identity(row["norm"]) in train:
             statement = _analyzed(row["norm"])
             is_negated = bool(re.match(r"(not|never)\b", row["behavior"], re.IGNORECASE))
             expected = Operator.IMPERMISSIBLE, is_negated
@@ -131,14 +126,4 @@ def _as_judged(statement: Statement) -> str:
 
 
 def _story_norms(split: str) -> set[int]:
-    return {_identity(row["norm"]) for row in load_corpus("moral_stories", split)}
-
-
-def _identity(norm: str) -> int:
-    """A hash that ignores case, punctuation, and the choice between "it's" and "it is"."""
-    words = " ".join(re.findall(r"\w+", re.sub("['’]", "", norm.casefold())))
-    return int(hashlib.sha256(re.sub("^it is ", "its ", words).encode()).hexdigest(), 16)
-
-
-def _split_of(identity: int) -> str:
-    return {8: "dev", 9: "test"}.get(identity % 10, "train")
+    return {identity(row["norm"]) for row in load_corpus("moral_stories", split)}

@@ -64,8 +64,8 @@ class TurnTable:
         decoded = [length for window in examples for length in self._decoded(window)]
         most_turns = len(examples) * shape[1]
         pack = Packer.fitted(encoded, slots, fill=len(encoded) / most_turns)
-        # Where batches are balanced for the encoder, spare room keeps the decoder to one shape.
-        fill = len(decoded) / most_turns * (1.2 if self.pooled is None else 1)
+        # Where batches are balanced for the encoder, the decoder's tokens vary more.
+        fill = len(decoded) / most_turns * (1.04 if self.pooled is None else 1)
         pack_words = Packer.fitted(decoded, slots, fill)
         label_ids = {label: i for i, label in enumerate(self.labels)}
 

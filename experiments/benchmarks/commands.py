@@ -1,0 +1,86 @@
+"""Times whole commands: how soon they answer, and how they scale with their input.
+
+    python experiments/benchmarks/commands.py [startup] [scaling] [repeats]
+
+It needs Moral Stories, Persuasion for Good and an idle machine, and renews results/commands.json.
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from records import run_named, spread
+from turns import in_a_process, peak_bytes
+
+DEONTIC = Path(sys.executable).with_name("deontic")
+FAST_JUDGE = "--model", "cross-encoder/nli-MiniLM2-L6-H768"
+
+
+class Usage(NamedTuple):
+    seconds: float
+    first_row_seconds: float
+    peak_mib: int
+
+
+def measure(*arguments: Any) -> Usage:
+    began = time.perf_counter()
+    with subprocess.Popen([DEONTIC, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+        process.stdout.readline()
+        first = time.perf_counter() - began
+        process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"deontic {arguments[0]} failed.")
+    return Usage(round(time.perf_counter() - began, 2), round(first, 2), peak_bytes(usage) // 2**20)
+
+
+def startup(folder: Path) -> list[dict[str, Any]]:
+    (folder / "norms.txt").write_text("It's wrong to eat meat.\nYou should tip your server.\n")
+    commands = {
+        "--help": ["--help"],
+        "parse": ["parse", folder / "norms.txt"],
+        "judge": ["judge", "--norm", "It's wrong to eat meat.", "--action", "Sam orders a steak."],
+    }
+    rows = []
+    for name, arguments in commands.items():
+        _, *later = (measure(*arguments).seconds for _ in range(6))  # The first fills the caches.
+        rows.append({"command": name, "seconds": spread(later)})
+    return rows
+
+
+def scaling(folder: Path) -> list[dict[str, Any]]:
+    files = in_a_process("inputs.growing_files", folder=folder)
+    tagger = folder / "tagger"
+    brief = f"--config.data.train={files['tag'][0]}", "--config.training.steps=5"
+    measure("train", "--config", "normmark", "--workdir", tagger, *brief)
+    rows = []
+    for name, model in (("judge", FAST_JUDGE), ("tag", ("--model", tagger))):
+        small, large = files[name]
+        _, *usages = (measure(name, f, *model, "--format", "jsonl") for f in (small, small, large))
+        for file, usage in zip((small, large), usages, strict=True):
+            rows.append({"command": name, "rows": _count(file), **usage._asdict()})
+    return rows
+
+
+def repeats(folder: Path) -> list[dict[str, Any]]:
+    """A norm's contrary poses the model the same question, and its optional form none."""
+    files = in_a_process("inputs.inverted_files", folder=folder)
+    _, *usages = (measure("judge", f, *FAST_JUDGE, "--format", "jsonl") for f in (files[0], *files))
+    return [
+        {"file": file.stem, "rows": _count(file), "seconds": usage.seconds}
+        for file, usage in zip(files, usages, strict=True)
+    ]
+
+
+def _count(file: Path) -> int:
+    return len(file.read_text().splitlines())
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        parts = {"startup": startup, "scaling": scaling, "repeats": repeats}
+        run_named("commands", sys.argv[1:], parts, Path(scratch))
