@@ -21,7 +21,8 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 INITIALIZER = nn.initializers.normal(0.02)
 
 
-def _as_input(x: Array, *params: Array | None, dtype: Any = None) -> list[Any]:
+def _as_input(*arrays: Any, dtype: Any = None, inexact: bool = True) -> list[Any]:
+    x, *params = arrays
     return [x, *(None if param is None else param.astype(x.dtype) for param in params)]
 
 

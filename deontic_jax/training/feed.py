@@ -46,4 +46,4 @@ def _in_common_shapes(batches: Iterator[Batch]) -> Iterator[Batch]:
         leaves, structure = jax.tree.flatten(list(itertools.islice(batches, _STEPS_AHEAD)))
         by_leaf = zip(*hosts.gather([leaf.shape for leaf in leaves]), strict=True)
         shapes = (np.max(of_hosts, axis=0) for of_hosts in by_leaf)
-        yield from structure.unflatten(map(padded, leaves, shapes))
+        yield from jax.tree.unflatten(structure, map(padded, leaves, shapes))

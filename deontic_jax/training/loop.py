@@ -21,6 +21,7 @@ from ml_collections import ConfigDict
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.training import hosts
+from deontic_jax.training.checkpoints import Checkpoints
 from deontic_jax.training.devices import Predictor, replicate, to_host
 from deontic_jax.training.learner import Learner, Sums
 from deontic_jax.training.monitor import Monitor
@@ -79,10 +80,10 @@ class _Training:
         self._learner = learner = Learner(task, config)
         self._eval_every = self._options.eval_every or learner.steps_per_epoch
 
-        record = hosts.on_first(lambda: self._latest.step() and self._latest.record())
+        record = _record_of(self._latest)
         self._began = began - (record["seconds"] if record else 0)
         self._unlogged: Sums = record["unlogged"] if record else {}
-        self._leader = hosts.on_first(lambda: self._best.step() and self._best.record())
+        self._leader = _record_of(self._best)
         state = None
         if record:
             like = learner.shapes
@@ -165,6 +166,11 @@ class _Training:
         return InputError(
             f"{what}; {kept}. Lower the learning rate or set optimizer.clip_norm, in a new workdir."
         )
+
+
+def _record_of(checkpoints: Checkpoints) -> dict[str, Any]:
+    """Empty if nothing is saved yet."""
+    return hosts.on_first(lambda: checkpoints.record() if checkpoints.step() else {})
 
 
 def _predictor(task: Task, params: Params, stop: StopRequest) -> Predict:

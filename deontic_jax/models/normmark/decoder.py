@@ -125,7 +125,8 @@ def _gates(x: Float[Array, "*b 4*d"]) -> tuple[Array, Array, Array, Array]:
 
     The forget gate's offset keeps z and c in the cell while training begins.
     """
-    scale, offset = np.repeat(np.float32([[0.5, 0.5, 1, 0.5], [0, 1, 0, 0]]), x.shape[-1] // 4, 1)
+    by_quarter = np.array([[0.5, 0.5, 1, 0.5], [0, 1, 0, 0]], np.float32)
+    scale, offset = np.repeat(by_quarter, x.shape[-1] // 4, axis=1)
     write, forget, content, show = jnp.split(jnp.tanh(x * scale + offset), 4, axis=-1)
     return (write + 1) / 2, (forget + 1) / 2, content, (show + 1) / 2
 

@@ -90,7 +90,7 @@ class TurnTable:
             return Batch(
                 source=source,
                 roles=spread(self.vocabulary.role_features(turns)),
-                words=pack_words(scored, np.flatnonzero(is_scored)),
+                words=pack_words(scored, np.flatnonzero(is_scored).tolist()),
                 label=spread(np.array([label_ids.get(t.label or "", 0) for t in turns], np.int32)),
                 is_labelled=spread(np.array([turn.label in label_ids for turn in turns], bool)),
                 is_real=is_real,
