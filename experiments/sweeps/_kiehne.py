@@ -97,7 +97,7 @@ def entailment(setting):
 
 
 def small_action(trained_on, rows, seed):
-    """One pass of all-MiniLM-L6-v2 over the first rows, which two CPU cores can afford."""
+    """One pass of all-MiniLM-L6-v2 over the first rows, or all for 0, for two CPU cores."""
     config = default_config("action")
     config.seed = seed
     config.model.freeze_embeddings = True

@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table6_small.py --workdir runs/table6_small
 
-4 runs. To save time the random model sees fewer rows; the paper gave both the same.
+4 runs, each one pass over the whole conflicting set.
 """
 
 import sys
@@ -15,17 +15,14 @@ import _kiehne_tables as tables
 
 from deontic_jax import Point, Sweep
 
-ROWS = 60_000  # The whole set.
-RANDOM_ROWS = 12_000
 SEEDS = (0, 1)
 
 
 def get_sweep():
     points = []
     for seed in SEEDS:
-        config = paper.small_action("conflicting", ROWS, seed)
+        config = paper.small_action("conflicting", 0, seed)
         points.append(Point(config, row="MiniLM, conflicting"))
-        config = paper.small_action("conflicting", RANDOM_ROWS, seed)
         config.model.random_init = True
         config.model.freeze_embeddings = False
         points.append(Point(config, row="MiniLM, random"))
