@@ -5,6 +5,7 @@ Any key can be set as --config.KEY=VALUE, such as --config.training.epochs=2 or
 """
 
 import argparse
+import contextlib
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.evaluate import score_rows
 from deontic_jax.cli.options import add_input_options, add_output_options, count, source
 from deontic_jax.cli.output import note, output_format, write_rows
+from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.errors import InputError
 
 if TYPE_CHECKING:
@@ -57,22 +59,31 @@ def run(args: argparse.Namespace) -> None:
 
     if not args.dry_run:
         hosts.join()
-    with hosts.together():
+    # The other hosts must hear of a bad --output too, so this ends only once that is open.
+    with contextlib.ExitStack() as checks:
+        checks.enter_context(hosts.together())
         config = overridden(read_config(args.config), changes)
-    if args.dry_run:
-        write_rows(_plan(config, args), args)
-        return
-    if not hosts.is_first():
-        train(config, args.workdir)
-        return
+        refuse_overwriting("--output", [args.output], _needed_files(config, args))
 
-    def scores() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
-        results = train(config, args.workdir)
-        for split in ("dev", "test"):
-            yield from score_rows(split, results[split] or {}, results["counts"][split])
+        def scores() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
+            checks.close()
+            results = train(config, args.workdir)
+            for split in ("dev", "test"):
+                yield from score_rows(split, results[split] or {}, results["counts"][split])
 
-    write_rows(scores(), args)
-    note(f"The run is in {args.workdir}.")
+        if args.dry_run:
+            write_rows(_plan(config, args), args)
+        elif hosts.is_first():
+            write_rows(scores(), args)
+            note(f"The run is in {args.workdir}.")
+        else:
+            list(scores())
+
+
+def _needed_files(config: "ConfigDict", args: argparse.Namespace) -> list[str]:
+    data = [config.data.get(split) for split in ("train", "dev", "test", "unlabelled")]
+    own = ("run.json", "config.json", "results.json", "metrics.jsonl", "predictions.jsonl")
+    return [*filter(None, data), *(f"{args.workdir}/{name}" for name in own if args.workdir)]
 
 
 def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -13,11 +13,13 @@ import jax
 import numpy as np
 from jax.experimental import multihost_utils
 
-from deontic_jax.errors import InputError
+from deontic_jax.errors import InputError, WorkdirBusy
 
 T = TypeVar("T")
 
-_DETECTION = {"slurm": "slurm", "tpu": None}  # With None, JAX asks the cloud's metadata host.
+# JAX has two names for TPUs, gcetpu and gketpu, and with None it tells them apart. It asks the
+# cloud's metadata host only on a machine that has TPU chips.
+_DETECTION = {"slurm": "slurm", "tpu": None}
 _BY_HAND = ("DEONTIC_COORDINATOR", "DEONTIC_PROCESSES", "DEONTIC_PROCESS_ID")
 
 
@@ -26,7 +28,15 @@ def join() -> None:
     if jax.distributed.is_initialized() or not (settings := _cluster()):
         return
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
-    jax.distributed.initialize(**settings, shutdown_timeout_seconds=30)
+    try:
+        jax.distributed.initialize(**settings, shutdown_timeout_seconds=30)
+    except ValueError as error:
+        if "coordinator_address" in settings:
+            raise
+        raise InputError(
+            f"DEONTIC_CLUSTER is {os.environ['DEONTIC_CLUSTER']}, but JAX finds no such cluster "
+            f"here ({error}). Start the command with srun or on a TPU's workers, or unset it."
+        ) from error
     gather(None)  # The first exchange has a short time-out, so make it while all are here.
 
 
@@ -34,7 +44,8 @@ def _cluster() -> dict[str, Any]:
     address, count, index = by_hand = [os.environ.get(name, "") for name in _BY_HAND]
     if any(by_hand):
         host, _, port = address.rpartition(":")
-        if not (host and all(map(str.isdecimal, (port, count, index))) and int(index) < int(count)):
+        is_whole = host and all(map(str.isdecimal, (port, count, index)))
+        if not (is_whole and 0 < int(port) < 2**16 and int(index) < int(count)):
             raise InputError(
                 f"Cannot join a run with {dict(zip(_BY_HAND, by_hand, strict=True))}. Set them to "
                 "the first process's HOST:PORT, the number of processes, and this one's from 0."
@@ -84,11 +95,12 @@ def together() -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        gather(str(error))
+        gather([str(error), isinstance(error, WorkdirBusy)])
         raise
-    for index, message in enumerate(gather(None)):
-        if message is not None:
-            raise InputError(f"On process {index}: {message}")
+    for index, failure in enumerate(gather(None)):
+        if failure:
+            message, is_busy = failure  # To a sweep, a busy workdir is no failure.
+            raise (WorkdirBusy if is_busy else InputError)(f"On process {index}: {message}")
 
 
 def on_first(act: Callable[[], T]) -> T:
