@@ -1,8 +1,11 @@
 """One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record."""
 
+import contextlib
 import json
+import logging
 import os
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -43,7 +46,7 @@ class Checkpoints:
         except Exception as error:  # TensorStore raises no OSError.
             raise InputError(
                 f"Cannot save step {step} in {self}: {_cause(error)}. Any earlier checkpoint is "
-                "kept. Make room, then run the same command again."
+                f"kept.{storage.advice(_code(error))}"
             ) from error
         storage.publish(f"{name}/arrays")
         storage.publish(f"{name}/{_RECORD}")
@@ -55,7 +58,15 @@ class Checkpoints:
 
     def restore(self, like: Any) -> tuple[Any, dict[str, Any]]:
         """The arrays, which must have the structure and shapes of `like`, and the record."""
-        name = self._newest()
+        while True:
+            name = self._newest()
+            try:
+                return self._restore(name, like)
+            except InputError:
+                if self._newest() == name:  # Otherwise a live run replaced it under our hands.
+                    raise
+
+    def _restore(self, name: str, like: Any) -> tuple[Any, dict[str, Any]]:
         folder = self._storage.fetch(name).absolute()
         target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
         try:
@@ -90,17 +101,30 @@ class Checkpoints:
                 self._storage.remove(f"{self._folder}/{name}")
 
 
-def _checkpointer() -> Any:
-    """One that waits for no other host."""
+@contextlib.contextmanager
+def _checkpointer() -> Iterator[Any]:
+    """One that waits for no other host, and does not log the tracebacks of what it raises."""
     import orbax.checkpoint as ocp  # Slow to import.
 
     index = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
     handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
-    return ocp.Checkpointer(handler, multiprocessing_options=alone)
+    logger = logging.getLogger("absl")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
+            yield checkpointer
+    finally:
+        logger.setLevel(level)
+
+
+def _code(error: Exception) -> int | None:
+    found = re.search(r"(?:Errno |OS error |os_error_code=')(\d+)", str(error))
+    return int(found[1]) if found else None
 
 
 def _cause(error: Exception) -> str:
-    if code := re.search(r"(?:Errno|OS error) (\d+)", str(error)):
-        return os.strerror(int(code[1]))
+    if code := _code(error):
+        return os.strerror(code)
     return str(error).partition("\n")[0][:200]

@@ -6,6 +6,7 @@ writing. Names are relative, with slashes.
 
 import atexit
 import contextlib
+import errno
 import functools
 import os
 import re
@@ -15,8 +16,10 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from deontic_jax.data.drafts import drafted
+from deontic_jax.data.drafts import _flush, drafted
 from deontic_jax.errors import InputError
+
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Folder:
@@ -53,11 +56,17 @@ class Folder:
         self._upload(name)
 
     def publish(self, name: str) -> None:
+        """Makes a file, or a folder's files, outlast this machine."""
         self.check()
         self._upload(name)
 
     def _upload(self, name: str) -> None:
-        pass
+        with self.explained():
+            for file in self._files(name):
+                _flush(file)
+
+    def _files(self, name: str) -> list[Path]:
+        return [f for f in (self.path / name, *(self.path / name).rglob("*")) if f.is_file()]
 
     def forget(self, name: str) -> None:
         """Frees the room that a mirrored copy takes."""
@@ -72,7 +81,13 @@ class Folder:
         try:
             yield
         except OSError as error:
-            raise InputError(f"Cannot {action} {self}: {error.strerror or error}.") from error
+            raise InputError(
+                f"Cannot {action} {self}: {error.strerror or error}.{self.advice(error.errno)}"
+            ) from error
+
+    def advice(self, code: int | None) -> str:
+        """What to do about a system error, if anything is known to help."""
+        return " Make room, then run the same command again." if code in _NO_ROOM else ""
 
 
 class Bucket(Folder):
@@ -81,6 +96,10 @@ class Bucket(Folder):
         mirror = Path(tempfile.mkdtemp(prefix="deontic-"))
         atexit.register(shutil.rmtree, mirror, ignore_errors=True)
         return mirror
+
+    def advice(self, code: int | None) -> str:
+        advice = " Its files pass through TMPDIR: make room there, or set it to another folder."
+        return advice if code in _NO_ROOM else ""
 
     def names(self, folder: str = "") -> list[str]:
         with self.remote(folder) as (files, key):
@@ -103,10 +122,9 @@ class Bucket(Folder):
         return self.path / name
 
     def _upload(self, name: str) -> None:
-        for file in (self.path / name, *(self.path / name).rglob("*")):
-            if file.is_file():
-                with self.remote(file.relative_to(self.path).as_posix()) as (files, key):
-                    files.put_file(str(file), key)
+        for file in self._files(name):
+            with self.remote(file.relative_to(self.path).as_posix()) as (files, key):
+                files.put_file(str(file), key)
 
     def forget(self, name: str) -> None:
         _delete(self.path / name)
@@ -130,6 +148,8 @@ class Bucket(Folder):
         except ImportError as error:
             raise InputError(f"{self} needs the gcs extra: pip install '.[gcs]'.") from error
         except Exception as error:  # The client has many types of its own.
+            if isinstance(error, OSError) and (advice := self.advice(error.errno)):
+                raise InputError(f"Cannot use {self}: {error.strerror}.{advice}") from error
             raise InputError(
                 f"Cannot use {self}: {type(error).__name__}: {error}. Check that the bucket "
                 "exists, and that this machine's credentials may read and write it."

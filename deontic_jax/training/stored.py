@@ -19,6 +19,7 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.training.exports import MARK, NORMMARK, RECORD, ExportRecord
+from deontic_jax.training.storage import Bucket
 from deontic_jax.training.task import Calibration
 from deontic_jax.training.workdir import Workdir
 
@@ -161,8 +162,14 @@ class StoredRun(StoredModel):
 
 def open_model(name: str | os.PathLike[str]) -> StoredModel:
     """Tells the kinds of name apart, so that nothing else has to."""
-    if Workdir(name).holds_run():
+    workdir = Workdir(name)
+    if workdir.holds_run():
         return StoredRun(name)
+    if isinstance(workdir.storage, Bucket):
+        raise InputError(
+            f"{name} holds no run. Check the path, or copy an export or a Hugging Face folder to "
+            "this machine: only a run's workdir can be opened in a bucket."
+        )
     files = ModelFiles(name)
     record = ExportRecord.read(files)
     return StoredExport(name, files, record) if record else StoredModel(name, files)

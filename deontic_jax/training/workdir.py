@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,8 @@ from deontic_jax.training.storage import open_storage
 from deontic_jax.training.task import Task
 
 FORMAT_VERSION = 1
+
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or of --output.
 
 
 class Workdir:
@@ -80,6 +83,8 @@ class Workdir:
 
         A key that is newer than the run counts as having its value in `defaults`.
         """
+        # Listed first, as a live run may begin there meanwhile.
+        names = {name for name in self.storage.names() if not _DRAFT.fullmatch(name)}
         if self.holds_run():
             if (task := self.run["task"]) != config.task:
                 raise InputError(f"{self} holds a run of the {task} task. Give a new workdir.")
@@ -96,8 +101,11 @@ class Workdir:
                 )
             self.check_files()
             return
-        names = self.storage.names()  # With a lock among them, a run died while it began.
-        if (names and LOCK not in names) or self.storage.path.is_file():
+        if {"checkpoints", "config.json", "model"} <= names:
+            raise InputError(f"{self} lacks run.json. Copy the whole workdir again.")
+        # A run may have died while it began. Other programs leave a .lock too.
+        remains = {LOCK, "config.json", "model"} if LOCK in names else set()
+        if names - remains or self.storage.path.is_file():
             raise InputError(f"{self} exists and holds no run. Give a new or empty folder.")
 
     def begin(self, config: ConfigDict, task: Task, fingerprint: str) -> None:
@@ -108,8 +116,6 @@ class Workdir:
                     f"The training data changed since the run in {self} began. Give a new workdir."
                 )
             return
-        if not {"checkpoints", "results.json"}.isdisjoint(self.storage.names()):
-            raise InputError(f"{self} lacks run.json. Copy the whole workdir again.")
         with self.storage.explained():
             (self.storage.path / "model").mkdir(exist_ok=True)
             task.save_assets(self.storage.path / "model")
@@ -141,7 +147,7 @@ def file_digests(config: ConfigDict) -> dict[str, str]:
     names = (config.data.get(split, "") for split in ("train", "dev", "test", "unlabelled"))
     digests = {}
     for name in names:
-        if Path(name).is_file() and os.access(name, os.R_OK):
+        if os.access(name, os.R_OK) and Path(name).is_file():  # The latter alone may raise.
             with Path(name).open("rb") as file:
                 digests[name] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
     return digests

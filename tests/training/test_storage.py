@@ -1,5 +1,6 @@
 """Workdirs in a bucket, with a file system in memory standing in for gs://."""
 
+import errno
 import time
 
 import fsspec
@@ -79,7 +80,7 @@ def test_a_run_that_lost_its_lease_changes_nothing_more(bucket, monkeypatch):
 
 def test_a_disk_without_file_locks_gets_a_lease(tmp_path, monkeypatch):
     def unsupported(*_):
-        raise OSError(locks.errno.ENOLCK, "No locks available")
+        raise OSError(errno.ENOLCK, "No locks available")
 
     monkeypatch.setattr(locks.fcntl, "flock", unsupported)
     monkeypatch.setattr(locks, "_BEAT_SECONDS", 0.1)
@@ -100,3 +101,18 @@ def test_no_object_lands_outside_the_mirror(bucket):
 def test_another_address_does_not_become_a_local_folder(name):
     with pytest.raises(InputError, match="gs://BUCKET/FOLDER"):
         open_storage(name)
+
+
+def test_a_full_mirror_is_not_blamed_on_the_bucket(bucket, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    bucket().pipe("/b/run/run.json", b"{}")
+    monkeypatch.setattr(bucket, "get_file", full)
+    with pytest.raises(InputError, match="No space left on device. Its files pass through TMPDIR"):
+        open_storage("gs://b/run").fetch("run.json")
+
+
+def test_a_model_in_a_bucket_must_be_a_run(bucket):
+    with pytest.raises(InputError, match="gs://b/typo holds no run"):
+        Judge("gs://b/typo")
