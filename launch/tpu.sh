@@ -13,7 +13,8 @@
 #                 -- --accelerator-type=v5litepod-16 --version=v2-alpha-tpuv5-lite --spot
 #   --delete      Delete the TPU when the run finishes or fails. With no run given, delete it now.
 #   --stop        Have the run on the TPU save and exit.
-#   --send PATH   Send this file or folder too. Those that flags name are sent anyway. Repeatable.
+#   --send PATH   Send this file or folder too, such as a corpus. Repeatable. The config, and the
+#                 data files and the model that flags name, are sent anyway.
 #   --env NAME    Give the run this variable of yours, such as HF_TOKEN. Repeatable.
 #   --restarts N  Give up after this many restarts (20).
 #   --dry-run     Print the commands and run nothing.
@@ -170,7 +171,7 @@ tend() {
     # A sweep's other shares go on when one fails. Otherwise all workers stop, or restart, together.
     if [[ $sweep ]] && any running && ! any "$interrupted"; then return; fi
     if any running; then on_workers all "$worker halt" && ask_workers log : || return; fi
-    if any 2; then finish 2 "The run was refused; see its message above."; fi
+    if any 2; then finish 2 "The run ended with an error; see its message above."; fi
     if ! any "$interrupted"; then # When one worker is lost, the others crash.
       status=$(grep -m 1 -vxE 'running|0' <<<"$states")
       finish "$status" "The run failed with status $status."
