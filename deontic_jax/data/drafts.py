@@ -22,7 +22,7 @@ def drafted(path: Path) -> Iterator[Path]:
     try:
         yield draft
         for part in (*draft.rglob("*"), draft):
-            _flush(part)
+            flush(part)
         draft.replace(target)
     except BaseException:
         shutil.rmtree(draft, ignore_errors=True)
@@ -30,10 +30,10 @@ def drafted(path: Path) -> Iterator[Path]:
             draft.unlink()
         raise
     with contextlib.suppress(OSError):  # It is in place; this only hurries the new name to disk.
-        _flush(target.parent)
+        flush(target.parent)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -16,7 +16,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from deontic_jax.data.drafts import _flush, drafted
+from deontic_jax.data.drafts import drafted, flush
 from deontic_jax.errors import InputError
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -63,7 +63,7 @@ class Folder:
     def _upload(self, name: str) -> None:
         with self.explained():
             for file in self._files(name):
-                _flush(file)
+                flush(file)
 
     def _files(self, name: str) -> list[Path]:
         return [f for f in (self.path / name, *(self.path / name).rglob("*")) if f.is_file()]

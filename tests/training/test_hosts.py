@@ -78,6 +78,7 @@ def test_two_hosts_reach_the_parameters_and_scores_of_one_device(cluster, task):
     for ours, theirs in zip(
         *(lines(w / task / "metrics.jsonl") for w in (first, one)), strict=True
     ):
+        assert ours.pop("split") == theirs.pop("split")
         assert ours == pytest.approx(theirs, rel=1e-3)
 
 

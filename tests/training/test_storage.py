@@ -26,6 +26,9 @@ def bucket(monkeypatch):
         def _strip_protocol(cls, path):
             return super()._strip_protocol(path.removeprefix("gs://"))
 
+        def mkdirs(self, path, exist_ok=False):
+            """A bucket has no folders."""
+
         def put_file(self, local, key):
             if StandIn.fails_at and StandIn.fails_at in key:
                 raise ConnectionError("the line went dead")

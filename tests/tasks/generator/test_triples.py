@@ -2,6 +2,7 @@ import types
 
 import pytest
 
+from deontic_jax.data import rules_of_thumb
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.generator import triples
 from deontic_jax.tasks.registry import default_config
@@ -16,7 +17,8 @@ def rule(norm, **changes):
 def corpora(monkeypatch):
     """Rows by (corpus, split), in place of the published ones."""
     rows = {}
-    monkeypatch.setattr(triples, "load_corpus", lambda *key: rows.get(key, []))
+    for module in (triples, rules_of_thumb):
+        monkeypatch.setattr(module, "load_corpus", lambda *key: rows.get(key, []))
     present = types.SimpleNamespace(is_obtainable=lambda split: True)
     monkeypatch.setattr(triples, "CORPORA", {"social_chemistry/moral_stories": present})
     return rows
