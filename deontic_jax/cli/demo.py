@@ -12,6 +12,8 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
+from deontic_jax.sweeps.files import inside, path_in, write_text
+from deontic_jax.training.storage import Bucket, Folder, open_storage
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
 _TEST_STRIDE = 7
@@ -31,7 +33,8 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         workdir = args.workdir or str(Path(scratch, "demo"))
         _show_tagging(args.encoder, workdir)
-        _show_report(workdir, Path(workdir, "report") if args.workdir else cache_dir() / "demo")
+        stored = open_storage(workdir)
+        _show_report(stored, inside(stored, "report") if args.workdir else _cache())
 
 
 def _show_judging(norms: list[str], model: str | None) -> None:
@@ -73,24 +76,27 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
     _show("deontic tag: a dialogue that it has not seen", tagged, "speaker text predicted p")
 
 
-def _show_report(workdir: str, output: Path) -> None:
+def _show_report(workdir: Folder, output: Folder) -> None:
     from deontic_jax.reporting.study import read_studies
-    from deontic_jax.sweeps.folder import Folder
 
     _heading("deontic report: that run's scores, curves and errors")
-    page = write_report(read_studies([Folder(workdir)]), Folder(output))
-    print(f"Open {Path(page).expanduser().absolute().as_uri()}")
+    page = write_report(read_studies([workdir]), output)
+    print(
+        "Open", page if isinstance(output, Bucket) else Path(page).expanduser().absolute().as_uri()
+    )
 
 
 def _train_and_test() -> tuple[str, str]:
     """Holds out some sample dialogues for the report, in files that outlive a kept run."""
-    from deontic_jax.sweeps.folder import Folder
-
     lines = sample_path("dialogues.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
-    test, folder = lines[::_TEST_STRIDE], Folder(cache_dir() / "demo")
-    folder.write("train.jsonl", "".join(line for line in lines if line not in test))
-    folder.write("test.jsonl", "".join(test))
-    return str(folder / "train.jsonl"), str(folder / "test.jsonl")
+    test, folder = lines[::_TEST_STRIDE], _cache()
+    write_text(folder, "train.jsonl", "".join(line for line in lines if line not in test))
+    write_text(folder, "test.jsonl", "".join(test))
+    return path_in(folder, "train.jsonl"), path_in(folder, "test.jsonl")
+
+
+def _cache() -> Folder:
+    return open_storage(cache_dir() / "demo")
 
 
 def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None:

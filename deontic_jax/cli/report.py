@@ -14,11 +14,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.output import note, write_rows
+from deontic_jax.sweeps.files import inside, path_in, write_text
+from deontic_jax.training.storage import Folder, open_storage
 
 if TYPE_CHECKING:
     from deontic_jax.reporting.grids import Grid
     from deontic_jax.reporting.study import Study
-    from deontic_jax.sweeps.folder import Folder
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,10 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from deontic_jax.reporting.grids import grids_of
     from deontic_jax.reporting.study import read_studies
-    from deontic_jax.sweeps.folder import Folder
 
-    folders = [Folder(name) for name in args.folders]
-    output = Folder(args.output) if args.output else folders[0] / "report"
+    folders = [open_storage(name) for name in args.folders]
+    output = open_storage(args.output) if args.output else inside(folders[0], "report")
     studies = read_studies(folders, args.baseline)
     page = write_report(studies, output)
     for study in studies:
@@ -46,7 +46,7 @@ def run(args: argparse.Namespace) -> None:
     note(f"The page is {page}. Markdown, LaTeX and CSV are beside it.")
 
 
-def write_report(studies: "list[Study]", output: "Folder") -> str:
+def write_report(studies: "list[Study]", output: Folder) -> str:
     """Returns the page's path."""
     from deontic_jax.reporting import documents, page, records
 
@@ -58,8 +58,8 @@ def write_report(studies: "list[Study]", output: "Folder") -> str:
         "differences.csv": _csv(records.differences(studies)),
     }
     for name, text in files.items():
-        output.write(name, text)
-    return str(output / "report.html")
+        write_text(output, name, text)
+    return path_in(output, "report.html")
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:

@@ -16,6 +16,8 @@ from deontic_jax.cli.output import note, write_rows
 from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.cli.train import parse_overrides
 from deontic_jax.errors import InputError
+from deontic_jax.sweeps import team
+from deontic_jax.training.storage import open_storage
 
 if TYPE_CHECKING:
     from deontic_jax.sweeps.runs import Run
@@ -39,23 +41,31 @@ def run(args: argparse.Namespace) -> int:
     changes = parse_overrides(args.overrides)
     refuse_overwriting("--output", [args.output], [args.file])
 
-    from deontic_jax.sweeps.folder import Folder
     from deontic_jax.sweeps.inputs import check_inputs
-    from deontic_jax.sweeps.plan import store_plan
+    from deontic_jax.sweeps.plan import check_folder, store_plan
     from deontic_jax.sweeps.reading import read_sweep
     from deontic_jax.sweeps.running import Runner
     from deontic_jax.sweeps.runs import Run
 
-    plan, folder = read_sweep(args.file, changes), Folder(args.workdir)
+    plan, folder = read_sweep(args.file, changes), open_storage(args.workdir)
     runs = [Run.in_sweep(point, folder) for point in plan.points]
     indices = _indices(args, len(runs))
     runner = Runner(runs, plan.keep, POINT_COMMAND)
 
+    def work() -> None:
+        check_folder(plan, folder)
+        check_inputs(runs)
+        if team.leads():
+            store_plan(plan, folder)
+        runner.run(indices)
+
+    if not (args.list or team.leads()):
+        work()
+        return 128 + runner.stopped_by if runner.stopped_by else 0
+
     def rows() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
         if not args.list:
-            check_inputs(runs)
-            store_plan(plan, folder)
-            runner.run(indices)
+            work()
         yield from (_row(index, runs[index]) for index in indices)
 
     write_rows(rows(), args)

@@ -1,7 +1,6 @@
 """The report as one HTML file, with no scripts and nothing to fetch."""
 
 import dataclasses
-import heapq
 from collections.abc import Iterator, Sequence
 
 import jinja2
@@ -12,6 +11,7 @@ from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import Confusion, Mistake
 from deontic_jax.reporting.study import Study, damage_named, reading_predictions
 from deontic_jax.sweeps.choosing import Row
+from deontic_jax.sweeps.files import read_lines
 from deontic_jax.sweeps.runs import Run
 
 _MISTAKES = 8
@@ -46,12 +46,12 @@ def _detail(row: Row) -> Detail:
     runs = row.chosen.finished
     with reading_predictions(runs[0]) as predictions:
         confusions = list(predictions.confusions())
-        worst = heapq.nlargest(_MISTAKES, predictions.mistakes(), key=lambda each: each.severity)
+        worst = predictions.worst(_MISTAKES)
     return Detail(runs[0], dict(_curves(runs)), confusions, worst, predictions.severity)
 
 
 def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    logs = {run: run.workdir.read_lines("metrics.jsonl") for run in runs}
+    logs = {run: read_lines(run.workdir, "metrics.jsonl") for run in runs}
     for split, name in (("train", "loss"), ("dev", runs[0].metric)):
         lines = {}
         for run, records in logs.items():

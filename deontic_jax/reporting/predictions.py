@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import itertools
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -57,6 +58,14 @@ class Predictions:
     def mistakes(self) -> Iterator[Mistake]:
         return iter(())
 
+    def worst(self, count: int) -> list[Mistake]:
+        """The sets take turns, or one that the model gets all wrong would fill the list."""
+        by_set: dict[str | None, list[Mistake]] = {name: [] for name in self._sets}
+        for mistake in sorted(self.mistakes(), key=lambda each: -each.severity):
+            by_set.setdefault(mistake.given.get("set"), []).append(mistake)
+        turns = itertools.chain.from_iterable(itertools.zip_longest(*by_set.values()))
+        return list(itertools.islice(filter(None, turns), count))
+
     def _key(self, item: Item) -> str:
         return json.dumps([item.get(field) for field in self._inputs])
 
@@ -88,8 +97,9 @@ class Verdicts(Predictions):
 
     def mistakes(self) -> Iterator[Mistake]:
         fields = ("set", "norm", "action") if len(self._sets) > 1 else ("norm", "action")
-        # The conflicting set repeats the pairs of the others.
-        for item in {(item["norm"], item["action"]): item for item in self._items}.values():
+        # The conflicting set repeats the pairs of the others, which then name them.
+        items = sorted(self._items, key=lambda item: item["set"] != "conflicting")
+        for item in {(item["norm"], item["action"]): item for item in items}.values():
             if item["verdict"] not in (item["label"], None):
                 confidence = max(item["p_comply"], 1 - item["p_comply"])
                 yield Mistake(_given(item, fields), item["label"], item["verdict"], confidence)

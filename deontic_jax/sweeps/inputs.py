@@ -9,9 +9,13 @@ from deontic_jax.data.corpora import find_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
+from deontic_jax.sweeps.files import read_json
 from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
-from deontic_jax.training.workdir import Workdir
+from deontic_jax.tasks.action.sets import corpora_to_test_on
+from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.registry import default_config
+from deontic_jax.tasks.running import _checked as checked_for_training
 
 _FILE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
 
@@ -26,7 +30,11 @@ def check_inputs(runs: Sequence[Run]) -> None:
             digests = {config[key]: digest(config[key]) for key in _FILE_KEYS if config.get(key)}
             _check_unchanged(run, digests)
             if not config["data.train"]:
-                check_corpus(config["data.corpus"])
+                check_corpus(config["data.corpus"], "train")
+            whole = checked_for_training(overridden(default_config(config["task"]), config))
+            if "test_sets" in whole.data:
+                for corpus in (corpora_to_test_on(whole.data) or {}).values():
+                    check_corpus(corpus, "test")
             check_model(config["model.pretrained"])
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
@@ -34,7 +42,7 @@ def check_inputs(runs: Sequence[Run]) -> None:
 
 def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
     """Or one table would mix runs from before and after a change of data, or of a default."""
-    if (begun := run.workdir.read_json("run.json")) is None:
+    if (begun := read_json(run.workdir, "run.json")) is None:
         return
     files, config = begun.get("files", {}), defining(stored_config(run.workdir))
     changed = [name for name, now in digests.items() if not now.startswith(files.get(name, ""))]
@@ -56,13 +64,11 @@ def _digest(name: str) -> str:
         raise InputError(f"{name}: cannot be read ({error.strerror}).") from error
 
 
-def _check_corpus(name: str) -> None:
+def _check_corpus(name: str, split: str) -> None:
     corpus = find_corpus(name)
-    if "train" not in corpus.splits or not corpus.is_obtainable("train"):
-        corpus.fetch("train")  # Explains what is missing.
+    if split not in corpus.splits or not corpus.is_obtainable(split):
+        corpus.fetch(split)  # Explains what is missing.
 
 
 def _check_model(name: str) -> None:
-    if Workdir(name).holds_run():
-        raise InputError(f"model.pretrained is {name}, a run. Give a hub id or a model's folder.")
     build_model(ModelFiles(name))

@@ -8,8 +8,9 @@ from typing import Any
 
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps.definition import Table
-from deontic_jax.sweeps.folder import Folder
+from deontic_jax.sweeps.files import holds, path_in, read_json, write_text
 from deontic_jax.training.machine import MACHINE_KEYS
+from deontic_jax.training.storage import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"
@@ -35,25 +36,29 @@ def defining(config: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in config.items() if key not in MACHINE_KEYS}
 
 
-def store_plan(plan: Plan, folder: Folder) -> None:
-    """Replaces an earlier version of the same sweep, and nothing else."""
-    if folder.has("run.json"):
+def check_folder(plan: Plan, folder: Folder) -> None:
+    """It may hold an earlier version of the same sweep, but no other sweep and no run."""
+    if holds(folder, "run.json"):
         raise InputError(f"{folder} is a single run's workdir. Give the sweep a folder of its own.")
     stored = stored_plan(folder)
     if stored and stored.name != plan.name and not _names(stored) & _names(plan):
         raise InputError(f"{folder} holds the sweep {stored.name}. Give {plan.name} a new folder.")
+
+
+def store_plan(plan: Plan, folder: Folder) -> None:
+    stored = stored_plan(folder)
     if stored is None or _as_json(stored) != _as_json(plan):  # A bucket limits rewriting.
-        folder.write(MANIFEST, _as_json(plan))
+        write_text(folder, MANIFEST, _as_json(plan))
 
 
 def stored_plan(folder: Folder) -> Plan | None:
     """None if the folder holds no sweep."""
-    stored = folder.read_json(MANIFEST)
+    stored, path = read_json(folder, MANIFEST), path_in(folder, MANIFEST)
     if stored is None:
         return None
     if stored.get("format_version") != FORMAT_VERSION:
         raise InputError(
-            f"{folder / MANIFEST} has format version {stored.get('format_version')}, and this "
+            f"{path} has format version {stored.get('format_version')}, and this "
             f"release reads version {FORMAT_VERSION}. Upgrade deontic_jax."
         )
     try:
@@ -64,7 +69,7 @@ def stored_plan(folder: Folder) -> Plan | None:
         return Plan(stored["name"], stored["keep"], tables, points)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"{folder / MANIFEST} is damaged ({error}). Delete it, and run `deontic sweep` again."
+            f"{path} is damaged ({error}). Delete it, and run `deontic sweep` again."
         ) from error
 
 

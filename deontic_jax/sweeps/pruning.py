@@ -1,5 +1,6 @@
 """Removes the checkpoints that a sweep does not keep."""
 
+from deontic_jax.errors import InputError
 from deontic_jax.sweeps.choosing import Row
 
 KEEPS = ("chosen", "best", "all", "none")
@@ -14,4 +15,8 @@ def prune(row: Row, keep: str) -> None:
         has_lost = setting.is_complete and setting is not chosen
         is_wanted = keep == "best" or (keep == "chosen" and not has_lost)
         for run in setting.finished:
-            run.workdir.remove("checkpoints/latest" if is_wanted else "checkpoints")
+            try:
+                run.workdir.remove("checkpoints/latest" if is_wanted else "checkpoints")
+            except InputError as error:
+                if not isinstance(error.__cause__, FileNotFoundError):  # Another worker is at it.
+                    raise

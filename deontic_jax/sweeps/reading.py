@@ -1,8 +1,10 @@
 """From a sweep file to a plan, with every check that needs neither data nor models."""
 
+import contextlib
 import math
 import numbers
 import runpy
+import sys
 import traceback
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -24,10 +26,12 @@ def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
     if not Path(file).is_file() or Path(file).suffix != ".py":
         raise InputError(f"{file} is not a Python file. Name one that defines get_sweep().")
     try:
-        defined = runpy.run_path(file)
-        if "get_sweep" not in defined:
-            raise InputError("it defines no get_sweep().")
-        return plan_of(defined["get_sweep"](), Path(file).stem, changes)
+        with contextlib.redirect_stdout(sys.stderr):  # A launcher counts the lines of --list.
+            defined = runpy.run_path(file)
+            if "get_sweep" not in defined:
+                raise InputError("it defines no get_sweep().")
+            sweep = defined["get_sweep"]()
+        return plan_of(sweep, Path(file).stem, changes)
     except Exception as error:  # The file is the user's own program.
         frames = traceback.extract_tb(error.__traceback__)
         lines = [f", line {frame.lineno}" for frame in frames if frame.filename == file]
@@ -72,12 +76,19 @@ def _check_together(points: Sequence[PlannedPoint]) -> None:
                 "config. Remove one, or a --config flag that makes them alike."
             )
         rival = first_of_row.setdefault(point.row, point)
-        for key in ("task", "training.metric"):
+        for key in ("task", "training.metric", *_dev_keys(point.config)):
             if rival.config[key] != point.config[key]:
+                remedy = ", or one data.dev" if key.startswith("data.") else ""
                 raise InputError(
                     f"The points of the row {point.row!r} differ in {key}, so their dev scores "
-                    "cannot be compared. Give them a row each."
+                    f"cannot be compared. Give them a row each{remedy}."
                 )
+
+
+def _dev_keys(config: Mapping[str, Any]) -> list[str]:
+    """Dev comes from the first of these that is set."""
+    keys = ["data.dev", "data.train", "data.corpus"]
+    return keys[: next((n for n, key in enumerate(keys, 1) if config[key]), None)]
 
 
 def _checked(table: Table, swept: list[str]) -> Table:

@@ -16,6 +16,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from deontic_jax.errors import InputError
+from deontic_jax.sweeps import team
 from deontic_jax.sweeps.choosing import rows_of
 from deontic_jax.sweeps.pruning import prune
 from deontic_jax.sweeps.runs import Run
@@ -23,6 +24,7 @@ from deontic_jax.sweeps.runs import Run
 log = logging.getLogger(__name__)
 
 BUSY = 75  # A point's exit status when a live run holds its workdir.
+_STOPPED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
 
 
 class Runner:
@@ -37,11 +39,21 @@ class Runner:
         self.stopped_by: int | None = None  # A signal's number.
 
     def run(self, indices: Sequence[int]) -> None:
-        self._prune({self._runs[index].point.row for index in indices})
+        if team.leads():
+            self._prune({self._runs[index].point.row for index in indices})
+        attempt = self._attempt if team.leads() else self._follow
         with self._passing_signals_on():
             for index in indices:
-                if self.stopped_by is None and not self._runs[index].results:
-                    self._attempt(index, self._runs[index])
+                run = self._runs[index]
+                # A team skips nothing, or one that saw no results would wait for the others.
+                if self.stopped_by is None and (team.is_in_team() or not run.results):
+                    attempt(index, run)
+
+    def _follow(self, index: int, run: Run) -> None:
+        """The outcome is the leader's to record. Its cause may be a process that died here."""
+        status, cause = self._train(run)
+        if status and self.stopped_by is None:
+            log.warning("Point %d ended in this task: %s", index, cause or _cause_of(status))
 
     def _attempt(self, index: int, run: Run) -> None:
         log.info(
@@ -74,7 +86,10 @@ class Runner:
             ) as self._process:
                 if self.stopped_by:  # It came while the process was being made.
                     self._process.send_signal(self.stopped_by)
-                return self._process.wait(), cause.read_text("utf-8", "replace")
+                status = self._process.wait()
+            if team.is_in_team() and status in _STOPPED:  # Perhaps only another got the signal.
+                self.stopped_by = status - 128
+            return status, cause.read_text("utf-8", "replace")
 
     def _prune(self, rows: set[str]) -> None:
         for row in rows_of(run for run in self._runs if run.point.row in rows).values():

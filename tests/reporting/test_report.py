@@ -11,8 +11,11 @@ import pytest
 
 from deontic_jax import Table
 from deontic_jax.reporting.figures import line_plot
-from deontic_jax.sweeps.folder import Folder
+from deontic_jax.reporting.predictions import predictions_of
+from deontic_jax.sweeps.files import write_text
 from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
+from deontic_jax.training.storage import open_storage
+from tests.training.test_storage import bucket  # noqa: F401
 
 ODD = "=[1] <b>α_x</b> & 50% | $a$ \\end{x} *c* \x1b[2J"
 GOLD = ["请求", "<i>none</i>"]
@@ -26,17 +29,18 @@ def store(folder, points, tables):
         planned.append(PlannedPoint(f"p{n}", row, config))
         if dev is None:
             continue
-        run = Folder(folder / f"runs/p{n}")
+        run = open_storage(folder / f"runs/p{n}")
         scores = {"dev": {"accuracy": dev}, "test": {"accuracy": 5 * right}}
-        run.write("results.json", json.dumps(scores))
+        write_text(run, "results.json", json.dumps(scores))
         turns = (
             {"dialogue_id": i, "text": f"<script>turn {i}", "label": GOLD[i % 2]}
             | {"predicted": GOLD[(i + (i >= right)) % 2], "probs": {"": 0.5 + i / 50}}
             for i in range(20)
         )
-        run.write("predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
-        run.write("metrics.jsonl", '{"step": 1, "split": "train", "loss": 2}\n{"step": 2, "sp')
-    store_plan(Plan("study", "chosen", tables, planned), Folder(folder))
+        write_text(run, "predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
+        cut_off = '{"step": 1, "split": "train", "loss": 2}\n{"step": 2, "sp'
+        (run.path / "metrics.jsonl").write_text(cut_off)
+    store_plan(Plan("study", "chosen", tables, planned), open_storage(folder))
 
 
 def records(path):
@@ -113,6 +117,26 @@ def test_the_page_is_self_contained_and_text_stays_text(report):
     assert page.texts[at + 1 : at + 9] == [none, request, none, "4", "6", request, "6", "4"]
     errors = [text for text in page.texts if text.startswith("<script>")]
     assert errors[:2] == ["<script>turn 19", "<script>turn 18"]
+
+
+def test_each_set_has_its_turn_among_the_worst_errors():
+    wrong = {"id": "", "action": "a", "label": "violates", "verdict": "complies"}
+    sets = {"original": [0.6, 0.7], "anti": [0.97, 0.99, 0.98]}
+    items = [
+        wrong | {"set": name, "norm": str(p), "p_comply": p}
+        for own, ps in sets.items()
+        for name in (own, "conflicting")
+        for p in ps
+    ]
+    worst = [(each.given["set"], each.severity) for each in predictions_of(items).worst(4)]
+    assert worst == [("original", 0.7), ("anti", 0.99), ("original", 0.6), ("anti", 0.98)]
+
+
+def test_a_sweep_in_a_bucket_is_reported_there(report, bucket, deontic):  # noqa: F811
+    for file in report.parent.rglob("*.json*"):
+        bucket().pipe(f"/b/sweep/{file.relative_to(report.parent)}", file.read_bytes())
+    assert deontic("report", "gs://b/sweep/")[0] == 0
+    assert bucket().cat("/b/sweep/report/report.md") == (report / "report.md").read_bytes()
 
 
 def test_plot_labels_stay_text():

@@ -20,6 +20,8 @@ for kind in ("best", "latest"):
 (workdir / "run.json").write_text("{}")
 if fate == "killed":
     os.kill(os.getpid(), signal.SIGKILL)
+if fate == "stopped":
+    sys.exit(143)
 if fate == "refused":
     Path(sys.argv[2]).write_text("The loss is not finite.")
     sys.exit(1)

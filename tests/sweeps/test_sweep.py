@@ -22,6 +22,10 @@ def get_sweep():
     {edit}
     return Sweep(points, tables, keep)
 """
+ACTION = (  # A further point, whose config is `c`.
+    "points.append(Point(default_config('action'), 'a')); c = points[6].config; "
+    "c.data.train = config.data.train; "
+)
 
 
 class Bench:
@@ -78,6 +82,18 @@ def test_listing_runs_nothing_and_names_outlast_other_points(bench):
     bench.write(rates=(5, 3))
     bench("--list")
     assert bench.column("name")[2:] == names[4:]
+
+
+def test_what_the_file_prints_is_not_listed(bench):
+    bench.write("print('6 points')")
+    assert (bench("--list"), len(bench.rows), "6 points" in bench.err) == (0, 6, True)
+
+
+def test_a_row_may_choose_its_training_data_on_one_dev_file(bench):
+    bench.write(
+        "for p in points: p.config.data.dev = __file__\n    points[5].config.data.train = __file__"
+    )
+    assert bench("--list") == 0
 
 
 def test_a_new_default_or_more_memory_saving_renames_nothing():
@@ -150,9 +166,12 @@ def test_a_setting_goes_as_soon_as_it_has_lost(bench):
     ("edit", "message"),
     [
         ("points[5].config.optimizer.warmup = 2.0", "Point 5 (tiny): optimizer.warmup is 2.0"),
-        ("points[5].config.data.dev = 'absent.csv'", "Point 5 (tiny): absent.csv: no such file"),
+        ("points[5].config.data.test = 'absent.csv'", "Point 5 (tiny): absent.csv: no such file"),
+        ("points[5].config.data.train = __file__", "differ in data.train, so their dev"),
+        ("points[5].config.data.dev = __file__", "differ in data.dev, so their dev"),
+        (ACTION + "c.data.test_sets = 'publishd'", "Point 6 (a): data.test_sets is 'publishd'"),
         ("points[5].config.model.pretrained = '/'", "has no config.json"),
-        ("d = points[5].config.data; d.train, d.corpus = '', 'tales'", "no corpus 'tales'"),
+        (ACTION + "c.data.train, c.data.corpus = '', 'tales'", "no corpus 'tales'"),
         ("points.append(Point(config, 'twin'))", "Points 5 (tiny) and 6 (twin) have the same"),
         ("points.append(Point(default_config('normmark'), 'tiny'))", "differ in task"),
         ("points.append(config)", "Point 6 is not a Point"),
@@ -191,6 +210,44 @@ def test_a_signal_lets_the_point_save_and_stops_the_sweep(bench, name, status):
     assert bench() == status
     assert bench.column("state") == ["finished", "started", *["waiting"] * 4]
     assert (bench.workdir / "runs" / bench.rows[1]["name"] / "saved").exists()
+
+
+@pytest.fixture
+def task(monkeypatch):
+    """Makes the next sweep the given task of a Slurm job that has several."""
+    monkeypatch.setenv("DEONTIC_CLUSTER", "slurm")
+    return lambda index: monkeypatch.setenv("SLURM_PROCID", str(index))
+
+
+def test_only_a_jobs_first_task_records_prunes_and_prints(bench, task):
+    task(1)
+    bench.doom({0: "refused"})
+    assert (bench(), bench.rows, "not finite" in bench.err) == (0, [], True)
+    assert [path.name for path in bench.workdir.iterdir()] == ["runs"]
+    assert bench.kept() == ["best+latest"] * 6
+    task(0)
+    bench.doom({0: "refused"})
+    assert (bench(), bench.column("state")) == (1, ["failed", "finished"] * 3)
+    assert len(bench.attempts()) == 6  # It joins the others even for a point that has finished.
+
+
+@pytest.mark.parametrize("index", [0, 1])
+def test_a_signal_to_another_task_is_a_stop_and_no_failure(bench, task, index):
+    task(index)
+    bench.doom({0: "stopped"})
+    assert (bench(), len(bench.attempts())) == (143, 1)
+    assert not (bench.workdir / "failures").exists()
+
+
+def test_a_point_that_alone_is_stopped_spares_the_rest(bench):
+    bench.doom({0: "stopped"})
+    assert (bench(), bench.column("state")) == (1, ["failed", "finished"] * 3)
+
+
+@pytest.mark.parametrize("name", ["s3://b/sweep", "gs:/b/sweep"])
+def test_an_address_that_no_point_could_use_is_refused(bench, name):
+    bench.workdir = name
+    assert (bench("--list"), "gs://BUCKET/FOLDER" in bench.err) == (2, True)
 
 
 def test_neither_command_starts_a_backend(bench):

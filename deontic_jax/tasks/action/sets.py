@@ -1,5 +1,6 @@
 """The labelled (norm, action) pairs that any judge is trained and scored on."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from deontic_jax.data.examples import Example, examples_of_file, prepared_exampl
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.config import user_file
 from deontic_jax.tasks.splits import corpus_serves, set_norms_aside
+
+log = logging.getLogger(__name__)
 
 Sets = Mapping[str, Sequence[Example]]  # By the name of their score.
 
@@ -48,15 +51,27 @@ def four_sets(corpora: Mapping[str, str], split: str, max_rows: int = 0) -> Sets
 
 def read_test_sets(data: ConfigDict) -> Sets:
     """The four sets if the config leads to any, or else its test split. Empty if there is none."""
-    if data.test and data.test_sets:
-        raise InputError("data.test and data.test_sets both say what to test on. Keep one.")
-    if corpora := _test_corpora(data):
+    if corpora := corpora_to_test_on(data):
         return four_sets(corpora, "test", data.max_eval_rows)
     test = read_split(data, "test")
     return {"accuracy": test[: data.max_eval_rows or None]} if test else {}
 
 
-def _test_corpora(data: ConfigDict) -> Mapping[str, str] | None:
+def warn_of_leak(train: Sequence[Example], test: Sets) -> None:
+    """By action, since the sets reword the norms. Moral Stories' three splits share stories."""
+    tested = {pair.action for pairs in test.values() for pair in pairs}
+    if seen := tested & {pair.action for pair in train}:
+        log.warning(
+            "%d of the %d test actions are also in train, so the test scores may be too high.",
+            len(seen),
+            len(tested),
+        )
+
+
+def corpora_to_test_on(data: ConfigDict) -> Mapping[str, str] | None:
+    """The four sets' corpora, if the config leads to any. It reads none of them."""
+    if data.test and data.test_sets:
+        raise InputError("data.test and data.test_sets both say what to test on. Keep one.")
     if data.test_sets == "published":
         return PUBLISHED_SETS
     if data.test_sets:

@@ -9,7 +9,7 @@ from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.loader import random_params
 from deontic_jax.tasks.action.inputs import INPUTS, WHOLE, Inputs
 from deontic_jax.tasks.action.scorer import ACTION_LABELS, ActionScorer
-from deontic_jax.tasks.action.sets import read_test_sets, train_and_dev
+from deontic_jax.tasks.action.sets import read_test_sets, train_and_dev, warn_of_leak
 from deontic_jax.tasks.classification import ClassifierTask, Example
 from deontic_jax.tasks.config import Limits, base_config
 from deontic_jax.training.task import Calibration, Evaluation, Predict
@@ -39,6 +39,7 @@ class ActionTask(ClassifierTask):
         train, dev = train_and_dev(data)
         train, self._dev = train[: data.max_train_rows or None], dev[: data.max_eval_rows or None]
         self._test = read_test_sets(data)  # A fault shows now, and not after training.
+        warn_of_leak(train, self._test)
         super().__init__(config, ACTION_LABELS)
         self._inputs = Inputs(self._tokenizer, self._max_length, data.inputs)
 

@@ -135,6 +135,15 @@ def test_own_files_are_tested_on_their_own_test_or_on_named_sets(config, sets, j
         test({"data.test_sets": sets / "anti"})
 
 
+def test_test_actions_that_are_also_in_train_are_counted(config, jsonl, caplog):
+    for action, warns in (("Eve eats meat.", False), ("Ann eats meat.", True)):
+        file = jsonl(
+            "own.jsonl", [{"norm": "Be kind.", "action": a, "label": 0} for a in (action, "x")]
+        )
+        ActionTask(config({"data.test": file}))
+        assert ("1 of the 2 test actions are also in train" in caplog.text) == warns
+
+
 def test_a_run_judges_by_its_own_logits(run):
     norm, action = "Never eat meat.", "Ann eats meat."
     model, params = load(run)
