@@ -11,7 +11,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.options import add_output_options, count
+from deontic_jax.cli.options import add_input_options, add_output_options, count, source
 from deontic_jax.cli.output import note, write_rows
 from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.cli.train import parse_overrides
@@ -34,11 +34,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     part.add_argument(
         "--share", type=_share, default=(0, 1), metavar="K/N", help="every N-th point, from point K"
     )
+    add_input_options(parser)
     add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    changes = parse_overrides(args.overrides)
+    columns = {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
+    encoding = {"data.encoding": args.encoding} if args.encoding else {}
+    changes = parse_overrides(args.overrides) | columns | encoding
     refuse_overwriting("--output", [args.output], [args.file])
 
     from deontic_jax.sweeps.inputs import check_inputs

@@ -107,6 +107,8 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         has_seeds = any(spread.sd is not None for line in ran for spread in line.scores.values())
         ours = "Test scores" + (", as mean ± standard deviation over seeds" if has_seeds else "")
         yield f"{ours if table.columns else 'There is no test set'}. Dev is {metrics}."
+    if any(len(line.row.settings) > 1 for line in ran):
+        yield "Each row's setting was chosen on dev."
     if any(table.paper.values()):
         source = f" ({table.source})" if table.source else ""
         yield f"The paper's figures{source} are quoted, not measured here."
@@ -149,7 +151,8 @@ def _score(line: Line, score: str, digits: int) -> str:
         return _spread(line.scores[score], digits)
     if line.row.chosen:
         return "n/a"
-    return "failed" if any(run.status()[0] == "failed" for run in line.row.runs) else "not run"
+    states = {run.status()[0] for run in line.row.runs}
+    return next((state for state in ("failed", "started") if state in states), "not run")
 
 
 def _spread(spread: Spread, digits: int) -> str:

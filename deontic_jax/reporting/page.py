@@ -59,5 +59,6 @@ def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
                 own = [record for record in records if record["split"] == split and name in record]
                 if own:
                     lines[f"seed {run.seed}"] = [(int(r["step"]), float(r[name])) for r in own]
-        if lines:
+        # A run that was evaluated once has no dev curve, and the table has its score.
+        if lines and (split == "train" or any(len(points) > 1 for points in lines.values())):
             yield f"{split.capitalize()} {name}", line_plot(lines, "step", f"{split} {name}")

@@ -197,6 +197,21 @@ def test_overrides_reach_every_point(bench):
     assert (bench("--config.seed=3"), "same config" in bench.err) == (2, True)
 
 
+def test_the_input_flags_that_launchers_pass_reach_every_point(bench):
+    assert bench("--index", 0, "--column=norm=Rule", "--encoding=cp850") == 0
+    stored = json.loads((bench.workdir / "sweep.json").read_text())["points"]
+    found = {(p["config"]["data.columns.norm"], p["config"]["data.encoding"]) for p in stored}
+    assert found == {("Rule", "cp850")}
+
+
+def test_a_row_under_way_is_not_reported_as_not_run(bench, deontic):
+    bench.write("tables = [Table('T', {'accuracy': 'A'})]")
+    bench.doom({0: "SIGTERM"})
+    bench()
+    deontic("report", bench.workdir)
+    assert "| tiny | started |\n" in (bench.workdir / "report/report.md").read_text()
+
+
 def test_a_folder_is_not_taken_from_another_sweep(bench):
     bench("--index", 0)
     bench.file = bench.folder / "other.py"
