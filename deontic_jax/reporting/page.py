@@ -1,7 +1,6 @@
 """The report as one HTML file, with no scripts and nothing to fetch."""
 
 import dataclasses
-import heapq
 from collections.abc import Iterator, Sequence
 
 import jinja2
@@ -12,6 +11,7 @@ from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import Confusion, Mistake
 from deontic_jax.reporting.study import Study, damage_named, reading_predictions
 from deontic_jax.sweeps.choosing import Row
+from deontic_jax.sweeps.files import read_lines
 from deontic_jax.sweeps.runs import Run
 
 _MISTAKES = 8
@@ -46,12 +46,12 @@ def _detail(row: Row) -> Detail:
     runs = row.chosen.finished
     with reading_predictions(runs[0]) as predictions:
         confusions = list(predictions.confusions())
-        worst = heapq.nlargest(_MISTAKES, predictions.mistakes(), key=lambda each: each.severity)
+        worst = predictions.worst(_MISTAKES)
     return Detail(runs[0], dict(_curves(runs)), confusions, worst, predictions.severity)
 
 
 def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    logs = {run: run.workdir.read_lines("metrics.jsonl") for run in runs}
+    logs = {run: read_lines(run.workdir, "metrics.jsonl") for run in runs}
     for split, name in (("train", "loss"), ("dev", runs[0].metric)):
         lines = {}
         for run, records in logs.items():
@@ -59,5 +59,6 @@ def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
                 own = [record for record in records if record["split"] == split and name in record]
                 if own:
                     lines[f"seed {run.seed}"] = [(int(r["step"]), float(r[name])) for r in own]
-        if lines:
+        # A run that was evaluated once has no dev curve, and the table has its score.
+        if lines and (split == "train" or any(len(points) > 1 for points in lines.values())):
             yield f"{split.capitalize()} {name}", line_plot(lines, "step", f"{split} {name}")
