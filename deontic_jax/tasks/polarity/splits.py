@@ -1,4 +1,4 @@
-"""The labelled norms of a polarity run. No norm that is scored, here or by a judge, is in train."""
+"""The labelled norms of a polarity run. No norm that is scored is in train."""
 
 from collections.abc import Iterable, Iterator
 
@@ -19,8 +19,7 @@ Splits = dict[str, list[LabelledNorm]]
 
 def read_splits(data: ConfigDict) -> tuple[Splits, int]:
     """The splits, and how many rows train lost because their norm is scored."""
-    # A run on the user's own file downloads no corpus.
-    scored = _norms_of_judges_sets(download=not data.train)
+    scored = set() if data.train else _norms_of_judges_sets()
     splits = {} if data.train else _from_corpus()
     if splits:  # Nor do they help to choose the checkpoint.
         splits["dev"] = _without(scored, splits["dev"])
@@ -64,12 +63,11 @@ def _story_prohibitions() -> Iterator[Record]:
                 yield row
 
 
-def _norms_of_judges_sets(*, download: bool) -> set[int]:
+def _norms_of_judges_sets() -> set[int]:
     return _identities(
         row
         for corpus in PUBLISHED_SETS.values()
         for split in ("dev", "test")
-        if download or CORPORA[corpus].is_on_disk(split)
         for row in load_corpus(corpus, split)
     )
 

@@ -6,7 +6,6 @@ from scipy.special import softmax
 
 from deontic_jax import InputError, Judge, default_config, load, load_tokenizer, parse, train
 from deontic_jax.data import rules_of_thumb
-from deontic_jax.data.corpora.corpus import Corpus
 from deontic_jax.data.polarities import read_polarities
 from deontic_jax.norms.parser import Reading
 from deontic_jax.pipelines.export import export
@@ -38,9 +37,7 @@ def run(tiny_nli, tmp_path_factory):
         "optimizer.learning_rate": 5e-3,
         "training.steps": 40,
     }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Corpus, "is_on_disk", lambda *_: False)
-        train(overridden(default_config("polarity"), changes), folder / "run")
+    train(overridden(default_config("polarity"), changes), folder / "run")
     return folder / "run"
 
 
