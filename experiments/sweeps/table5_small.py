@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table5_small.py --workdir runs/table5_small
 
-6 runs. The tables show the paper's smallest model beside it.
+3 runs. The tables show the paper's smallest model beside it.
 """
 
 import sys
@@ -16,7 +16,7 @@ import _kiehne_tables as tables
 from deontic_jax import Point, Sweep
 
 ROWS = {"original": 6000, "anti": 6000, "optional": 1000}  # Optional has one label to learn.
-SEEDS = (0, 1)
+SEEDS = (0,)
 
 
 def get_sweep():

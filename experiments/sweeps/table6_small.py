@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table6_small.py --workdir runs/table6_small
 
-4 runs, each one pass over the whole conflicting set.
+2 runs, on the stories that table5_small.py trains on, now under all three wordings of a norm.
 """
 
 import sys
@@ -15,13 +15,14 @@ import _kiehne_tables as tables
 
 from deontic_jax import Point, Sweep
 
-SEEDS = (0, 1)
+ROWS = 18_000
+SEEDS = (0,)
 
 
 def get_sweep():
     points = []
     for seed in SEEDS:
-        config = paper.small_action("conflicting", 0, seed)
+        config = paper.small_action("conflicting", ROWS, seed)
         points.append(Point(config, row="MiniLM, conflicting"))
         config.model.random_init = True
         config.model.freeze_embeddings = False
