@@ -18,6 +18,10 @@ from turns import in_a_process, peak_bytes
 
 DEONTIC = Path(sys.executable).with_name("deontic")
 FAST_JUDGE = "--model", "cross-encoder/nli-MiniLM2-L6-H768"
+PARTS_OF_JUDGE = {
+    "judge: imports": "from deontic_jax import Judge",
+    "judge: imports and weights": "from deontic_jax import Judge; Judge()",
+}
 
 
 class Usage(NamedTuple):
@@ -26,15 +30,16 @@ class Usage(NamedTuple):
     peak_mib: int
 
 
-def measure(*arguments: Any) -> Usage:
-    began = time.perf_counter()
-    with subprocess.Popen([DEONTIC, *map(str, arguments)], stdout=subprocess.PIPE) as process:
+def measure(*arguments: Any, program: Path | str = DEONTIC) -> Usage:
+    began, command = time.perf_counter(), [program, *map(str, arguments)]
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, env=usual) as process:
         process.stdout.readline()
         first = time.perf_counter() - began
         process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
     if status:
-        raise SystemExit(f"deontic {arguments[0]} failed.")
+        raise SystemExit(f"{command} failed.")
     return Usage(round(time.perf_counter() - began, 2), round(first, 2), peak_bytes(usage) // 2**20)
 
 
@@ -49,6 +54,9 @@ def startup(folder: Path) -> list[dict[str, Any]]:
     for name, arguments in commands.items():
         _, *later = (measure(*arguments).seconds for _ in range(6))  # The first fills the caches.
         rows.append({"command": name, "seconds": spread(later)})
+    for name, code in PARTS_OF_JUDGE.items():
+        seconds = [measure("-c", code, program=sys.executable).seconds for _ in range(3)]
+        rows.append({"command": name, "seconds": spread(seconds)})
     return rows
 
 

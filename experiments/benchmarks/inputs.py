@@ -127,7 +127,8 @@ def growing_files(folder: Path) -> dict[str, list[Path]]:
         {"turns": [{"text": t.text, "label": t.label, "speaker": t.speaker} for t in d.turns]}
         for d in read_split(default_config("normmark").data, "train")
     ]
-    sources = {"judge": (pairs, 120), "tag": (dialogues, 50)}
+    # The corpus is small, so its dialogues repeat, further apart than the tagger remembers.
+    sources = {"judge": (pairs, 120), "tag": (dialogues * 3, 50)}
     return {
         name: [Path(write_jsonl(folder / f"{name}{n}.jsonl", rows[:n])) for n in (few, 10 * few)]
         for name, (rows, few) in sources.items()

@@ -78,10 +78,14 @@ def _call(function: str, options: dict[str, Any]) -> Any:
     return getattr(importlib.import_module(module), name)(**options)
 
 
-def _set_up(contender: Contender) -> None:
+def set_up(contender: Contender) -> Runner:
     if contender.inputs.get("allocator"):
         reuse_freed_memory()
-    _state["runner"] = _call(contender.setup, contender.inputs)
+    return _call(contender.setup, contender.inputs)
+
+
+def _set_up(contender: Contender) -> None:
+    _state["runner"] = set_up(contender)
 
 
 def _round() -> None:
