@@ -12,8 +12,11 @@ import pytest
 # Before JAX is imported: tests compile the same few programs again and again.
 SCRATCH = tempfile.mkdtemp(prefix="deontic-tests-")
 os.environ["DEONTIC_CACHE"] = SCRATCH
-os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{SCRATCH}/compiled"
+if "PYTEST_XDIST_WORKER" not in os.environ:  # Workers share their parent's.
+    os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{SCRATCH}/compiled"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
+# The models are tiny, so optimizing their programs takes longer than running them.
+os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 
 THINGS = ["meat", "bread", "fish", "cake"]
 NAMES = ["Ann", "Bob", "Cy", "Di"]
