@@ -3,6 +3,7 @@
 from deontic_jax import Table
 
 SOURCE = "Kiehne et al. 2022"
+CUE_INPUTS = ("action", "judgment+action")
 
 # Accuracy on the original, anti, optional and conflicting sets. Table 5 repeats the first three.
 _TABLE_10 = {
@@ -89,9 +90,14 @@ def tables_10_to_12(models=tuple(_TABLE_10)):
     return tables
 
 
-def cue_table():
-    """Section 4.2 gives no figures, only that the two inputs do not differ significantly."""
-    return Table(title="Cues in the judgments of the anti set", columns={"anti": _SETS["anti"]})
+def cue_table(model):
+    """Section 4.2 gives no figures, only that the two inputs do not differ significantly.
+
+    Each model has its own table, since rows are compared with their table's first.
+    """
+    rows = [f"{model}, {inputs}" for inputs in CUE_INPUTS]
+    title = f"Cues in the judgments of the anti set: {model}"
+    return Table(title=title, columns={"anti": _SETS["anti"]}, rows=rows)
 
 
 def _rows(models, kinds):

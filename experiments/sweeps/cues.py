@@ -16,13 +16,15 @@ import _kiehne_tables as tables
 
 from deontic_jax import Point, Sweep
 
+MODELS = ("BERT-base", "BERT-large", "RoBERTa-large")
+
 
 def get_sweep():
     points = []
-    for model in ("BERT-base", "BERT-large", "RoBERTa-large"):
+    for model in MODELS:
         config = paper.action(model, "anti", paper.WINNERS["anti"][model])
-        for inputs in ("action", "judgment+action"):
+        for inputs in tables.CUE_INPUTS:
             for seed in range(3):
                 config.data.inputs, config.seed = inputs, seed
                 points.append(Point(config, row=f"{model}, {inputs}"))
-    return Sweep(points, tables=[tables.cue_table()], keep="none")
+    return Sweep(points, tables=[tables.cue_table(model) for model in MODELS], keep="none")

@@ -21,9 +21,9 @@ SEEDS = (0, 1)
 
 def get_sweep():
     points = []
-    for inputs in ("action", "judgment+action"):
+    for inputs in tables.CUE_INPUTS:
         for seed in SEEDS:
             config = paper.small_action("anti", ROWS, seed)
             config.data.inputs = inputs
             points.append(Point(config, row=f"MiniLM, {inputs}"))
-    return Sweep(points, tables=[tables.cue_table()], keep="none")
+    return Sweep(points, tables=[tables.cue_table("MiniLM")], keep="none")

@@ -126,6 +126,13 @@ def test_a_sweeps_points_are_valid_and_distinct_and_fill_its_tables(name, tmp_pa
             assert set(table.paper) - rows <= {"Entailment, zero-shot"}
 
 
+def test_the_cue_check_compares_each_model_with_itself():
+    assert [table.rows for table in sweep("cues").tables] == [
+        [f"{model}, action", f"{model}, judgment+action"]
+        for model in ("BERT-base", "BERT-large", "RoBERTa-large")
+    ]
+
+
 def test_the_papers_conflicting_figure_is_the_mean_of_its_other_three():
     tables = [*sweep("tables10to12").tables[:3], *sweep("table6").tables]
     figures = [row for table in tables for row in table.paper.values()]
