@@ -20,6 +20,8 @@ from deontic_jax.sweeps.pruning import KEEPS
 from deontic_jax.tasks.config import overridden
 from deontic_jax.tasks.registry import default_config, resolve
 
+_DEV_SOURCES = ("data.dev", "data.train", "data.corpus")  # The first that is set serves.
+
 
 def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
     """`changes` are by dotted key, and apply to every point."""
@@ -78,7 +80,8 @@ def _check_together(points: Sequence[PlannedPoint]) -> None:
         rival = first_of_row.setdefault(point.row, point)
         for key in ("task", "training.metric", *_dev_keys(point.config)):
             if rival.config[key] != point.config[key]:
-                remedy = ", or one data.dev" if key.startswith("data.") else ""
+                has_remedy = key in (*_DEV_SOURCES, "data.train_stride")
+                remedy = ", or one data.dev" if has_remedy else ""
                 raise InputError(
                     f"The points of the row {point.row!r} differ in {key}, so their dev scores "
                     f"cannot be compared. Give them a row each{remedy}."
@@ -86,9 +89,12 @@ def _check_together(points: Sequence[PlannedPoint]) -> None:
 
 
 def _dev_keys(config: Mapping[str, Any]) -> list[str]:
-    """Dev comes from the first of these that is set."""
-    keys = ["data.dev", "data.train", "data.corpus"]
-    return keys[: next((n for n, key in enumerate(keys, 1) if config[key]), None)]
+    """The keys that decide which items are in dev."""
+    count = next((n for n, key in enumerate(_DEV_SOURCES, 1) if config[key]), None)
+    keys = [*_DEV_SOURCES[:count], "data.max_eval_rows", "data.max_dev_rows"]
+    if config["data.train"] and not config["data.dev"]:  # Dev is taken from what the stride leaves.
+        keys.append("data.train_stride")
+    return [key for key in keys if key in config]
 
 
 def _checked(table: Table, swept: list[str]) -> Table:

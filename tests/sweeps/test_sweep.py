@@ -169,6 +169,12 @@ def test_a_setting_goes_as_soon_as_it_has_lost(bench):
         ("points[5].config.data.test = 'absent.csv'", "Point 5 (tiny): absent.csv: no such file"),
         ("points[5].config.data.train = __file__", "differ in data.train, so their dev"),
         ("points[5].config.data.dev = __file__", "differ in data.dev, so their dev"),
+        ("points[5].config.data.max_eval_rows = 9", "differ in data.max_eval_rows, so their dev"),
+        (
+            "c = default_config('normmark'); c.data.train = __file__; points = [Point(c, 'n')]; "
+            "c.data.train_stride = 2; points.append(Point(c, 'n'))",
+            "differ in data.train_stride, so their dev",
+        ),
         (ACTION + "c.data.test_sets = 'publishd'", "Point 6 (a): data.test_sets is 'publishd'"),
         ("points[5].config.model.pretrained = '/'", "has no config.json"),
         (ACTION + "c.data.train, c.data.corpus = '', 'tales'", "no corpus 'tales'"),
