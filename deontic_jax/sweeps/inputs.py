@@ -14,6 +14,8 @@ from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
 from deontic_jax.tasks.action.sets import corpora_to_test_on
 from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.generator.writer import NormModel
+from deontic_jax.tasks.normmark.model import as_encoder
 from deontic_jax.tasks.registry import default_config
 from deontic_jax.tasks.running import _checked as checked_for_training
 
@@ -35,7 +37,7 @@ def check_inputs(runs: Sequence[Run]) -> None:
             if "test_sets" in whole.data:
                 for corpus in (corpora_to_test_on(whole.data) or {}).values():
                     check_corpus(corpus, "test")
-            check_model(config["model.pretrained"])
+            check_model(config["model.pretrained"], config["task"])
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
 
@@ -70,5 +72,12 @@ def _check_corpus(name: str, split: str) -> None:
         corpus.fetch(split)  # Explains what is missing.
 
 
-def _check_model(name: str) -> None:
-    build_model(ModelFiles(name))
+def _check_model(name: str, task: str) -> None:
+    """That its architecture is one that the task can train."""
+    files = ModelFiles(name)
+    if task == "generator":
+        NormModel.of(build_model(files), name, num_beams=1)
+    elif task == "normmark":
+        as_encoder(build_model(files, head=False), name)
+    else:
+        build_model(files, labels=("any", "other"))

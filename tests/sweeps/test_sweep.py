@@ -194,6 +194,20 @@ def test_every_point_is_checked_before_the_first_starts(bench, edit, message):
     assert not bench.workdir.exists()
 
 
+@pytest.mark.parametrize(
+    ("task", "model", "message"),
+    [
+        ("action", "t5", "cannot serve as a classifier"),
+        ("generator", "bert", "cannot write text"),
+        ("normmark", "gpt-neo", "is not an encoder"),
+    ],
+)
+def test_a_model_that_its_task_cannot_train_is_refused(bench, task, model, message):
+    folder = Path(__file__).parents[1] / "reference" / model
+    bench.write(ACTION.replace("action", task) + f"c.model.pretrained = {str(folder)!r}")
+    assert (bench("--index", 0), message in bench.err, bench.attempts()) == (2, True, [])
+
+
 def test_overrides_reach_every_point(bench):
     assert bench("--config.training.steps=7") == 0
     stored = json.loads((bench.workdir / "sweep.json").read_text())["points"]

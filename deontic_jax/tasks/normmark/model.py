@@ -37,6 +37,15 @@ class Stream(NamedTuple):
     is_first: Bool[Any, " t"]  # A dialogue begins here.
 
 
+def as_encoder(backbone: nn.Module, name: str) -> Encoder:
+    if not isinstance(backbone, Encoder):
+        raise InputError(
+            f"{name} is not an encoder. NormMark needs one of the BERT "
+            "family, such as sentence-transformers/all-MiniLM-L6-v2."
+        )
+    return backbone
+
+
 @dataclasses.dataclass(frozen=True)
 class DialogueModel:
     encoder: SentenceEncoder
@@ -47,11 +56,7 @@ class DialogueModel:
     def of(
         cls, config: ConfigDict, backbone: nn.Module, vocabulary: Vocabulary, num_labels: int
     ) -> "DialogueModel":
-        if not isinstance(backbone, Encoder):
-            raise InputError(
-                f"{config.model.pretrained} is not an encoder. NormMark needs one of the BERT "
-                "family, such as sentence-transformers/all-MiniLM-L6-v2."
-            )
+        backbone = as_encoder(backbone, config.model.pretrained)
         encoder = SentenceEncoder(backbone, config.model.pooling)
         fields = {field.name for field in dataclasses.fields(NormMarkConfig)}
         normmark = NormMarkConfig(
