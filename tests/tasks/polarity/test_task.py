@@ -58,6 +58,9 @@ def test_the_corpus_loses_the_judges_norms_and_takes_the_parsers_side_of_a_negat
         ("You shouldn't lie.", "lying", -2, "impermissible"),
         ("You shouldn't steal.", "not stealing", 1, "impermissible"),
         ("It's okay not to sing.", "not singing", 0, "optional"),
+        ("You should try not to make mistakes.", "trying not to make mistakes", 1, "impermissible"),
+        ("It's wrong for parents not to listen.", "parents not listening", -1, "obligatory"),
+        ("You should rest, since it's not day.", "resting, since it's not day", 1, "obligatory"),
     ]
     scored = [(f"It is good to eat {n} pies.", "eating", 1, None) for n in range(40)]
     rated = {"agreement": 4, "bad": False, "categories": ["social-norms"]}
