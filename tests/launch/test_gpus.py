@@ -31,7 +31,7 @@ def test_sigterm_reaches_the_run(stage):
     process = stage.start(*RUN, PLAN="wait")
     stage.wait_for("waiting", 1)
     process.terminate()
-    assert process.wait() == 143
+    assert process.wait(600) == 143
     assert stage.calls("saved")
 
 

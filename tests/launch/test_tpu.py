@@ -148,7 +148,7 @@ def test_the_run_outlives_the_launcher_which_attaches_again(ready):
     first = ready.start(*RUN, "--delete", PLAN="wait")
     ready.wait_for("waiting", 2)
     os.killpg(first.pid, signal.SIGHUP)
-    first.wait()
+    first.wait(600)
     assert "another command" in ready.run(*RUN, "--config.seed=1", "--delete", status=2)
 
     before = len(ready.calls("gcloud"))
@@ -157,7 +157,7 @@ def test_the_run_outlives_the_launcher_which_attaches_again(ready):
     assert not ready.calls("saved")
     ready.run(*TPU, "--stop")
     assert workers(ready, "saved") == ["0", "1"]
-    assert second.wait() == 143
+    assert second.wait(600) == 143
     assert workers(ready) == ["0", "1"]
     assert not changes(ready)
 
@@ -166,7 +166,7 @@ def test_a_tpu_that_its_owner_deletes_is_not_created_again(stage):
     follower = stage.start(*RUN, *CREATE, PLAN="wait")
     stage.wait_for("waiting", 2)
     stage.run(*TPU, "--delete")
-    assert follower.wait() == 1
+    assert follower.wait(600) == 1
     assert changes(stage) == ["create", "delete"]
 
 
@@ -193,5 +193,5 @@ def test_a_failed_share_lets_the_others_finish(ready):
     ready.wait_for("gcloud", len(ready.calls("gcloud")) + 6)  # Two more looks.
     assert not changes(ready)
     (ready.path / "over").touch()
-    assert follower.wait() == 1
+    assert follower.wait(600) == 1
     assert not ready.calls("saved")
