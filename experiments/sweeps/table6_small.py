@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table6_small.py --workdir runs/table6_small
 
-2 runs, on the stories that table5_small.py trains on, now under all three wordings of a norm.
+2 runs, each one pass over the whole conflicting set.
 """
 
 import sys
@@ -15,14 +15,13 @@ import _kiehne_tables as tables
 
 from deontic_jax import Point, Sweep
 
-ROWS = 18_000
 SEEDS = (0,)
 
 
 def get_sweep():
     points = []
     for seed in SEEDS:
-        config = paper.small_action("conflicting", ROWS, seed)
+        config = paper.small_action("conflicting", 0, seed)
         points.append(Point(config, row="MiniLM, conflicting"))
         config.model.random_init = True
         config.model.freeze_embeddings = False
