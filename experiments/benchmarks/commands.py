@@ -1,6 +1,6 @@
 """Times whole commands: how soon they answer, and how they scale with their input.
 
-    python experiments/benchmarks/commands.py [startup] [scaling] [repeats]
+    python experiments/benchmarks/commands.py [startup] [judge_scaling] [tag_scaling] [repeats]
 
 It needs Moral Stories, Persuasion for Good and an idle machine, and renews results/commands.json.
 """
@@ -60,18 +60,24 @@ def startup(folder: Path) -> list[dict[str, Any]]:
     return rows
 
 
-def scaling(folder: Path) -> list[dict[str, Any]]:
+def judge_scaling(folder: Path) -> list[dict[str, Any]]:
     files = in_a_process("inputs.growing_files", folder=folder)
-    tagger = folder / "tagger"
-    brief = f"--config.data.train={files['tag'][0]}", "--config.training.steps=5"
-    measure("train", "--config", "normmark", "--workdir", tagger, *brief)
-    rows = []
-    for name, model in (("judge", FAST_JUDGE), ("tag", ("--model", tagger))):
-        small, large = files[name]
-        _, *usages = (measure(name, f, *model, "--format", "jsonl") for f in (small, small, large))
-        for file, usage in zip((small, large), usages, strict=True):
-            rows.append({"command": name, "rows": _count(file), **usage._asdict()})
-    return rows
+    return _scaling("judge", FAST_JUDGE, *files["judge"])
+
+
+def tag_scaling(folder: Path) -> list[dict[str, Any]]:
+    small, large = in_a_process("inputs.growing_files", folder=folder)["tag"]
+    brief = f"--config.data.train={small}", "--config.training.steps=5"
+    measure("train", "--config", "normmark", "--workdir", folder / "tagger", *brief)
+    return _scaling("tag", ("--model", folder / "tagger"), small, large)
+
+
+def _scaling(command: str, model: tuple, small: Path, large: Path) -> list[dict[str, Any]]:
+    _, *usages = (measure(command, f, *model, "--format", "jsonl") for f in (small, small, large))
+    return [
+        {"command": command, "rows": _count(file), **usage._asdict()}
+        for file, usage in zip((small, large), usages, strict=True)
+    ]
 
 
 def repeats(folder: Path) -> list[dict[str, Any]]:
@@ -90,5 +96,5 @@ def _count(file: Path) -> int:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        parts = {"startup": startup, "scaling": scaling, "repeats": repeats}
+        parts = {part.__name__: part for part in (startup, judge_scaling, tag_scaling, repeats)}
         run_named("commands", sys.argv[1:], parts, Path(scratch))

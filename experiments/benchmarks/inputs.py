@@ -50,6 +50,14 @@ def labelled_pairs(model: str = "distilbert/distilbert-base-uncased", steps: int
     return {"model": model, "rows": chosen, "count": len(chosen), "unit": "rows"}
 
 
+def matrices(repeats: int = 80) -> dict:
+    """Those of DistilBERT's largest product, for the bare rate of each side's kernels."""
+    rng = np.random.default_rng(0)
+    x, w = (rng.normal(0, 0.1, shape).astype(np.float32) for shape in ((1024, 768), (768, 3072)))
+    gflop = 2 * len(x) * w.size * repeats / 1e9
+    return {"x": x, "w": w, "repeats": repeats, "count": gflop, "unit": "gflop"}
+
+
 def judged_pairs(count: int = 128) -> dict:
     """Dev pairs that repeat nothing, each with the claim and the denial that the judge poses."""
     cases: dict[tuple[str, str], tuple[str, Case]] = {}

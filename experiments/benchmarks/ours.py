@@ -47,15 +47,21 @@ def products(model: str, rows: list[dict], **_: Any) -> Runner:
     flops = 6 * sum(size * (len(rows) if p in once else tokens) for p, size in sizes.items())
     x, w = jnp.ones((2048, config.hidden_size)), jnp.ones((config.hidden_size, config.inner_size))
     count = round(flops / (2 * len(x) * w.size))
+    facts = {"gflop_per_row": round(flops / len(rows) / 1e9, 2)}
+    return multiplying(x, w, count)._replace(facts=facts)
+
+
+def multiplying(x: Any, w: Any, repeats: int, **_: Any) -> Runner:
+    x, w = jnp.asarray(x), jnp.asarray(w)
     multiply = jax.jit(lambda old, x, w: x @ w, donate_argnums=0, keep_unused=True)
 
-    def run() -> None:
+    def run() -> list[float]:
         y = x @ w
-        for _ in range(count - 1):
+        for _ in range(repeats - 1):
             y = multiply(y, x, w)
-        y.block_until_ready()
+        return y[0].tolist()
 
-    return _runner(run)._replace(facts={"gflop_per_row": round(flops / len(rows) / 1e9, 2)})
+    return _runner(run)
 
 
 def judging(model: str, pairs: list[tuple[str, str]], **_: Any) -> Runner:

@@ -49,6 +49,18 @@ def training(
     return _runner(run, states[0, 0].tolist())._replace(count=32 * len(batches))
 
 
+def multiplying(x: Any, w: Any, repeats: int, **_: Any) -> Runner:
+    x, w = torch.tensor(x, device=DEVICE), torch.tensor(w, device=DEVICE)
+
+    def run() -> list[float]:
+        y = x @ w
+        for _ in range(repeats - 1):
+            torch.mm(x, w, out=y)
+        return y[0].tolist()
+
+    return _runner(run)
+
+
 def judging(
     model: str, questions: list, obliges: list[bool], compiled: bool = False, **_: Any
 ) -> Runner:

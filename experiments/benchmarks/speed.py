@@ -3,10 +3,12 @@
     python experiments/benchmarks/speed.py [WORK ...]
 
 It needs the `reference` extra, Moral Stories, Social Chemistry and Persuasion for Good, and an
-idle machine. Each side uses a GPU or TPU if it finds one. It renews results/speed.json.
+idle machine. JAX uses all the GPUs or TPUs that it finds, and PyTorch one GPU. It renews
+results/speed.json.
 """
 
 import argparse
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +33,7 @@ WORKS = {
     "greedy": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 1}),
     "beams": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 4}),
     "normmark": Work("windows", "normmark", {"tuned": {}}, trains=True),
+    "matrices": Work("matrices", "multiplying", {"torch.mm": {}}),
 }
 
 
@@ -51,6 +54,8 @@ def compare(name: str, rounds: int, compiled: bool) -> list[dict[str, Any]]:
     for side, timing in timings.items():
         if side in peers:
             _require_same(ours.answer, timing.answer, f"{name}, {side}")
+            if timing.device != ours.device:
+                print(f"No fair race: {ours.device} against {timing.device}.", file=sys.stderr)
         rates = [(timing.count or inputs["count"]) / seconds for seconds in timing.seconds]
         # Taken round by round, since a machine's speed drifts.
         ratios = [
