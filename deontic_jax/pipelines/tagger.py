@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 
 TurnLike = str | Mapping[str, Any] | Turn  # A mapping has text and speaker, or content and role.
 
-_DIALOGUES_AT_A_TIME = 128
+_DIALOGUES_AT_A_TIME = 32
 
 
 @dataclasses.dataclass(frozen=True)
