@@ -48,8 +48,6 @@ class Stage:
             stderr=subprocess.PIPE,
             text=True,
             start_new_session=True,
-            # Tests that run under nohup would pass on its deafness to hang-ups.
-            preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_DFL),
         )
         self.started.append(process)
         return process
@@ -81,6 +79,8 @@ class Stage:
 def stage(tmp_path):
     if sys.platform != "linux":
         pytest.skip("The stand-ins and the TPU workers' script need Linux.")
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:  # As under nohup.
+        signal.signal(signal.SIGHUP, lambda *_: None)  # Unlike ignoring, this is not inherited.
     stage = Stage(tmp_path)
     yield stage
     (tmp_path / "over").touch()  # Ends the stand-ins that wait.
