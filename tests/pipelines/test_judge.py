@@ -148,3 +148,13 @@ def test_a_bart_classifier_judges_by_its_own_logits(tmp_path):
     assert judge("You should eat meat.", "Ann eats meat.").p_comply == pytest.approx(
         expit((claim - denial) / 2 - 1), abs=1e-5
     )
+
+
+def test_remembered_and_forgotten_pairs_get_the_verdicts_of_a_fresh_judge(tiny_nli, monkeypatch):
+    monkeypatch.setattr("deontic_jax.tasks.entailment.scorer._REMEMBERED", 5)
+    pairs = [("You should eat meat.", f"{name} eats meat.") for name in ("Ann", "Bob", "Cy", "Di")]
+    fresh = [verdict.p_comply for verdict in Judge(tiny_nli).pairs(pairs)]
+    judge = Judge(tiny_nli)
+    for chosen in ([0, 1, 0], [1, 2], [2, 3, 0]):
+        found = [verdict.p_comply for verdict in judge.pairs(pairs[i] for i in chosen)]
+        assert found == pytest.approx([fresh[i] for i in chosen], abs=1e-6)

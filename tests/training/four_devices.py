@@ -39,19 +39,24 @@ def plain_gradient(params, weights):
 
 
 @functools.partial(jax.pmap, axis_name=AXIS, in_axes=(None, 0), out_axes=None)
-def on_devices(params, batch):
+def on_devices(split, batch):
+    trainable, frozen = split
     step, parts = Step(task.loss, None, 0, 1), jax.tree.map(lambda x: x[None], batch)
-    return step.gradients(TrainState(0, params, None), {}, parts)[0]
+    return step.gradients(TrainState(0, trainable, None), frozen, parts)[0]
 
 
-errors = {"devices": jax.local_device_count()}
-for count in (12, 7, 2):  # Whole; ragged; with two devices left empty.
+flat, errors = flatten_dict(params, sep="/"), {"devices": jax.local_device_count()}
+# Whole; ragged; with two devices left empty; with a layer frozen.
+for count, to_freeze in ((12, None), (7, None), (2, None), (11, "layer_0")):
+    frozen = {k: x for k, x in flat.items() if to_freeze in k.split("/")}
+    assert bool(frozen) == bool(to_freeze)
+    trainable = {k: x for k, x in flat.items() if k not in frozen}
     shards = deal(np.arange(count), sizes, 4)
     batch = stack([task.collator(3)([examples[i] for i in shard]) for shard in shards])
-    ours = to_host(on_devices(replicate(flatten_dict(params, sep="/")), batch))
+    ours = to_host(on_devices(replicate((trainable, frozen)), batch))
     plain = flatten_dict(plain_gradient(params, 1.0 * (np.arange(len(ids)) < count)), sep="/")
     largest = max(np.abs(leaf).max() for leaf in plain.values())
-    errors[count] = float(max(np.abs(ours[k] - plain[k]).max() for k in plain) / largest)
+    errors[count] = float(max(np.abs(ours[k] - plain[k]).max() for k in trainable) / largest)
 
 singles = [Packer(1, 1, 16)([example.tokens]) for example in examples[:6]]
 logits = np.concatenate(list(Predictor(task.predict, replicate(params))(singles)))

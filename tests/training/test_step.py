@@ -17,5 +17,5 @@ def test_four_devices_give_the_gradient_of_one_also_on_a_ragged_batch(configured
     assert done.returncode == 0, done.stderr
     errors = json.loads(done.stdout)
     assert errors.pop("devices") == 4
-    assert set(errors) == {"12", "7", "2", "predictions"}
+    assert set(errors) == {"12", "7", "2", "11", "predictions"}
     assert max(errors.values()) < 1e-5, errors
