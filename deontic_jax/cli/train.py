@@ -81,7 +81,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _needed_files(config: "ConfigDict", args: argparse.Namespace) -> list[str]:
-    data = [config.data.get(split) for split in ("train", "dev", "test", "unlabelled")]
+    from deontic_jax.training.workdir import FILE_SPLITS
+
+    data = [config.data.get(split) for split in FILE_SPLITS]
     own = ("run.json", "config.json", "results.json", "metrics.jsonl", "predictions.jsonl")
     return [*filter(None, data), *(f"{args.workdir}/{name}" for name in own if args.workdir)]
 

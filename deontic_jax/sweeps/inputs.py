@@ -17,9 +17,10 @@ from deontic_jax.tasks.config import overridden
 from deontic_jax.tasks.generator.writer import NormModel
 from deontic_jax.tasks.normmark.model import as_encoder
 from deontic_jax.tasks.registry import default_config
-from deontic_jax.tasks.running import _checked as checked_for_training
+from deontic_jax.tasks.running import checked_for_training
+from deontic_jax.training.workdir import FILE_SPLITS
 
-_FILE_KEYS = ("data.train", "data.dev", "data.test", "data.unlabelled")
+_FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
 
 def check_inputs(runs: Sequence[Run]) -> None:

@@ -34,7 +34,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
         if not hosts.is_first():
             held.enter_context(_errors_only())
         with hosts.together():
-            config, run = _checked(config), Workdir(workdir)
+            config, run = checked_for_training(config), Workdir(workdir)
         hosts.require_same(
             flatten_dict(config.to_dict(), sep=".")
             | file_digests(config)
@@ -60,7 +60,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
 
 def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[str, Any]:
     """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
-    config = _checked(config)
+    config = checked_for_training(config)
     if workdir is not None:
         _results(Workdir(workdir), config)
     entry = TASKS[config.task]
@@ -68,7 +68,7 @@ def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[s
     return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
 
 
-def _checked(config: ConfigDict) -> ConfigDict:
+def checked_for_training(config: ConfigDict) -> ConfigDict:
     config = resolve(config)
     if Workdir(config.model.pretrained).holds_run():
         raise InputError(

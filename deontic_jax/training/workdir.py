@@ -20,6 +20,7 @@ from deontic_jax.training.storage import open_storage
 from deontic_jax.training.task import Task
 
 FORMAT_VERSION = 1
+FILE_SPLITS = ("train", "dev", "test", "unlabelled")  # The keys of `data` that name a file.
 
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or of --output.
 
@@ -144,7 +145,7 @@ class Workdir:
 
 
 def file_digests(config: ConfigDict) -> dict[str, str]:
-    names = (config.data.get(split, "") for split in ("train", "dev", "test", "unlabelled"))
+    names = (config.data.get(split, "") for split in FILE_SPLITS)
     digests = {}
     for name in names:
         if os.access(name, os.R_OK) and Path(name).is_file():  # The latter alone may raise.
