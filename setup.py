@@ -29,6 +29,7 @@ setup(
         "ml-collections>=1.0",
         "ml-dtypes",
         "numpy>=2",
+        "openai",
         "openpyxl",
         "optax>=0.2.6",
         "orbax-checkpoint>=0.12",

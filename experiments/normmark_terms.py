@@ -17,7 +17,7 @@ import numpy as np
 
 from deontic_jax import Tagger, Turns, load_tokenizer, turn_elbo
 from deontic_jax.tasks.dialogues.splits import read_split
-from deontic_jax.tasks.normmark.vocabulary import Vocabulary
+from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
 from deontic_jax.training.workdir import Workdir
 
 RESULTS = Path(__file__).with_name("results") / "normmark_terms.json"
@@ -33,7 +33,7 @@ def dev_turns(workdir, tagger):
     label_ids = {label: i for i, label in enumerate(tagger.labels)}
     arrays = Turns(
         encoding=tagger.encode(turns),
-        tokens=Vocabulary.load(workdir.assets).to_decoder([w.ids for w in words], length),
+        tokens=Vocabulary.load(workdir.model_files()).to_decoder([w.ids for w in words], length),
         label=np.array([label_ids.get(turn.label, 0) for turn in turns]),
         is_labelled=np.array([turn.label in label_ids for turn in turns]),
         is_real=np.ones(len(turns), bool),

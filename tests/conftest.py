@@ -132,6 +132,8 @@ def tiny_nli(tmp_path_factory):
 @pytest.fixture(scope="session")
 def configured(tiny_nli, tmp_path_factory):
     """A task's config for the tiny model and data, with further changes by dotted key."""
+    from flax.traverse_util import flatten_dict
+
     from deontic_jax import default_config
     from deontic_jax.tasks.config import overridden
 
@@ -165,8 +167,12 @@ def configured(tiny_nli, tmp_path_factory):
     }
 
     def make(task, changes=None):
-        changes = {"model.pretrained": str(tiny_nli), **small[task], **(changes or {})}
-        return overridden(default_config(task), changes)
+        """A baseline gets those of NormMark's changes that it has keys for."""
+        default = default_config(task)
+        known = flatten_dict(default.to_dict(), sep=".")
+        own = {"model.pretrained": str(tiny_nli)} if default.model.pretrained else {}
+        own |= {k: v for k, v in small.get(task, small["normmark"]).items() if k in known}
+        return overridden(default, own | (changes or {}))
 
     return make
 

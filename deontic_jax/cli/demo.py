@@ -70,7 +70,7 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
 
     turns = next(read_dialogues(sample_path("new_dialogue.jsonl"))).turns
     tagged = (
-        {**vars(turn), "predicted": tag.predicted, "p": tag.probs[tag.predicted]}
+        {**vars(turn), "predicted": tag.predicted, "p": max(tag.probs.values())}
         for turn, tag in zip(turns, Tagger(workdir)(turns), strict=True)
     )
     _show("deontic tag: a dialogue that it has not seen", tagged, "speaker text predicted p")

@@ -1,4 +1,4 @@
-"""Tag each turn of some dialogues with the norm at play, using a trained NormMark."""
+"""Tag each turn of some dialogues with the norm at play, using NormMark or a baseline."""
 
 import argparse
 import dataclasses
@@ -24,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--sample", metavar="LABEL", help="print turns that the model draws for LABEL"
     )
     parser.add_argument(
-        "--model", required=True, metavar="WORKDIR", help="a normmark run or export"
+        "--model", required=True, metavar="WORKDIR", help="a tagger's run or export"
     )
     parser.add_argument("--count", type=count, default=5, help="with --sample: how many turns")
     parser.add_argument("--seed", type=count, default=0, help="with --sample")

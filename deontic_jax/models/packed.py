@@ -27,3 +27,9 @@ def mean_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Arr
     members = jax.nn.one_hot(packed.attention_mask - 1, len(packed.starts), dtype=hidden.dtype)
     totals = jnp.einsum("rwn,rwd->nd", members, hidden)
     return totals / jnp.maximum(members.sum((0, 1)), 1)[:, None]
+
+
+def max_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
+    members = packed.attention_mask.ravel() - 1  # Padding falls outside, and is dropped.
+    maxima = jax.ops.segment_max(hidden.reshape(len(members), -1), members, len(packed.starts))
+    return jnp.where(jnp.isneginf(maxima), 0, maxima)

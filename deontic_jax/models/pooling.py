@@ -8,7 +8,7 @@ from jaxtyping import Array, Float
 
 from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.layers import Params
-from deontic_jax.models.packed import Packed, mean_pool
+from deontic_jax.models.packed import Packed, max_pool, mean_pool
 
 POOLINGS = {"mean", "layers"}
 
@@ -28,6 +28,15 @@ class SentenceEncoder:
     def size(self) -> int:
         return self.encoder.config.hidden_size * (1 if self.pooling == "mean" else 6)
 
+    @property
+    def max_length(self) -> int:
+        return self.encoder.config.max_length
+
+    def shapes(self) -> Params:
+        return jax.eval_shape(self.encoder.init, jax.random.key(0), jnp.zeros((1, 2), int))[
+            "params"
+        ]
+
     def __call__(
         self, params: Params, packed: Packed, dropout: jax.Array | None = None
     ) -> Float[Array, "n size"]:
@@ -44,10 +53,4 @@ class SentenceEncoder:
         if self.pooling == "mean":
             return mean_pool(states[-1], packed)
         depths = [states[max(len(states) * third // 3 - 1, 0)] for third in (1, 2, 3)]
-        return jnp.hstack([pool(x, packed) for x in depths for pool in (mean_pool, _max_pool)])
-
-
-def _max_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
-    members = packed.attention_mask.ravel() - 1  # Padding falls outside, and is dropped.
-    maxima = jax.ops.segment_max(hidden.reshape(len(members), -1), members, len(packed.starts))
-    return jnp.where(jnp.isneginf(maxima), 0, maxima)
+        return jnp.hstack([pool(x, packed) for x in depths for pool in (mean_pool, max_pool)])

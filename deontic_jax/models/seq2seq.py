@@ -13,7 +13,7 @@ from deontic_jax.models.cached_attention import Context
 from deontic_jax.models.decoding import Search, SpecialTokens, decode
 from deontic_jax.models.encoder import EncoderConfig
 from deontic_jax.models.layers import Params
-from deontic_jax.models.packed import same_sequence
+from deontic_jax.models.packed import Packed, same_sequence
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -94,7 +94,29 @@ class Seq2Seq(nn.Module):
             source=self.encode(input_ids, attention_mask, position_ids, train),
             visible_source=mask[..., :, None] == source_mask[..., None, :],
         )
-        previous = jnp.where(positions > 0, jnp.roll(target_ids, 1, -1), self.config.tokens.start)
+        return self._decoded(target_ids, context, train)
+
+    def likelihoods(
+        self, input_ids: Int[Array, "b s"], attention_mask: Int[Array, "b s"], targets: Packed
+    ) -> Float[Array, "b n"]:
+        """log p(target | input) for every input and each of n targets, which share one row.
+
+        An input is encoded once, however many targets there are.
+        """
+        ids, mask, _, positions = (jnp.tile(x, (len(input_ids), 1)) for x in targets[:4])
+        context = Context(
+            positions,
+            positions,
+            visible=jnp.tril(same_sequence(mask)),
+            source=self.encode(input_ids, attention_mask),
+            visible_source=attention_mask[:, None] > 0,
+        )
+        log_probs = nn.log_softmax(self.logits(self._decoded(ids, context, train=False)))
+        chosen = jnp.take_along_axis(log_probs, ids[..., None], axis=-1)[..., 0]
+        return chosen @ jax.nn.one_hot(mask[0] - 1, len(targets.starts))
+
+    def _decoded(self, ids: Int[Array, "*b t"], context: Context, train: bool) -> Array:
+        previous = jnp.where(context.positions > 0, jnp.roll(ids, 1, -1), self.config.tokens.start)
         return self.config.widened(self.decoder(self.words(previous), context, train))
 
     def next_logits(self, tokens: Int[Array, "b q"], context: Context) -> Array:

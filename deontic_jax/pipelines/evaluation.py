@@ -1,6 +1,6 @@
 """Scores any model in the way that suits its task."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.examples import examples_of_file
@@ -13,7 +13,8 @@ from deontic_jax.tasks.dialogues.splits import read_split, read_splits, require_
 from deontic_jax.tasks.generator.trained import evaluate_generator
 from deontic_jax.tasks.polarity import splits as polarity_splits
 from deontic_jax.tasks.polarity.scorer import PolarityScorer
-from deontic_jax.training.stored import open_model
+from deontic_jax.tasks.registry import is_tagger
+from deontic_jax.training.stored import StoredModel, open_model
 from deontic_jax.training.task import Evaluation
 
 
@@ -27,17 +28,18 @@ def evaluate(
     polarity: str | None = None,
 ) -> Evaluation:
     """Scores `file`, or else a split: the published sets for a judge, its own for another run."""
-    by_task = {
-        "normmark": _evaluate_tagger,
-        "generator": evaluate_generator,
-        "polarity": _evaluate_polarity,
-    }
-    if model and (evaluate_run := by_task.get(open_model(model).task or "")):
+    if model and (evaluate_run := _evaluator(open_model(model))):
         if polarity is not None:
             raise InputError(f"{model} is no judge, so --polarity does not apply. Drop it.")
         return evaluate_run(model, file, split, max_rows)
     given = examples_of_file(file) if file else None
     return evaluate_judge(Judge(model, labels=labels, polarity=polarity), given, split, max_rows)
+
+
+def _evaluator(stored: StoredModel) -> Callable[[str, Source | None, str, int], Evaluation] | None:
+    """None for a judge."""
+    by_task = {"generator": evaluate_generator, "polarity": _evaluate_polarity}
+    return _evaluate_tagger if is_tagger(stored) else by_task.get(stored.task or "")
 
 
 def _evaluate_polarity(model: str, file: Source | None, split: str, max_rows: int) -> Evaluation:

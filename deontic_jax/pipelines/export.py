@@ -15,11 +15,11 @@ from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.seq2seq import Seq2Seq
-from deontic_jax.pipelines.tagger import dialogue_model
 from deontic_jax.pretrained.exporter import save_pretrained, save_search, save_tensors
-from deontic_jax.pretrained.loader import parameter_shapes
+from deontic_jax.pretrained.loader import build_model, parameter_shapes
 from deontic_jax.tasks.entailment.scorer import was_pretrained_on_nli
-from deontic_jax.training.exports import MARK, NORMMARK, ExportRecord
+from deontic_jax.tasks.registry import is_tagger, tagging_of
+from deontic_jax.training.exports import MARK, ON_AN_ENCODER, TAGGER, ExportRecord
 from deontic_jax.training.stored import StoredRun
 
 log = logging.getLogger(__name__)
@@ -63,12 +63,17 @@ def _free_folder(name: str) -> Path:
 def _write(run: StoredRun, folder: Path) -> ExportRecord:
     finished = run.workdir.results is not None  # Asked first, as the run may be going on.
     model: nn.Module
-    if run.task == "normmark":
-        whole, vocabulary = dialogue_model(run)
-        own, best = run.restore(whole.shapes())
-        model, params = whole.encoder.encoder, own.pop("backbone")
-        save_tensors(folder / NORMMARK, flatten_dict(own, sep="/"))
-        vocabulary.save(folder)
+    if run.task in ON_AN_ENCODER:
+        tagging = tagging_of(run)
+        own, best = run.restore(tagging.shapes())
+        model, params = build_model(run.files, head=False), own.pop("backbone")
+        save_tensors(folder / TAGGER, flatten_dict(own, sep="/"))
+        tagging.vocabulary.save(folder)
+    elif is_tagger(run):
+        raise InputError(
+            f"{run.name} is a run of the {run.task} task, which trains no transformer, so there "
+            "is nothing to export. The workdir itself can be copied to any machine."
+        )
     else:
         model = run.model
         params, best = run.restore(parameter_shapes(model))

@@ -7,6 +7,7 @@ import flax.linen as nn
 
 from deontic_jax.models.layers import Params
 from deontic_jax.pipelines.tagger import Tagger
+from deontic_jax.tasks.registry import is_tagger
 from deontic_jax.training.stored import open_model
 
 
@@ -28,7 +29,7 @@ def load(
     stored = open_model(name)
     if labels is not None or not head:
         return stored.refitted(labels=labels, head=head, seed=seed)
-    if stored.task == "normmark":
+    if is_tagger(stored):
         tagger = Tagger(name)
         return tagger.model, tagger.params
     return stored.model, stored.params

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -13,16 +14,16 @@ import numpy as np
 
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
+from deontic_jax.models.layers import Params
 from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.pipelines.chunks import chunks
-from deontic_jax.pretrained.loader import build_model
 from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
-from deontic_jax.tasks.normmark.model import DialogueModel, TaggerCarry
-from deontic_jax.tasks.normmark.tagging import Tagging, turns_of
-from deontic_jax.tasks.normmark.vocabulary import Vocabulary
+from deontic_jax.tasks.dialogues.tagging import Tagged, likeliest, turns_of
+from deontic_jax.tasks.normmark.tagging import NormMarkTagging, TaggerCarry
+from deontic_jax.tasks.registry import tagging_of
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.stored import StoredModel, open_model
+from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation
 
 log = logging.getLogger(__name__)
@@ -34,37 +35,42 @@ _DIALOGUES_AT_A_TIME = 32
 
 @dataclasses.dataclass(frozen=True)
 class Tag:
-    predicted: str
+    predicted: str | None  # None only if a remote model's reply is no label.
     probs: dict[str, float]
 
 
 class Tagger:
-    """Tags dialogues with a trained NormMark. A tag depends on that turn and earlier ones only.
+    """Tags dialogues with a trained run. A tag depends on that turn and earlier ones only.
+
+    A baseline's run offers the call itself and `dialogues`; the rest is NormMark's.
 
     Args:
-        model: The workdir or the export of a `normmark` run.
+        model: The workdir or the export of a `normmark` run, or of a baseline.
 
     Attributes:
         labels: The classes, in the order of every array of probabilities.
-        model, params: NormMark itself, as `dialogue_elbo` takes it.
     """
 
     def __init__(self, model: str | os.PathLike[str]):
-        stored = open_model(model)
-        stored.require_task("normmark", "tag dialogues")
-        config = stored.config
+        self._stored = stored = open_model(model)
         self.labels: tuple[str, ...] = stored.labels
-        self._whole, vocabulary = dialogue_model(stored)
-        self._tagging = Tagging(self._whole, stored.tokenizer(), vocabulary, config.data.max_length)
-        self._misses_roles = bool(vocabulary.roles)
-        self._sample_length: int = 2 * config.data.decoder_length
+        self._tagging = tagging_of(stored)
+        self._misses_roles = bool(self._tagging.vocabulary.roles)
 
-        params, _ = stored.restore(self._whole.shapes())
-        self._predict = Predictor(self._whole.predict, replicate(params))
-        self._params = jax.tree.map(jnp.asarray, {k: params[k] for k in ("scaling", "normmark")})
-        self._advance = jax.jit(self._whole.advance)
-        self.model: NormMark = self._whole.normmark
-        self.params = self._params["normmark"]
+        params, _ = stored.restore(self._tagging.shapes())
+        self._predict = Predictor(self._tagging.predict, replicate(params))
+        own = {name: params[name] for name in ("scaling", "normmark") if name in params}
+        self._params = jax.tree.map(jnp.asarray, own)
+
+    @property
+    def model(self) -> NormMark:
+        """NormMark itself, as `dialogue_elbo` takes it."""
+        return self._chain.normmark
+
+    @property
+    def params(self) -> Params:
+        """Those of `model`."""
+        return self._chain.own(self._params)
 
     def __call__(self, turns: Sequence[TurnLike]) -> list[Tag]:
         """A tag for each turn of one dialogue."""
@@ -73,12 +79,13 @@ class Tagger:
     def dialogues(self, dialogues: Iterable[Sequence[TurnLike] | Dialogue]) -> Iterator[list[Tag]]:
         """The tags of each dialogue, in order. Many at once are faster than one by one."""
         for chunk in chunks(dialogues, _DIALOGUES_AT_A_TIME):
-            probs, _ = self._probabilities([Dialogue("", _turns(turns)) for turns in chunk])
-            yield from ([self._tag(p) for p in dialogue] for dialogue in probs)
+            read = [Dialogue("", _turns(turns)) for turns in chunk]
+            tags = map(self._tag, self._tagged(read).probs)
+            yield from (list(itertools.islice(tags, len(dialogue.turns))) for dialogue in read)
 
     def start(self) -> TaggerCarry:
         """The carry before a dialogue's first turn: a small tree of arrays."""
-        return self._whole.start(self._params)
+        return self._chain.start(self._params)
 
     def step(self, carry: TaggerCarry, turn: TurnLike) -> tuple[TaggerCarry, Tag]:
         """Tags the next turn of a live dialogue. The old carry stays valid."""
@@ -87,11 +94,10 @@ class Tagger:
 
     def encode(self, turns: Sequence[TurnLike]) -> jax.Array:
         """[turn, feature]: the encodings that `advance` and `dialogue_elbo` take."""
-        read = _turns(turns)
-        pooled, _ = self._pooled(read)
-        return self._whole.encodings(
-            self._params, pooled, self._tagging.vocabulary.role_features(read)
-        )
+        read, chain = _turns(turns), self._chain
+        self._check_roles(read)
+        pooled = chain.pooled(self._predict, chain.read(read, "the input")[0])
+        return chain.encodings(self._params, pooled, chain.vocabulary.role_features(read))
 
     def advance(self, carry: TaggerCarry, encoding: jax.Array) -> tuple[TaggerCarry, jax.Array]:
         """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
@@ -119,43 +125,45 @@ class Tagger:
         sample = functools.partial(
             sample_turn,
             *(self.model, self.params, jnp.array(self.labels.index(label))),
-            length=self._sample_length,
+            length=2 * self._stored.config.data.decoder_length,
             temperature=temperature,
         )
         drawn = jax.jit(jax.vmap(sample))(jax.random.split(jax.random.key(seed % 2**31), count))
-        tokenizer, vocabulary = self._tagging.tokenizer, self._tagging.vocabulary
+        tokenizer, vocabulary = self._chain.tokenizer, self._chain.vocabulary
         return [tokenizer.decode(vocabulary.from_decoder(tokens)) for tokens in np.asarray(drawn)]
 
-    def _probabilities(self, dialogues: Sequence[Dialogue]) -> tuple[list[np.ndarray], dict]:
-        """Also counts the turns that were not read whole."""
-        pooled, unread = self._pooled(turns_of(dialogues))
-        return self._tagging.probabilities(self._predict, dialogues, pooled), unread
+    @property
+    def _chain(self) -> NormMarkTagging:
+        if not isinstance(self._tagging, NormMarkTagging):
+            raise InputError(
+                f"{self._stored.name} comes from the {self._stored.task} task, which only tags "
+                "whole dialogues. Streaming, transitions, samples and `load` are NormMark's."
+            )
+        return self._tagging
 
-    def _pooled(self, turns: Sequence[Turn]) -> tuple[Any, dict[str, int]]:
+    @functools.cached_property
+    def _advance(self) -> Any:
+        return jax.jit(self._chain.advance)
+
+    def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
+        self._check_roles(turns_of(dialogues))
+        return self._tagging(self._predict, dialogues, "the input")
+
+    def _check_roles(self, turns: Sequence[Turn]) -> None:
         vocabulary = self._tagging.vocabulary
         if self._misses_roles and turns and not vocabulary.role_features(turns).any():
             roles, self._misses_roles = ", ".join(vocabulary.roles), False  # Once is enough.
             log.warning("The run learned from the speakers %s; tags are better with them.", roles)
-        tokens = self._tagging.tokens(turns)
-        return self._tagging.pooled(self._predict, tokens), self._tagging.unread(
-            tokens, "the input"
-        )
 
     def _tag(self, probs: np.ndarray) -> Tag:
-        return Tag(self.labels[probs.argmax()], dict(zip(self.labels, probs.tolist(), strict=True)))
-
-
-def dialogue_model(stored: StoredModel) -> tuple[DialogueModel, Vocabulary]:
-    """The model of a `normmark` run, without its parameters."""
-    vocabulary = Vocabulary.load(stored.files.require("vocabulary.json").parent)
-    backbone = build_model(stored.files, head=False)
-    return DialogueModel.of(stored.config, backbone, vocabulary, len(stored.labels)), vocabulary
+        return Tag(
+            likeliest(probs, self.labels), dict(zip(self.labels, probs.tolist(), strict=True))
+        )
 
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
     warn_of_unseen(dialogues, tagger.labels, name)
-    probs, unread = tagger._probabilities(dialogues)
-    return score_turns(dialogues, probs, tagger.labels, unread)
+    return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels)
 
 
 def _turns(turns: Sequence[TurnLike] | Dialogue) -> tuple[Turn, ...]:

@@ -7,16 +7,12 @@ from pathlib import Path
 
 from deontic_jax.data.corpora import find_corpus
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model
 from deontic_jax.sweeps.files import read_json
 from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
 from deontic_jax.tasks.action.sets import corpora_to_test_on
 from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.generator.writer import NormModel
-from deontic_jax.tasks.normmark.model import as_encoder
-from deontic_jax.tasks.registry import default_config
+from deontic_jax.tasks.registry import TASKS, default_config
 from deontic_jax.tasks.running import checked_for_training
 from deontic_jax.training.workdir import FILE_SPLITS
 
@@ -26,7 +22,7 @@ _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 def check_inputs(runs: Sequence[Run]) -> None:
     """Downloads no more than each model's config.json, and starts no JAX backend."""
     digest = functools.cache(_digest)
-    check_corpus, check_model = functools.cache(_check_corpus), functools.cache(_check_model)
+    check_corpus, checked = functools.cache(_check_corpus), set()
     for index, run in enumerate(runs):
         config = run.point.config
         try:
@@ -38,7 +34,9 @@ def check_inputs(runs: Sequence[Run]) -> None:
             if "test_sets" in whole.data:
                 for corpus in (corpora_to_test_on(whole.data) or {}).values():
                     check_corpus(corpus, "test")
-            check_model(config["model.pretrained"], config["task"])
+            if (model := (whole.task, whole.model.to_json())) not in checked:
+                TASKS[whole.task].check_model(whole)
+                checked.add(model)
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
 
@@ -71,14 +69,3 @@ def _check_corpus(name: str, split: str) -> None:
     corpus = find_corpus(name)
     if split not in corpus.splits or not corpus.is_obtainable(split):
         corpus.fetch(split)  # Explains what is missing.
-
-
-def _check_model(name: str, task: str) -> None:
-    """That its architecture is one that the task can train."""
-    files = ModelFiles(name)
-    if task == "generator":
-        NormModel.of(build_model(files), name, num_beams=1)
-    elif task == "normmark":
-        as_encoder(build_model(files, head=False), name)
-    else:
-        build_model(files, labels=("any", "other"))

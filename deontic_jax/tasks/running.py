@@ -70,7 +70,7 @@ def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[s
 
 def checked_for_training(config: ConfigDict) -> ConfigDict:
     config = resolve(config)
-    if Workdir(config.model.pretrained).holds_run():
+    if config.model.pretrained and Workdir(config.model.pretrained).holds_run():
         raise InputError(
             f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
             "a hub id or a Hugging Face folder, such as `deontic export` writes."

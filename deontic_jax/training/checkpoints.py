@@ -41,7 +41,8 @@ class Checkpoints:
             (storage.path / self._folder).mkdir(parents=True, exist_ok=True)
             with drafted(storage.path / name) as draft, _checkpointer() as writer:
                 draft.mkdir()
-                writer.save(draft / "arrays", arrays)
+                if jax.tree.leaves(arrays):  # A model on a server has none, which Orbax refuses.
+                    writer.save(draft / "arrays", arrays)
                 (draft / _RECORD).write_text(json.dumps(record))
         except Exception as error:  # TensorStore raises no OSError.
             raise InputError(
@@ -71,7 +72,9 @@ class Checkpoints:
         target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
         try:
             with _checkpointer() as reader:  # Writes nothing.
-                arrays = reader.restore(folder / "arrays", target)
+                arrays = (
+                    reader.restore(folder / "arrays", target) if jax.tree.leaves(like) else like
+                )
         except Exception as error:  # TensorStore reports damage as a bare Exception.
             raise InputError(
                 f"The checkpoint in {self} is damaged or is another model's ({_cause(error)}). "

@@ -1,5 +1,6 @@
 """A task's parameters and optimizer on the devices, and the steps that move them."""
 
+import dataclasses
 import functools
 import math
 from collections.abc import Callable, Iterator
@@ -28,11 +29,12 @@ class Learner:
     def __init__(self, task: Task, config: ConfigDict):
         self._task, self._config, options = task, config, config.training
         self.steps_per_epoch = math.ceil(len(task.examples) / options.batch_size)
-        self.num_steps = options.steps or max(round(options.epochs * self.steps_per_epoch), 1)
         self.step = 0
 
         shapes = flatten_dict(task.param_shapes(), sep="/")
         rates = {path: rate for path in shapes if (rate := task.learning_rate(path))}
+        wanted = options.steps or max(round(options.epochs * self.steps_per_epoch), 1)
+        self.num_steps = wanted if rates else 0
         matrices = {path for path in rates if shapes[path].ndim > 1}
         optimizer = make_optimizer(config.optimizer, rates, matrices, self.num_steps)
         trainable = {path: shapes.pop(path) for path in rates}
@@ -49,7 +51,7 @@ class Learner:
         self._update = jax.pmap(
             functools.partial(_update, step),
             AXIS,
-            in_axes=(axes, None, 0, 0),
+            in_axes=(axes, None, 0, 0, 0),
             out_axes=(axes, None),
             devices=all_devices(),
             donate_argnums=0,
@@ -88,12 +90,13 @@ class Learner:
         The wish to pause travels with a step, so all hosts stop after the same one.
         """
         pending, is_paused = None, False
+        seed = np.full(jax.local_device_count(), self._config.seed, np.int32)
         while self.step < until and not is_paused:
             wish = np.full(jax.local_device_count(), wants_pause(), np.int32)
             parts = next(self._batches)
             if jax.default_backend() == "cpu":  # There a waiting step already takes its memory.
                 jax.block_until_ready(pending)
-            self._state, report = self._update(self._state, self._frozen, parts, wish)
+            self._state, report = self._update(self._state, self._frozen, parts, wish, seed)
             self.step += 1
             if pending:
                 sums, is_paused = _read(pending)
@@ -104,8 +107,11 @@ class Learner:
             yield self.step, _read(pending)[0]
 
 
-def _update(step: Step, state: TrainState, frozen: FlatParams, parts: Batch, wish: Any) -> Any:
-    state, terms = step(state, frozen, parts)
+def _update(
+    step: Step, state: TrainState, frozen: FlatParams, parts: Batch, wish: Any, seed: Any
+) -> Any:
+    # As an argument, the seed is no part of the program, so repeats find it compiled.
+    state, terms = dataclasses.replace(step, seed=seed)(state, frozen, parts)
     sums = {name: jnp.array(term, jnp.float32) for name, term in terms.items()}
     return state, (sums, jax.lax.pmax(wish, AXIS))
 

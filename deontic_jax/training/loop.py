@@ -43,7 +43,8 @@ def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[
         steps, began = _Training(task, config, workdir, stop, began).run()
         checkpoints = workdir.checkpoints("best")
         best = hosts.on_first(checkpoints.record)
-        log.info("Step %d did best on dev.", best["step"])
+        if steps:
+            log.info("Step %d did best on dev.", best["step"])
         shapes = task.param_shapes()
         params = replicate(hosts.arrays_from_first(lambda: checkpoints.restore(shapes)[0], shapes))
         test = task.test(_predictor(task, params, stop), best["calibration"])
@@ -55,6 +56,7 @@ def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[
                 "dev": best["scores"],
                 "test": test and test.scores,
                 "calibration": best["calibration"],
+                "findings": best.get("findings", {}),
                 "counts": counts | {"test": test and test.counts},
                 "steps": steps,
                 "best_step": best["step"],
@@ -95,16 +97,17 @@ class _Training:
     def run(self) -> tuple[int, float]:
         """The steps made, and the time from which wall time counts over all restarts."""
         learner = self._learner
-        log.info(
-            "Training %s parameters on %d examples for %d steps, on %d %s device(s).",
-            f"{sum(leaf.size for leaf in learner.shapes.trainable.values()):,}",
-            *(len(self._task.examples), learner.num_steps),
-            *(jax.device_count(), jax.default_backend()),
-        )
+        if learner.num_steps:
+            log.info(
+                "Training %s parameters on %d examples for %d steps, on %d %s device(s).",
+                f"{sum(leaf.size for leaf in learner.shapes.trainable.values()):,}",
+                *(len(self._task.examples), learner.num_steps),
+                *(jax.device_count(), jax.default_backend()),
+            )
         with contextlib.closing(self._monitor):
             hosts.on_first(self._monitor.open)
             while True:
-                if learner.step and self._is_evaluated(learner.step):
+                if self._is_evaluated(learner.step):
                     self._evaluate()
                     if learner.step == learner.num_steps or self._is_out_of_patience():
                         return learner.step, self._began
@@ -113,7 +116,7 @@ class _Training:
                 _grant(self._stop)
 
     def _is_evaluated(self, step: int) -> bool:
-        return step % self._eval_every == 0 or step == self._learner.num_steps
+        return (step > 0 and step % self._eval_every == 0) or step == self._learner.num_steps
 
     def _is_out_of_patience(self) -> bool:
         evaluations = (self._learner.step - self._leader["step"]) // self._eval_every
@@ -154,8 +157,10 @@ class _Training:
         leader = self._leader
         if not leader or (step > leader["step"] and dev.scores[metric] > leader["scores"][metric]):
             self._leader = {"step": step, "scores": dev.scores, "counts": dev.counts}
-            self._leader["calibration"] = dict(dev.calibration)
-            hosts.on_first(lambda: self._best.save(step, to_host(params), self._leader))
+            self._leader |= {"calibration": dict(dev.calibration), "findings": dict(dev.findings)}
+            hosts.on_first(
+                lambda: self._best.save(step, to_host(params | dev.fitted), self._leader)
+            )
 
     def _record(self, step: int, split: str, values: dict[str, float]) -> None:
         hosts.on_first(lambda: self._monitor.record(step, split, values))
@@ -170,7 +175,7 @@ class _Training:
 
 def _record_of(checkpoints: Checkpoints) -> dict[str, Any]:
     """Empty if nothing is saved yet."""
-    return hosts.on_first(lambda: checkpoints.record() if checkpoints.step() else {})
+    return hosts.on_first(lambda: {} if checkpoints.step() is None else checkpoints.record())
 
 
 def _predictor(task: Task, params: Params, stop: StopRequest) -> Predict:

@@ -2,7 +2,10 @@
 
 # They leave the mathematics alone, so a run may change them and remain the same run.
 MACHINE_KEYS = {
+    "model.concurrency",
     "model.remat",
+    "model.retries",
+    "model.timeout",
     "training.accumulate",
     "training.save_minutes",
     "training.shard_optimizer",

@@ -38,6 +38,8 @@ def _activations(
     task: Task, config: ConfigDict, num_devices: int, trainable: FlatParams, frozen: FlatParams
 ) -> int:
     """What the forward pass of a first batch keeps for the backward pass, before any fusion."""
+    if not trainable:
+        return 0
     batch_size, num_parts = config.training.batch_size, num_devices * config.training.accumulate
     sizes = np.array([task.size(example) for example in task.examples])
     part = deal(epoch_batches(sizes, batch_size, config.seed, 0)[0], sizes, num_parts)[0]

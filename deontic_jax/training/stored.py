@@ -18,7 +18,7 @@ from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
-from deontic_jax.training.exports import MARK, NORMMARK, RECORD, ExportRecord
+from deontic_jax.training.exports import MARK, ON_AN_ENCODER, RECORD, TAGGER, ExportRecord
 from deontic_jax.training.storage import Bucket
 from deontic_jax.training.task import Calibration
 from deontic_jax.training.workdir import Workdir
@@ -50,7 +50,7 @@ class StoredModel:
 
     @functools.cached_property
     def model(self) -> nn.Module:
-        """The classifier, generator or encoder. NormMark is more than that, and uses `restore`."""
+        """The classifier, generator or encoder. A tagger is more than that, and uses `restore`."""
         return build_model(self.files, labels=self.labels or None)
 
     @property
@@ -122,8 +122,8 @@ class StoredExport(StoredModel):
                 f"The labels in config.json and {RECORD} of {self.name} differ. Export the run "
                 f"again, or remove {RECORD} if the model is no longer the run's."
             )
-        if self.task == "normmark":
-            path = self.files.require(NORMMARK)
+        if self.task in ON_AN_ENCODER:
+            path = self.files.require(TAGGER)
             try:
                 own = safetensors.numpy.load_file(path)
             except (OSError, safetensors.SafetensorError) as error:

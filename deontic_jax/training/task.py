@@ -27,6 +27,9 @@ class Evaluation:
     counts: dict[str, int]
     predictions: list[dict[str, Any]]
     calibration: Calibration = dataclasses.field(default_factory=dict)
+    # On dev: parameters that were solved for, which replace those of the checkpoint.
+    fitted: Params = dataclasses.field(default_factory=dict)
+    findings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # JSON, for the report.
 
 
 class Task(Protocol):
@@ -49,7 +52,10 @@ class Task(Protocol):
         """The shapes of `initial_params`, found without reading any weights."""
 
     def learning_rate(self, path: str) -> float:
-        """The peak rate of one parameter, such as "head/output/bias". Zero freezes it."""
+        """The peak rate of one parameter, such as "head/output/bias". Zero freezes it.
+
+        If all are frozen, the run makes no step: it is validated once, and tested.
+        """
 
     def size(self, example: Any) -> int:
         """An example's cost in tokens, by which batches are balanced."""

@@ -18,11 +18,11 @@ from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
 from deontic_jax.pipelines.export import export
 from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.dialogues.batches import Batch
 from deontic_jax.tasks.dialogues.splits import read_split
 from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case
 from deontic_jax.tasks.generator import triples
 from deontic_jax.tasks.generator.writer import prompt
-from deontic_jax.tasks.normmark.batches import Batch
 from deontic_jax.tasks.normmark.task import NormMarkTask
 from deontic_jax.training.feed import feed
 

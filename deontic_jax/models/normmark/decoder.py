@@ -1,21 +1,17 @@
 """p(s | z, c): an LSTM whose first two inputs are z and c."""
 
-import functools
-
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jaxtyping import Array, Bool, Float, Int
 
 from deontic_jax.models.dropout import Dropout
+from deontic_jax.models.lstm import State, run_lstm
 from deontic_jax.models.normmark.distributions import one_hot_or_nan
 from deontic_jax.models.packed import Packed
 
 PADDING, END, UNKNOWN = 0, 1, 2
 NUM_RESERVED = 3
-
-State = tuple[Float[Array, "*b d"], Float[Array, "*b d"]]
 
 
 class Decoder(nn.Module):
@@ -102,33 +98,7 @@ class Decoder(nn.Module):
         inputs: Float[Array, "l *b d"],
         is_first: Bool[Array, "l *b 1"] | None = None,
     ) -> tuple[State, Float[Array, "l *b d"]]:
-        """The LSTM. The inputs' share of the gates is one matrix product, outside the scan."""
-        recurrent = self.recurrent
-
-        # Keeping only the products for the gradient is faster than keeping every gate.
-        @functools.partial(
-            jax.checkpoint, policy=jax.checkpoint_policies.dots_saveable, prevent_cse=False
-        )
-        def step(state: State, now: tuple[Array, Array | None]) -> tuple[State, Array]:
-            from_input, restart = now
-            cell, output = state if restart is None else (jnp.where(restart, 0, x) for x in state)
-            write, forget, content, show = _gates(from_input + output @ recurrent)
-            cell = forget * cell + write * content
-            output = show * jnp.tanh(cell)
-            return (cell, output), output
-
-        return jax.lax.scan(step, state, (self.input_gates(inputs), is_first))
-
-
-def _gates(x: Float[Array, "*b 4*d"]) -> tuple[Array, Array, Array, Array]:
-    """σ(x), σ(x + 2), tanh(x) and σ(x) of its quarters, in one pass: σ(x) = (tanh(x/2) + 1) / 2.
-
-    The forget gate's offset keeps z and c in the cell while training begins.
-    """
-    by_quarter = np.array([[0.5, 0.5, 1, 0.5], [0, 1, 0, 0]], np.float32)
-    scale, offset = np.repeat(by_quarter, x.shape[-1] // 4, axis=1)
-    write, forget, content, show = jnp.split(jnp.tanh(x * scale + offset), 4, axis=-1)
-    return (write + 1) / 2, (forget + 1) / 2, content, (show + 1) / 2
+        return run_lstm(self.recurrent, state, self.input_gates(inputs), is_first)
 
 
 def _log_probability(logits: Float[Array, "*b v"], tokens: Int[Array, "*b"]) -> Float[Array, "*b"]:

@@ -8,19 +8,19 @@ from jaxtyping import Array, Float, Int
 
 
 class Gaussian(NamedTuple):
-    mean: Float[Array, " z"]
-    log_variance: Float[Array, " z"]
+    mean: Float[Array, "*b z"]
+    log_variance: Float[Array, "*b z"]
 
-    def sample(self, key: jax.Array) -> Float[Array, " z"]:
+    def sample(self, key: jax.Array) -> Float[Array, "*b z"]:
         """Reparameterized, so that gradients reach the mean and variance."""
         noise = jax.random.normal(key, self.mean.shape)
         return self.mean + jnp.exp(self.log_variance / 2) * noise
 
 
-def gaussian_kl(q: Gaussian, p: Gaussian) -> Float[Array, ""]:
+def gaussian_kl(q: Gaussian, p: Gaussian) -> Float[Array, "*b"]:
     log_ratio = q.log_variance - p.log_variance
     distance = (q.mean - p.mean) ** 2 * jnp.exp(-p.log_variance)
-    return jnp.sum(jnp.exp(log_ratio) - log_ratio + distance - 1) / 2
+    return jnp.sum(jnp.exp(log_ratio) - log_ratio + distance - 1, axis=-1) / 2
 
 
 def categorical_kl(log_q: Float[Array, "*b k"], log_p: Float[Array, "*b k"]) -> Float[Array, "*b"]:
@@ -28,8 +28,8 @@ def categorical_kl(log_q: Float[Array, "*b k"], log_p: Float[Array, "*b k"]) -> 
 
 
 def gumbel_softmax(
-    key: jax.Array, log_probs: Float[Array, " k"], temperature: float
-) -> Float[Array, " k"]:
+    key: jax.Array, log_probs: Float[Array, "*b k"], temperature: float
+) -> Float[Array, "*b k"]:
     """A differentiable stand-in for a one-hot sample, which it approaches as it cools."""
     return jax.nn.softmax((log_probs + jax.random.gumbel(key, log_probs.shape)) / temperature)
 

@@ -1,1 +1,1 @@
-"""What any task that tags dialogue turns needs: splits, windows and scores."""
+"""What every task that tags dialogue turns shares, so that they are compared alike."""

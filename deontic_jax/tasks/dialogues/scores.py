@@ -1,12 +1,12 @@
 """Macro precision, recall and F1 over the labelled turns of some dialogues."""
 
 import logging
-from collections.abc import Mapping, Sequence
-
-import numpy as np
+from collections.abc import Sequence
+from typing import Any
 
 from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.tasks.dialogues.splits import labels_in
+from deontic_jax.tasks.dialogues.tagging import Tagged, likeliest
 from deontic_jax.training.task import Evaluation
 
 log = logging.getLogger(__name__)
@@ -14,34 +14,26 @@ log = logging.getLogger(__name__)
 METRICS = {"macro_f1", "macro_precision", "macro_recall", "accuracy"}
 
 
-def score_turns(
-    dialogues: Sequence[Dialogue],
-    probs: Sequence[np.ndarray],
-    labels: Sequence[str],
-    unread: Mapping[str, int],
-) -> Evaluation:
-    """`probs` is [turn, label] for each dialogue. A gold label outside `labels` is a miss.
-
-    `unread` counts the turns that the model read only in part.
-    """
+def score_turns(dialogues: Sequence[Dialogue], tagged: Tagged, labels: Sequence[str]) -> Evaluation:
+    """A gold label outside `labels` is a miss, and so is a turn with no answer."""
     from sklearn.metrics import accuracy_score, precision_recall_fscore_support
 
-    predictions = [
+    turns = [(dialogue, *turn) for dialogue in dialogues for turn in enumerate(dialogue.turns)]
+    predictions: list[dict[str, Any]] = [
         {
             "dialogue_id": dialogue.id,
             "turn": number,
             "text": turn.text,
             "label": turn.label,
-            "predicted": labels[int(p.argmax())],
+            "predicted": likeliest(p, labels),
             "probs": dict(zip(labels, p.tolist(), strict=True)),
         }
-        for dialogue, dialogue_probs in zip(dialogues, probs, strict=True)
-        for number, (turn, p) in enumerate(zip(dialogue.turns, dialogue_probs, strict=True))
+        for (dialogue, number, turn), p in zip(turns, tagged.probs, strict=True)
     ]
     gold = [row["label"] for row in predictions if row["label"] is not None]
-    predicted = [row["predicted"] for row in predictions if row["label"] is not None]
+    predicted = [row["predicted"] or "" for row in predictions if row["label"] is not None]
     precision, recall, f1, _ = precision_recall_fscore_support(
-        gold, predicted, average="macro", zero_division=0
+        gold, predicted, labels=sorted({*gold, *predicted} - {""}), average="macro", zero_division=0
     )
     scores = {
         "macro_f1": f1,
@@ -53,7 +45,7 @@ def score_turns(
         "scored": len(gold),
         "dialogues": len(dialogues),
         "turns": len(predictions),
-        **unread,
+        **tagged.counts,
         "unseen_label": sum(label not in labels for label in gold),
     }
     percent = {name: round(100 * float(value), 2) for name, value in scores.items()}

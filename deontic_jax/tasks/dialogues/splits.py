@@ -24,7 +24,10 @@ class Splits(NamedTuple):
 
 def read_splits(data: ConfigDict) -> Splits:
     """Each file replaces that split of the corpus, and a train file replaces the whole corpus."""
-    train, dev, test, unlabelled = (read_split(data, split) for split in Splits._fields)
+    unused = {"test": not data.use_test, "unlabelled": not data.get("use_unlabelled")}
+    train, dev, test, unlabelled = (
+        [] if unused.get(split) else read_split(data, split) for split in Splits._fields
+    )
     train = train[:: data.train_stride]
     require_labels(
         train, data.train or data.corpus, "train on", " Unlabelled dialogues go in data.unlabelled."
@@ -38,8 +41,6 @@ def read_splits(data: ConfigDict) -> Splits:
 
 
 def read_split(data: ConfigDict, split: str) -> list[Dialogue]:
-    if split == "unlabelled" and not data.use_unlabelled:
-        return []
     if data[split]:
         return list(read_dialogues(user_file(data, split)))
     return load_dialogues(data.corpus, split) if corpus_serves(data, split) else []

@@ -42,12 +42,17 @@ def training_windows(
         labelled = [Window(_hidden(everything[i].lead_in), everything[i].turns) for i in chosen]
     else:
         labelled = [everything[i] for i in chosen]
-    if not data.use_unlabelled:
+    if not data.get("use_unlabelled"):
         return labelled, []
     taken = set(chosen)
     rest = [window for i, window in enumerate(everything) if i not in taken]
     rest += _cut(splits.unlabelled, data.window, lead_in)
     return labelled, [Window(_hidden(window.lead_in), _hidden(window.turns)) for window in rest]
+
+
+def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
+    """Each window after its lead-in, whose labels are another window's."""
+    return [Dialogue("", _hidden(window.lead_in) + window.turns) for window in windows]
 
 
 def label_counts(windows: Sequence[Window]) -> dict[str, int]:

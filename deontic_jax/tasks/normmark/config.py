@@ -1,80 +1,20 @@
 """NormMark's config. `experiments/configs/normmark_paper.py` turns every remedy off."""
 
-import math
-
 from ml_collections import ConfigDict
 
-from deontic_jax.models.pooling import POOLINGS
-from deontic_jax.tasks.config import Limits, base_config
-from deontic_jax.tasks.dialogues.scores import METRICS
+from deontic_jax.tasks.config import Limits
+from deontic_jax.tasks.dialogues import config as shared
 
 
 def default_config() -> ConfigDict:
-    config = base_config("normmark", ("dialogue_id", "turns", "text", "label", "speaker"))
-
-    model = config.model
-    model.pretrained = "sentence-transformers/all-MiniLM-L6-v2"
-    model.trainable_layers = 0  # Frozen, so encodings are computed once and cached.
-    model.pooling = "layers"
-    model.standardize = True  # Scales each feature of the encodings by its spread in train.
-    model.speakers = True  # Adds recurring roles, such as "agent", to the encodings.
-    model.order = 1
-    model.zero = False
-    model.extended = True
-    model.reset_each_window = False  # In prediction too; otherwise the carry runs on.
-    model.temperature = 0.5
-    model.exact_sum = False
-    model.latent_size = 32
-    model.hidden_size = 128
-    model.shared_size = 256
-    model.encoding_dropout = 0.4
-    model.decoder_size = 128
-    model.decoder_dropout = 0.6
-    model.decoder_skip = True
-
-    objective = config.objective = ConfigDict()
-    objective.labelled_weight = 1.0  # λ
-    objective.alpha = 50.0
-    objective.reconstruction_weight = 1.0
-    objective.kl_warmup = 0.2
-    objective.free_nats = 8.0
-    objective.kl_c_weight = 0.0
-    objective.own_feedback = 1.0
-    objective.class_balance = 0.5  # A class weighs its frequency to the power of minus this.
-
-    data = config.data
-    data.corpus = "persuasion_for_good"
-    data.unlabelled = ""
-    data.use_unlabelled = True
-    data.train_stride = 1  # Uses every n-th train dialogue.
-    data.window = 5
-    data.labelled_windows = 0  # The label budget; 0 for all.
-    data.labelled_share = 0.5  # Labelled windows repeat until they are this share of an epoch.
-    data.vocab_size = 1000  # Of the decoder.
-    data.decoder_length = 20  # The decoder reconstructs this many tokens of a turn.
-
-    config.optimizer.learning_rate = 1e-3
-    config.optimizer.encoder_learning_rate = 5e-5
-    config.optimizer.weight_decay = 0.01
-    config.optimizer.clip_norm = 1.0
-    config.training.epochs = 0.0
-    config.training.steps = 400
-    config.training.eval_every = 50
-    config.training.log_every = 50
-    config.training.metric = "macro_f1"
+    config = shared.vae_config("normmark")
+    config.model.order = 1
+    config.model.zero = False
+    config.model.extended = True
+    config.model.reset_each_window = False  # In prediction too; otherwise the carry runs on.
+    config.model.exact_sum = False
+    config.objective.own_feedback = 1.0
     return config
 
 
-_SIZES = ("model.latent_size", "model.hidden_size", "model.decoder_size", "data.window")
-_SHARES = ("model.encoding_dropout", "model.decoder_dropout", "data.labelled_share")
-LIMITS: Limits = {
-    **dict.fromkeys((*_SIZES, "data.train_stride"), (1, math.inf)),
-    **dict.fromkeys(_SHARES, (0, 0.99)),
-    **dict.fromkeys(("objective.own_feedback", "objective.kl_warmup"), (0, 1)),
-    "model.pooling": POOLINGS,
-    "model.order": (1, 9),
-    "model.temperature": (1e-3, math.inf),
-    "data.vocab_size": (4, math.inf),
-    "data.decoder_length": (2, math.inf),
-    "training.metric": METRICS,
-}
+LIMITS: Limits = {**shared.LIMITS, "model.order": (1, 9), "objective.own_feedback": (0, 1)}

@@ -1,76 +1,65 @@
-"""Each turn's label probabilities, for dialogues of any number and length."""
+"""NormMark over an encoder, as pure functions of one tree: backbone, scaling and normmark."""
 
-import dataclasses
-import logging
-from collections.abc import Sequence
+import functools
+from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+from jaxtyping import Array, Float, Int
 
-from deontic_jax.data.dialogues import Dialogue, Turn
-from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.tasks.normmark.model import DialogueModel, Stream
-from deontic_jax.tasks.normmark.vocabulary import Vocabulary
-from deontic_jax.training.sentences import predict_each
-from deontic_jax.training.task import Predict
-
-log = logging.getLogger(__name__)
-
-_STREAM_LENGTH = 128
+from deontic_jax.models.layers import Params
+from deontic_jax.models.normmark import chain
+from deontic_jax.models.normmark.network import Carry, NormMark
+from deontic_jax.tasks.dialogues.encoded_tagging import EncodedTagging
+from deontic_jax.tasks.dialogues.vae_task import network_config
 
 
-def turns_of(dialogues: Sequence[Dialogue]) -> list[Turn]:
-    return [turn for dialogue in dialogues for turn in dialogue.turns]
+class TaggerCarry(NamedTuple):
+    """All that tagging remembers of a dialogue so far."""
+
+    chain: Carry
+    turns: Int[Array, ""]
 
 
-@dataclasses.dataclass(frozen=True)
-class Tagging:
-    """A model with what it needs to read text. Nothing here looks at a turn's label."""
+class NormMarkTagging(EncodedTagging):
+    def own(self, params: Params) -> Params:
+        return params["normmark"]
 
-    model: DialogueModel
-    tokenizer: Tokenizer
-    vocabulary: Vocabulary
-    max_length: int
+    @functools.cached_property
+    def normmark(self) -> NormMark:
+        return NormMark(network_config(self))
 
-    def tokens(self, turns: Sequence[Turn]) -> list[Tokens]:
-        max_length = min(self.max_length, self.model.encoder.encoder.config.max_length)
-        return self.tokenizer.encode([turn.text for turn in turns], max_length=max_length)
+    def initial(self, key: jax.Array) -> Params:
+        return {"normmark": self.normmark.init(key)["params"]}
 
-    def unread(self, tokens: Sequence[Tokens], what: str) -> dict[str, int]:
-        """Counts and reports the turns that the encoder does not get whole."""
-        if cut := sum(sequence.was_cut for sequence in tokens):
-            limit = max(len(sequence.ids) for sequence in tokens)
-            log.warning("%d of %d turns in %s are cut to %d tokens.", cut, len(tokens), what, limit)
-        unknown = self.tokenizer.unknown_id
-        if foreign := sum(3 * t.ids.count(unknown) > max(len(t.ids) - 2, 3) for t in tokens):
-            log.warning(
-                "In %d of %d turns in %s, over a third of the tokens are unknown to the encoder. "
-                "If it is for another language, train with another model.pretrained, such as "
-                "google-bert/bert-base-chinese.",
-                *(foreign, len(tokens), what),
-            )
-        return {"cut": cut, "unknown_words": foreign}
+    def blank_carry(self) -> TaggerCarry:
+        return jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self._carry_shapes)
 
-    def pooled(self, predict: Predict, tokens: Sequence[Tokens]) -> np.ndarray:
-        return np.reshape(predict_each(predict, tokens), (len(tokens), self.model.encoder.size))
+    def start(self, params: Params) -> TaggerCarry:
+        return TaggerCarry(self.normmark.start(self.own(params)), jnp.zeros((), int))
 
-    def probabilities(
-        self, predict: Predict, dialogues: Sequence[Dialogue], pooled: np.ndarray
-    ) -> list[np.ndarray]:
-        """[turn, label] for each dialogue, from the pooled states of all their turns."""
-        roles = self.vocabulary.role_features(turns_of(dialogues))
-        is_first = np.array([i == 0 for d in dialogues for i in range(len(d.turns))], bool)
-        # The stream begins with a first turn, so only the shapes of this carry matter.
-        carry = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.model.carry_shapes)
-        probs = [np.zeros((0, self.model.normmark.config.num_labels), np.float32)]
-        for first in range(0, len(pooled), _STREAM_LENGTH):
-            stretch = (
-                _padded(x[first : first + _STREAM_LENGTH]) for x in (pooled, roles, is_first)
-            )
-            carry, stretch_probs = next(predict([Stream(carry, *stretch)]))
-            probs.append(stretch_probs)
-        return np.split(np.concatenate(probs), np.cumsum([len(d.turns) for d in dialogues]))[:-1]
+    def advance(
+        self, params: Params, carry: TaggerCarry, encoding: Float[Array, " d"]
+    ) -> tuple[TaggerCarry, Float[Array, " k"]]:
+        """Tags one turn. Evaluation, `deontic tag` and streaming all come down to this."""
+        if self.config.model.reset_each_window:
+            carry = self._restart(params, carry, carry.turns == self.config.data.window)
+        after, probs = chain.tag_turn(self.normmark, self.own(params), carry.chain, encoding)
+        return TaggerCarry(after, carry.turns + 1), probs
 
+    def tag_stream(
+        self, params: Params, carry: Any, encodings: Float[Array, "t d"], is_first: Array
+    ) -> tuple[TaggerCarry, Float[Array, "t k"]]:
+        def step(carry: TaggerCarry, turn: tuple[Array, Array]) -> tuple[TaggerCarry, Array]:
+            encoding, is_first = turn
+            return self.advance(params, self._restart(params, carry, is_first), encoding)
 
-def _padded(x: np.ndarray) -> np.ndarray:
-    return np.pad(x, [(0, _STREAM_LENGTH - len(x))] + [(0, 0)] * (x.ndim - 1))
+        return jax.lax.scan(step, carry, (encodings, is_first))
+
+    @functools.cached_property
+    def _carry_shapes(self) -> TaggerCarry:
+        return jax.eval_shape(lambda: self.start(self.initial(jax.random.key(0))))
+
+    def _restart(self, params: Params, carry: TaggerCarry, now: Array) -> TaggerCarry:
+        return jax.tree.map(lambda new, old: jnp.where(now, new, old), self.start(params), carry)

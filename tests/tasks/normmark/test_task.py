@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from deontic_jax import Tagger, load, train
-from deontic_jax.tasks.normmark import encodings
+from deontic_jax.tasks.dialogues import encodings
 from deontic_jax.tasks.normmark.task import NormMarkTask
 from deontic_jax.training.workdir import Workdir
 from tests.conftest import small_talk
@@ -21,9 +21,9 @@ def test_the_run_learns_and_logs_each_term(tagger_run):
 def test_encodings_are_computed_once_whatever_the_ablation(configured, tagger_run, monkeypatch):
     monkeypatch.setattr(encodings, "predict_each", lambda *_: pytest.fail("encoded again"))
     task = NormMarkTask(configured("normmark", {"data.labelled_windows": 9, "model.order": 2}))
-    assert task.counts["labelled_windows"] == 9
+    assert task.with_encodings().counts["labelled_windows"] == 9
     with pytest.raises(pytest.fail.Exception):
-        NormMarkTask(configured("normmark", {"model.pooling": "mean"}))
+        NormMarkTask(configured("normmark", {"model.pooling": "mean"})).with_encodings()
 
 
 def test_cached_encodings_give_the_loss_of_the_encoder_itself(configured):
@@ -61,7 +61,7 @@ def test_awkward_data_trains_with_the_top_layer_tuned(
         assert message in caplog.text
 
     tagger = Tagger(tmp_path / "run")
-    params, _ = Workdir(tmp_path / "run").checkpoints("best").restore(tagger._whole.shapes())
+    params, _ = Workdir(tmp_path / "run").checkpoints("best").restore(tagger._tagging.shapes())
     same = jax.tree.map(np.array_equal, params["backbone"], load(tiny_nli, head=False)[1])
     assert [name for name, leaves in same.items() if not all(jax.tree.leaves(leaves))] == [
         "layer_1"

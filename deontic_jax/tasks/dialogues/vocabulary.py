@@ -1,7 +1,8 @@
-"""What a run learns from train besides parameters: the decoder's words and the speakers' roles."""
+"""What a run learns from train besides parameters: its own words and the speakers' roles."""
 
 import collections
 import dataclasses
+import functools
 import json
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -9,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
-from deontic_jax.pretrained.hub import read_json
+from deontic_jax.pretrained.hub import ModelFiles, read_json
 
 _FILE = "vocabulary.json"
 _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
@@ -18,7 +20,7 @@ _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a
 
 @dataclasses.dataclass(frozen=True)
 class Vocabulary:
-    words: tuple[int, ...]  # The tokenizer's ids; the decoder's follow its reserved ones.
+    words: tuple[int, ...]  # The tokenizer's ids; our own follow the reserved ones.
     roles: tuple[str, ...]
 
     @classmethod
@@ -36,8 +38,11 @@ class Vocabulary:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "Vocabulary":
-        return cls(**{name: tuple(values) for name, values in read_json(folder / _FILE).items()})
+    def load(cls, files: ModelFiles) -> "Vocabulary":
+        stored = read_json(files.require(_FILE))
+        if not all(isinstance(stored.get(name), list) for name in ("words", "roles")):
+            raise InputError(f"{_FILE} in {files.name} is damaged. Copy the whole folder again.")
+        return cls(tuple(stored["words"]), tuple(stored["roles"]))
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(dataclasses.asdict(self)))
@@ -46,12 +51,18 @@ class Vocabulary:
     def size(self) -> int:
         return NUM_RESERVED + len(self.words)
 
+    def own_ids(self, sentence: Sequence[int]) -> list[int]:
+        return [self._own_ids.get(word, UNKNOWN) for word in sentence]
+
+    @functools.cached_property
+    def _own_ids(self) -> dict[int, int]:
+        return {word: i for i, word in enumerate(self.words, NUM_RESERVED)}
+
     def to_decoder(self, sentences: Sequence[Sequence[int]], length: int) -> np.ndarray:
         """[sentence, length]. One that is cut has no `END`."""
-        ids = {word: i for i, word in enumerate(self.words, NUM_RESERVED)}
         tokens = np.zeros((len(sentences), length), np.int32)
         for row, sentence in zip(tokens, sentences, strict=True):
-            kept = [*(ids.get(word, UNKNOWN) for word in sentence), END][:length]
+            kept = [*self.own_ids(sentence), END][:length]
             row[: len(kept)] = kept
         return tokens
 

@@ -11,18 +11,19 @@ from deontic_jax.data.packing import Packer
 from deontic_jax.models.normmark.decoder import PADDING
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.tokenizer import Tokens
+from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
 from deontic_jax.tasks.dialogues.windows import Window
-from deontic_jax.tasks.normmark.vocabulary import Vocabulary
 
 
 class Batch(NamedTuple):
     source: Any  # The real turns in order: pooled states, or `Packed` tokens to encode.
     roles: Float[Any, "w t roles"]
-    words: Packed  # The scored turns, for the decoder, as `packed_elbo` takes them.
+    words: Any  # For a decoder, the scored turns as `packed_elbo` takes them; otherwise None.
     label: Int[Any, "w t"]
     is_labelled: Bool[Any, "w t"]
     is_real: Bool[Any, "w t"]
     is_scored: Bool[Any, "w t"]  # Real, and not a lead-in.
+    class_weights: Float[Any, " k"]  # Not a constant, so that label budgets share a program.
 
 
 def as_sentences(tokens: Int[np.ndarray, "n l"]) -> list[Tokens]:
@@ -37,25 +38,30 @@ class TurnTable:
 
     rows: Mapping[str, int]
     encoder_tokens: Sequence[Tokens]
-    decoder_tokens: Sequence[Tokens]
-    pooled: np.ndarray | None  # None while the encoder is trained.
+    decoder_tokens: Sequence[Tokens] | None
     vocabulary: Vocabulary
     labels: Sequence[str]
+    class_weights: np.ndarray
 
-    def size(self, window: Window) -> int:
+    def size(self, window: Window, is_frozen: bool) -> int:
         """In tokens of the encoder if it runs, since it then costs most, or else of the decoder."""
-        return sum(self._encoded(window) if self.pooled is None else self._decoded(window))
+        return sum(self._decoded(window) if is_frozen else self._encoded(window))
 
     def _encoded(self, window: Window) -> list[int]:
         turns = window.lead_in + window.turns
         return [len(self.encoder_tokens[self.rows[turn.text]].ids) for turn in turns]
 
     def _decoded(self, window: Window) -> list[int]:
-        return [len(self.decoder_tokens[self.rows[turn.text]].ids) for turn in window.turns]
+        return [len(tokens.ids) for tokens in self._words(window)]
+
+    def _words(self, window: Window) -> list[Tokens]:
+        tokens = self.decoder_tokens
+        return [tokens[self.rows[turn.text]] for turn in window.turns] if tokens else []
 
     def collator(
-        self, examples: Sequence[Window], capacity: int
+        self, examples: Sequence[Window], capacity: int, pooled: np.ndarray | None
     ) -> Callable[[Sequence[Window]], Batch]:
+        """`pooled` has a frozen encoder's output for each row."""
         lead_in = max(len(window.lead_in) for window in examples)
         shape = capacity, lead_in + max(len(window.turns) for window in examples)
         slots = shape[0] * shape[1]
@@ -65,8 +71,8 @@ class TurnTable:
         most_turns = len(examples) * shape[1]
         pack = Packer.fitted(encoded, slots, fill=len(encoded) / most_turns)
         # Where batches are balanced for the encoder, the decoder's tokens vary more.
-        fill = len(decoded) / most_turns * (1.04 if self.pooled is None else 1)
-        pack_words = Packer.fitted(decoded, slots, fill)
+        fill = len(decoded) / most_turns * (1.04 if pooled is None else 1)
+        pack_words = Packer.fitted(decoded, slots, fill) if decoded else None
         label_ids = {label: i for i, label in enumerate(self.labels)}
 
         def collate(windows: Sequence[Window]) -> Batch:
@@ -81,20 +87,21 @@ class TurnTable:
                 grid[is_real] = values
                 return grid
 
-            if self.pooled is None:
+            if pooled is None:
                 source: np.ndarray | Packed = pack([self.encoder_tokens[row] for row in rows])
             else:
-                source = self.pooled[rows + [0] * (slots - len(rows))]
+                source = pooled[rows + [0] * (slots - len(rows))]
             is_scored = is_real & (np.arange(shape[1]) >= lead_in)
-            scored = [self.decoder_tokens[self.rows[t.text]] for w in windows for t in w.turns]
+            scored = [tokens for window in windows for tokens in self._words(window)]
             return Batch(
                 source=source,
                 roles=spread(self.vocabulary.role_features(turns)),
-                words=pack_words(scored, np.flatnonzero(is_scored).tolist()),
+                words=pack_words and pack_words(scored, np.flatnonzero(is_scored).tolist()),
                 label=spread(np.array([label_ids.get(t.label or "", 0) for t in turns], np.int32)),
                 is_labelled=spread(np.array([turn.label in label_ids for turn in turns], bool)),
                 is_real=is_real,
                 is_scored=is_scored,
+                class_weights=self.class_weights,
             )
 
         return collate

@@ -1,0 +1,1 @@
+"""The taggers that NormMark is compared with."""

@@ -1,0 +1,91 @@
+"""The data, label budget, class weights and scores that all taggers have in common."""
+
+import logging
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.models.layers import Params
+from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
+from deontic_jax.tasks.dialogues.splits import read_splits
+from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging
+from deontic_jax.tasks.dialogues.windows import class_weights, label_counts, training_windows
+from deontic_jax.training.task import Average, Batch, Calibration, Evaluation, Predict
+
+log = logging.getLogger(__name__)
+
+
+class DialogueTask:
+    """A `Task` once it has a `tagging`. As it stands, it learns nothing by gradient steps."""
+
+    tagging: Tagging
+
+    def __init__(self, config: ConfigDict, lead_in: int = 0):
+        """A window comes with `lead_in` earlier turns as its context."""
+        self._config = config
+        self._splits = splits = read_splits(config.data)
+        if config.data.unlabelled and "use_unlabelled" not in config.data:
+            log.warning(
+                "The %s task learns from labels alone; data.unlabelled is unused.", config.task
+            )
+        self._labelled, self._unlabelled = training_windows(
+            splits, config.data, lead_in, config.seed
+        )
+        counts = label_counts(self._labelled)
+        self.labels = list(counts)
+        warn_of_unseen(splits.dev + splits.test, self.labels, "Dev or test")
+        balance = config.objective.class_balance if "objective" in config else 0
+        self.class_weights = class_weights(list(counts.values()), balance)
+        self.examples: Sequence[Any] = self._labelled
+        self.counts = {
+            "labelled_windows": len(self._labelled),
+            "unlabelled_windows": len(self._unlabelled),
+            "labelled_turns": sum(counts.values()),
+        }
+        log.info(
+            "%d labelled and %d unlabelled windows. Labels: %s.",
+            *(len(self._labelled), len(self._unlabelled)),
+            ", ".join(f"{label} {count}" for label, count in counts.items()),
+        )
+
+    def param_shapes(self) -> Params:
+        return self.tagging.shapes()
+
+    def initial_params(self) -> Params:
+        return jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.param_shapes())
+
+    def learning_rate(self, path: str) -> float:
+        return 0.0
+
+    def size(self, example: Any) -> int:
+        raise NotImplementedError
+
+    def collator(self, capacity: int) -> Callable[[Sequence[Any]], Batch]:
+        raise NotImplementedError
+
+    def loss(
+        self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
+    ) -> dict[str, Average]:
+        raise NotImplementedError
+
+    def predict(self, params: Params, batch: Batch) -> Any:
+        return self.tagging.predict(params, batch)
+
+    def validate(self, predict: Predict) -> Evaluation:
+        return self._evaluate(predict, "dev")
+
+    def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
+        return self._evaluate(predict, "test") if self._splits.test else None
+
+    def save_assets(self, folder: Path) -> None:
+        self.tagging.save(folder)
+
+    def _evaluate(self, predict: Predict, split: str) -> Evaluation:
+        return score_turns(getattr(self._splits, split), self._tagged(predict, split), self.labels)
+
+    def _tagged(self, predict: Predict, split: str) -> Tagged:
+        return self.tagging(predict, getattr(self._splits, split), split)
