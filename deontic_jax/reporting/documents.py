@@ -25,6 +25,8 @@ def latex(studies: Sequence[Study]) -> str:
             for grid in table_grids(table):
                 for part in _narrowed(grid):
                     lines += _latex_table(part)
+    if re.search("[\u3400-\u9fff]", "".join(lines)):
+        lines.insert(1, r"% For the Chinese, add \usepackage{xeCJK} and compile with XeLaTeX.")
     return "\n".join(lines)
 
 

@@ -3,9 +3,10 @@
 import base64
 import io
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
@@ -19,7 +20,7 @@ _STYLE = {
     "text.parse_math": False,
     "text.usetex": False,
     "font.size": 10,
-    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans"],
+    "font.sans-serif": ["Helvetica", "Arial", "Liberation Sans", "DejaVu Sans", "Noto Sans CJK SC"],
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.grid": True,
@@ -33,19 +34,40 @@ _STYLE = {
 
 def line_plot(lines: Mapping[str, Sequence[tuple[float, float]]], x: str, y: str) -> str:
     """A data URL. `lines` has the (x, y) points of each name, and x is a whole number."""
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure(figsize=(4.8, 2.7), layout="constrained")
-        axes = figure.add_subplot(xlabel=plain(x), ylabel=plain(y))
+
+    def draw(axes: Axes) -> None:
         axes.xaxis.set_major_locator(
             MaxNLocator(6, integer=True, steps=[1, 2, 5, 10], min_n_ticks=1)
         )
-        axes.set_prop_cycle(color=_COLORS)
         for points in lines.values():
             marker = "o" if len(points) <= 30 else ""
             axes.plot(*zip(*points, strict=True), marker=marker, markersize=3.5, linewidth=1.5)
         if 1 < len(lines) <= len(_COLORS):
             axes.legend(axes.lines, [plain(name) for name in lines], fontsize="small")
+
+    return _image(draw, x, y)
+
+
+def trend_plot(lines: Mapping[str, Sequence[tuple[float, float, float]]], x: str, y: str) -> str:
+    """A data URL. Each point is (x, mean, standard deviation), and has a tick of its own."""
+
+    def draw(axes: Axes) -> None:
+        for name, points in lines.items():
+            at, means, spreads = zip(*sorted(points), strict=True)
+            axes.errorbar(at, means, spreads, marker="o", markersize=4, label=plain(name))
+            axes.set_xticks(at, [f"{value:g}" for value in at])
+        axes.legend(fontsize="small")
+
+    return _image(draw, x, y)
+
+
+def _image(draw: Callable[[Axes], None], x: str, y: str) -> str:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure(figsize=(4.8, 2.7), layout="constrained")
+        axes = figure.add_subplot(xlabel=plain(x), ylabel=plain(y))
+        axes.set_prop_cycle(color=_COLORS)
+        draw(axes)
         image = io.BytesIO()
         figure.savefig(image, format="svg", transparent=True, metadata={"Date": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

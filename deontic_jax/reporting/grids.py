@@ -82,7 +82,10 @@ def _scores(filled: FilledTable) -> Grid:
     columns = [(Column("Row", "text"), [_name(line.row) for line in lines])]
     for score, heading in table.columns.items():
         theirs = [table.paper.get(line.row.name, {}).get(score) for line in lines]
-        ours = [_score(line, score, digits) for line in lines]
+        ours = [
+            "n/a" if line.row.name in table.not_applicable else _score(line, score, digits)
+            for line in lines
+        ]
         if any(figure is not None for figure in theirs):
             figures = ["" if figure is None else f"{figure:.{digits}f}" for figure in theirs]
             columns += [(Column(heading, "ours"), ours), (Column(heading, "paper"), figures)]
@@ -109,6 +112,12 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         yield f"{ours if table.columns else 'There is no test set'}. Dev is {metrics}."
     if any(len(line.row.settings) > 1 for line in ran):
         yield "Each row's setting was chosen on dev."
+    if table.note:
+        yield table.note
+    for row, reason in table.not_applicable.items():
+        yield f"{row} is not applicable: {reason}"
+    for line in ran:
+        yield from _stray_replies(line.row)
     if any(table.paper.values()):
         source = f" ({table.source})" if table.source else ""
         yield f"The paper's figures{source} are quoted, not measured here."
@@ -116,6 +125,13 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         yield f"{_PROVISIONAL} Some points of this row have not finished, so it may change."
     if ran and (absent := [s for s in table.columns if not any(s in x.scores for x in ran)]):
         yield f"No run has a test score named {' or '.join(absent)}."
+
+
+def _stray_replies(row: Row) -> Iterator[str]:
+    counts = [run.counts("test") for run in row.chosen.finished] if row.chosen else []
+    if strays := sum(each.get("no_label", 0) for each in counts):
+        turns = sum(each.get("turns", 0) for each in counts)
+        yield f"{row.name}: {strays} of {turns} replies were no label, and count as wrong."
 
 
 def _differences(filled: FilledTable) -> Grid:

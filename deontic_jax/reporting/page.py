@@ -7,9 +7,16 @@ import jinja2
 
 from deontic_jax.reporting import grids
 from deontic_jax.reporting.escaping import plain
-from deontic_jax.reporting.figures import line_plot
+from deontic_jax.reporting.figures import line_plot, trend_plot
 from deontic_jax.reporting.predictions import Confusion, Mistake
-from deontic_jax.reporting.study import Study, damage_named, reading_predictions
+from deontic_jax.reporting.study import (
+    FilledTable,
+    Spread,
+    Study,
+    damage_named,
+    reading_predictions,
+)
+from deontic_jax.reporting.transitions import Transitions, leading_transitions, transitions_of
 from deontic_jax.sweeps.choosing import Row
 from deontic_jax.sweeps.files import read_lines
 from deontic_jax.sweeps.runs import Run
@@ -26,6 +33,7 @@ class Detail:
     confusions: list[Confusion]
     mistakes: list[Mistake]
     severity: str
+    transitions: Transitions | None
 
 
 def html(studies: Sequence[Study]) -> str:
@@ -38,7 +46,13 @@ def html(studies: Sequence[Study]) -> str:
         lstrip_blocks=True,
     )
     template = environment.get_template("page.html")
-    return template.render(studies=studies, grids=grids, detail_of=_detail)
+    return template.render(
+        studies=studies,
+        grids=grids,
+        detail_of=_detail,
+        trend_of=_trend,
+        transitions_in=leading_transitions,
+    )
 
 
 def _detail(row: Row) -> Detail:
@@ -47,7 +61,26 @@ def _detail(row: Row) -> Detail:
     with reading_predictions(runs[0]) as predictions:
         confusions = list(predictions.confusions())
         worst = predictions.worst(_MISTAKES)
-    return Detail(runs[0], dict(_curves(runs)), confusions, worst, predictions.severity)
+    curves, transitions = dict(_curves(runs)), transitions_of(runs[0])
+    return Detail(runs[0], curves, confusions, worst, predictions.severity, transitions)
+
+
+def _trend(filled: FilledTable) -> str | None:
+    """The table's first score over the values of a config key, on dev too if it chose by it."""
+    key, (score, heading) = (
+        filled.table.plot_against,
+        next(iter(filled.table.columns.items()), ("", "")),
+    )
+    lines: dict[str, list[tuple[float, float, float]]] = {}
+    for line in filled.lines:
+        if key and (chosen := line.row.chosen):
+            run, dev = chosen.runs[0], Spread.of(chosen.dev_scores)
+            spreads = {"test": line.scores.get(score), "dev": dev if run.metric == score else None}
+            for split, spread in spreads.items():
+                if spread:
+                    point = run.point.config[key], spread.mean, spread.sd or 0
+                    lines.setdefault(split, []).append(point)
+    return trend_plot(lines, key, heading) if lines else None
 
 
 def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:

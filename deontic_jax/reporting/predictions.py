@@ -124,7 +124,13 @@ class Labels(Predictions):
 
     def __init__(self, items: Sequence[Item]):
         super().__init__([item for item in items if item["label"] is not None])
-        self._pairs = [(str(item["label"]), str(item["predicted"])) for item in self._items]
+        self._pairs = [
+            (
+                str(item["label"]),
+                tallies.NO_ANSWER if item["predicted"] is None else str(item["predicted"]),
+            )
+            for item in self._items
+        ]
 
     def scored(self, score: str) -> Scored | None:
         if not self._items or score not in ("accuracy", *tallies.MACRO_SCORES):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 MACRO_SCORES = ("macro_precision", "macro_recall", "macro_f1")
+NO_ANSWER = "(No answer)"  # A miss, but no class. Labels are in lower case, so none is this.
 
 
 class Tally(NamedTuple):
@@ -21,7 +22,7 @@ def mean(values: Sequence[float]) -> Tally:
 def macro(name: str, pairs: Sequence[tuple[str, str]]) -> Tally:
     """As scikit-learn averages: over the labels that the sample has, as gold or as predicted."""
     labels, indices = np.unique(pairs, return_inverse=True)
-    gold, predicted = np.eye(len(labels))[indices.reshape(-1, 2).T]
+    gold, predicted = np.eye(len(labels))[:, labels != NO_ANSWER][indices.reshape(-1, 2).T]
 
     def score(sums: np.ndarray) -> np.ndarray:
         right, gold, predicted = np.split(sums, 3, axis=1)

@@ -33,6 +33,9 @@ class Table:
     paper: Mapping[str, Mapping[str, float]] = dataclasses.field(default_factory=dict)  # By row.
     source: str = ""  # Whose figures `paper` holds.
     rows: Sequence[str] | None = None  # By default the sweep's, then those only the paper has.
+    note: str = ""  # Printed under the table.
+    not_applicable: Mapping[str, str] = dataclasses.field(default_factory=dict)  # Rows, and why.
+    plot_against: str = ""  # A numeric config key. The first column is drawn over its values.
 
 
 @dataclasses.dataclass(frozen=True)

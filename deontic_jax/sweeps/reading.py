@@ -51,8 +51,7 @@ def plan_of(sweep: Sweep, name: str, changes: Mapping[str, Any]) -> Plan:
     if not points:
         raise InputError("The sweep has no points. Give it at least one.")
     _check_together(points)
-    rows = list(dict.fromkeys(point.row for point in points))
-    return Plan(name, sweep.keep, [_checked(table, rows) for table in sweep.tables], points)
+    return Plan(name, sweep.keep, [_checked(table, points) for table in sweep.tables], points)
 
 
 def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoint:
@@ -97,14 +96,19 @@ def _dev_keys(config: Mapping[str, Any]) -> list[str]:
     return [key for key in keys if key in config]
 
 
-def _checked(table: Table, swept: list[str]) -> Table:
+def _checked(table: Table, points: Sequence[PlannedPoint]) -> Table:
     """The table in JSON's types, with its rows spelled out."""
     if not isinstance(table, Table) or not _is_text(table.title):
         raise InputError('Each table must be a Table(title="its title", columns={...}).')
     columns = table.columns if isinstance(table.columns, Mapping) else {}
     if not columns or not all(map(_is_text, (*columns, *columns.values()))):
         raise InputError(f'{table.title}: give columns as {{"macro_f1": "F1"}}, score to heading.')
-    known = list(dict.fromkeys([*swept, *table.paper]))
+    swept, absent = [point.row for point in points], table.not_applicable
+    if not isinstance(absent, Mapping) or not all(map(_is_text, (*absent, *absent.values()))):
+        raise InputError(f'{table.title}: give not_applicable as {{"a row": "the reason"}}.')
+    if both := [row for row in absent if row in swept]:
+        raise InputError(f"{table.title}: the row {both[0]!r} has points, so it is applicable.")
+    known = list(dict.fromkeys([*swept, *absent, *table.paper]))
     rows = known if table.rows is None else list(dict.fromkeys(table.rows))
     if not rows:
         raise InputError(f"{table.title}: rows is empty. Leave it out to show every row.")
@@ -115,7 +119,17 @@ def _checked(table: Table, swept: list[str]) -> Table:
                 f"The rows are: {'; '.join(map(str, known))}."
             )
     paper = {row: _figures(table, row) for row in rows if row in table.paper}
-    return Table(table.title, dict(columns), paper, str(table.source), rows)
+    for point in points if table.plot_against else ():
+        if point.row in rows and type(point.config.get(table.plot_against)) not in (int, float):
+            raise InputError(
+                f"{table.title}: plot_against is {table.plot_against!r}, which is no number in the "
+                f"config of the row {point.row!r}. Name a key such as model.order."
+            )
+    return Table(
+        *(table.title, dict(columns), paper, str(table.source), rows, str(table.note)),
+        not_applicable={row: why for row, why in absent.items() if row in rows},
+        plot_against=table.plot_against or "",
+    )
 
 
 def _figures(table: Table, row: str) -> dict[str, float]:

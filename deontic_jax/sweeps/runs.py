@@ -53,6 +53,11 @@ class Run:
     def scores(self, split: str) -> dict[str, float]:
         return (self.results or {}).get(split) or {}
 
+    def counts(self, split: str) -> dict[str, int]:
+        by_split = (self.results or {}).get("counts")
+        found = by_split.get(split) if isinstance(by_split, dict) else None
+        return found if found and _are_scores(found) else {}
+
     def status(self) -> tuple[str, str | None]:
         """The state (finished, failed, started or waiting), and the cause of a failure."""
         if self.results:

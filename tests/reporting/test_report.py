@@ -9,12 +9,13 @@ from xml.etree import ElementTree
 
 import pytest
 
-from deontic_jax import Table
+from deontic_jax import Table, Tagger
 from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import predictions_of
 from deontic_jax.sweeps.files import write_text
 from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
 from deontic_jax.training.storage import open_storage
+from tests.conftest import PHRASES, small_talk
 from tests.training.test_storage import bucket  # noqa: F401
 
 ODD = "=[1] <b>α_x</b> & 50% | $a$ \\end{x} *c* \x1b[2J"
@@ -137,6 +138,45 @@ def test_a_sweep_in_a_bucket_is_reported_there(report, bucket, deontic):  # noqa
         bucket().pipe(f"/b/sweep/{file.relative_to(report.parent)}", file.read_bytes())
     assert deontic("report", "gs://b/sweep/")[0] == 0
     assert bucket().cat("/b/sweep/report/report.md") == (report / "report.md").read_bytes()
+
+
+def test_a_table_can_be_drawn_over_a_key_and_can_rule_a_row_out(deontic, tmp_path):
+    rows, absent = ["seven", "two", "T5"], {"T5": "it reads English."}
+    table = Table("T", {"accuracy": "准确率"}, {}, "", rows, "All frozen.", absent, "rate")
+    store(tmp_path, [("seven", 7, 0, 90, 20), ("two", 2, 0, 10, 1)], [table])
+    results = json.loads((tmp_path / "runs/p0/results.json").read_text())
+    counts = {"counts": {"test": {"no_label": 3, "turns": 20}}}
+    (tmp_path / "runs/p0/results.json").write_text(json.dumps(results | counts))
+    assert deontic("report", tmp_path)[0] == 0
+
+    image = next(link for link in Page(tmp_path / "report/report.html").links if link[0] != "#")
+    drawn = ElementTree.fromstring(base64.b64decode(image.partition(",")[2]))
+    assert {"rate", "2", "7", "准确率", "dev", "test"} <= set(drawn.itertext())
+    text = (tmp_path / "report/report.md").read_text(encoding="utf-8")
+    assert "| T5 | n/a |" in text
+    assert "All frozen. T5 is not applicable: it reads English. seven: 3 of 20 replies" in text
+    assert "xeCJK" in (tmp_path / "report/report.tex").read_text(encoding="utf-8")
+
+
+def test_counted_transitions_stand_beside_the_learned_ones(deontic, tagger_run, tmp_path):
+    assert deontic("report", tagger_run, "--output", tmp_path)[0] == 0
+    texts = Page(tmp_path / "report.html").texts
+    labels = [[turn["label"] for turn in d["turns"]] for d in small_talk(30, 0)]
+    after_greeting = [own[1] for own in labels if own[1:]]
+    counted = [after_greeting.count(x) / len(after_greeting) for x in sorted(PHRASES)]
+    learned = Tagger(tagger_run).transitions()["greeting"].values()
+    for title, shares in (("Counted in train", counted), ("Learned by the prior", learned)):
+        cells = texts[texts.index(title) + 1 :]
+        assert cells[:6] == ["label", "previous label", *sorted(PHRASES), "greeting"]
+        assert list(map(int, cells[6:9])) == pytest.approx([100 * x for x in shares], abs=0.6)
+        assert cells[17] == "(first turn)" and int(cells[18]) > 90
+
+
+def test_a_turn_with_no_answer_is_a_miss_and_no_class():
+    pairs = [("a", "a"), ("a", None), ("b", "b"), ("b", "a")]
+    items = [{"dialogue_id": i, "label": x, "predicted": y} for i, (x, y) in enumerate(pairs)]
+    counts, score = predictions_of(items).scored("macro_f1").tally
+    assert score(counts.sum(0, keepdims=True)) == pytest.approx([100 * (1 / 2 + 2 / 3) / 2])
 
 
 def test_plot_labels_stay_text():

@@ -185,6 +185,8 @@ def test_a_setting_goes_as_soon_as_it_has_lost(bench):
         ("keep = 'some'", "Choose from: chosen"),
         ("tables = [Table('T', {'accuracy': 'A'}, rows=['tinny'])]", "the row 'tinny'"),
         ("tables = [Table('T', {'accuracy': 'A'}, {'tiny': {'A': 1}})]", "must map scores"),
+        ("tables = [Table('T', {'a': 'A'}, plot_against='task')]", "which is no number"),
+        ("tables = [Table('T', {'a': 'A'}, not_applicable={'tiny': 'No.'})]", "has points"),
     ],
 )
 def test_every_point_is_checked_before_the_first_starts(bench, edit, message):
@@ -200,6 +202,8 @@ def test_every_point_is_checked_before_the_first_starts(bench, edit, message):
         ("action", "t5", "cannot serve as a classifier"),
         ("generator", "bert", "cannot write text"),
         ("normmark", "gpt-neo", "is not an encoder"),
+        ("prompted", "bart", "is not a T5 model"),
+        ("remote", "bert", "Set model.endpoint"),
     ],
 )
 def test_a_model_that_its_task_cannot_train_is_refused(bench, task, model, message):
