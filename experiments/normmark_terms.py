@@ -32,7 +32,7 @@ def dev_turns(workdir, tagger):
     )
     label_ids = {label: i for i, label in enumerate(tagger.labels)}
     arrays = Turns(
-        encoding=tagger.encode(turns),
+        encoding=np.vstack([tagger.encode(dialogue.turns) for dialogue in dialogues]),
         tokens=Vocabulary.load(workdir.model_files()).to_decoder([w.ids for w in words], length),
         label=np.array([label_ids.get(turn.label, 0) for turn in turns]),
         is_labelled=np.array([turn.label in label_ids for turn in turns]),

@@ -67,5 +67,6 @@ def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
         write_rows(predictions(), argparse.Namespace(output=args.predictions, format=None))
     result = evaluated()
     for name, value in result.calibration.items():
-        note(f"{name}: {value}")
+        if not isinstance(value, list):
+            note(f"{name}: {value}")
     yield from score_rows(args.file or args.split, result.scores, result.counts)

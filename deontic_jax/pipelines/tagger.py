@@ -18,6 +18,7 @@ from deontic_jax.models.layers import Params
 from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.pipelines.chunks import chunks
+from deontic_jax.tasks.dialogues.rebalancing import rebalanced
 from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
 from deontic_jax.tasks.dialogues.tagging import Tagged, likeliest, turns_of
 from deontic_jax.tasks.normmark.tagging import NormMarkTagging, TaggerCarry
@@ -57,7 +58,8 @@ class Tagger:
         self._tagging = tagging_of(stored)
         self._misses_roles = bool(self._tagging.vocabulary.roles)
 
-        params, _ = stored.restore(self._tagging.shapes())
+        params, record = stored.restore(self._tagging.shapes())
+        self._calibration = record["calibration"]
         self._predict = Predictor(self._tagging.predict, replicate(params))
         own = {name: params[name] for name in ("scaling", "normmark") if name in params}
         self._params = jax.tree.map(jnp.asarray, own)
@@ -80,7 +82,7 @@ class Tagger:
         """The tags of each dialogue, in order. Many at once are faster than one by one."""
         for chunk in chunks(dialogues, _DIALOGUES_AT_A_TIME):
             read = [Dialogue("", _turns(turns)) for turns in chunk]
-            tags = map(self._tag, self._tagged(read).probs)
+            tags = map(self._tag, rebalanced(self._tagged(read).probs, self._calibration))
             yield from (list(itertools.islice(tags, len(dialogue.turns))) for dialogue in read)
 
     def start(self) -> TaggerCarry:
@@ -93,11 +95,11 @@ class Tagger:
         return carry, self._tag(np.asarray(probs))
 
     def encode(self, turns: Sequence[TurnLike]) -> jax.Array:
-        """[turn, feature]: the encodings that `advance` and `dialogue_elbo` take."""
+        """[turn, feature]: one dialogue's encodings, for `advance` and `dialogue_elbo`."""
         read, chain = _turns(turns), self._chain
         self._check_roles(read)
         pooled = chain.pooled(self._predict, chain.read(read, "the input")[0])
-        return chain.encodings(self._params, pooled, chain.vocabulary.role_features(read))
+        return chain.encodings(self._params, pooled, chain.vocabulary.cues(read, range(len(read))))
 
     def advance(self, carry: TaggerCarry, encoding: jax.Array) -> tuple[TaggerCarry, jax.Array]:
         """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
@@ -143,7 +145,11 @@ class Tagger:
 
     @functools.cached_property
     def _advance(self) -> Any:
-        return jax.jit(self._chain.advance)
+        def advance(params: Params, carry: TaggerCarry, encoding: jax.Array) -> Any:
+            carry, probs = self._chain.advance(params, carry, encoding)
+            return carry, rebalanced(probs, self._calibration)
+
+        return jax.jit(advance)
 
     def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
         self._check_roles(turns_of(dialogues))
@@ -163,7 +169,7 @@ class Tagger:
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
     warn_of_unseen(dialogues, tagger.labels, name)
-    return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels)
+    return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels, tagger._calibration)
 
 
 def _turns(turns: Sequence[TurnLike] | Dialogue) -> tuple[Turn, ...]:

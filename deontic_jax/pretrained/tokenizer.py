@@ -77,7 +77,7 @@ class Tokenizer:
             raise TypeError("Give a list of texts, not one string.")
         self._backend.enable_truncation(max_length)
         inputs = list(texts) if pairs is None else list(zip(texts, pairs, strict=True))
-        encodings = self._backend.encode_batch(inputs, add_special_tokens=special_tokens)
+        encodings = self._backend.encode_batch_fast(inputs, add_special_tokens=special_tokens)
         return [Tokens(e.ids, e.type_ids, bool(e.overflowing)) for e in encodings]
 
     def decode(self, ids: Sequence[int]) -> str:

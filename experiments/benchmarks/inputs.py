@@ -121,6 +121,7 @@ def windows(steps: int = 20) -> dict:
 def _unpacked(batch: Batch) -> dict[str, np.ndarray]:
     """With the decoder's tokens as [window, turn, token], padded to the longest turn."""
     arrays = batch._asdict()
+    del arrays["class_weights"]
     ids, owner, _, position, _ = arrays.pop("words")
     is_word = position > 0
     tokens = np.zeros((batch.label.size, position.max()), np.int32)

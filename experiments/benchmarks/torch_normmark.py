@@ -34,7 +34,7 @@ class NormMark(nn.Module):
     def forward(
         self,
         source: Tensor,
-        roles: Tensor,
+        cues: Tensor,
         tokens: Tensor,
         label: Tensor,
         is_labelled: Tensor,
@@ -44,12 +44,13 @@ class NormMark(nn.Module):
         (count, length), k, objective = label.shape, len(self.class_weights), self.objective
         pooled = source[is_real.flatten().cumsum(0).view(count, length) - 1]
         scaled = (pooled - self.center) / self.spread
-        encodings = torch.cat([scaled, roles * len(self.center) ** 0.5], -1)
+        encodings = torch.cat([scaled, cues * len(self.center) ** 0.5], -1)
         states = torch.eye(k + 1, device=source.device)
         labels = beliefs = states[-1].expand(count, -1)
         latent = self.weights["first_latent"].expand(count, -1)
         before, total = torch.zeros_like(encodings[:, 0]), 0
         for t in range(length):
+            before = self.model["previous_weight"] * before
             both = self.dropout(torch.cat([encodings[:, t], before], -1), "encoding")
             h = functional.gelu(self.dense("shared", both), approximate="tanh")
             h = self.dropout(h, "encoding")

@@ -19,6 +19,8 @@ def get_config():
     model.pooling = "mean"
     model.standardize = False
     model.speakers = False
+    model.place = False
+    model.previous_weight = 1.0
     model.extended = False
     model.reset_each_window = True
     model.temperature = 1.0
@@ -33,6 +35,7 @@ def get_config():
     objective.kl_c_weight = 1.0
     objective.own_feedback = 0.0
     objective.class_balance = 0.0
+    objective.rebalance = False
 
     config.data.labelled_share = 0.0
     config.data.vocab_size = 8000

@@ -32,6 +32,14 @@ def test_streaming_equals_a_whole_dialogue_of_any_length(tagger):
     np.testing.assert_allclose(log_probs(tags), whole[:5], atol=1e-2)
 
 
+def test_the_place_of_a_turn_comes_from_the_carry(tagger):
+    """An encoding from another place, or of a turn alone, gives the same tag."""
+    encodings = tagger.encode([{"speaker": "A", "text": "please help"}] * 70)
+    assert not np.allclose(encodings[0], encodings[9]) and np.allclose(encodings[63], encodings[69])
+    first, tenth = (tagger.advance(tagger.start(), encodings[i])[1] for i in (0, 9))
+    np.testing.assert_allclose(np.log(first), np.log(tenth), atol=1e-3)
+
+
 def test_a_dialogue_does_not_depend_on_its_neighbours(tagger):
     _, none, second = tagger.dialogues([LONG[:4], [], LONG[4:9]])
     assert none == []

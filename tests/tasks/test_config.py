@@ -67,6 +67,7 @@ def test_the_papers_normmark_recipe_turns_every_remedy_off():
     config = read_config(str(next(path for path in CONFIGS if path.stem == "normmark_paper")))
     settings = config.objective.to_dict()
     assert settings.pop("class_balance") == 0
+    assert not settings.pop("rebalance")
     assert Objective(**settings) == Objective()
     paper = vars(NormMarkConfig(2, 8, 4))
     assert all(paper[key] == value for key, value in config.model.items() if key in paper)

@@ -11,7 +11,7 @@ class TurnClassifier(nn.Module):
     """Two linear layers or, with a `hidden_size` of 0, logistic regression."""
 
     num_labels: int
-    previous_turn: bool = False
+    previous_weight: float = 0.0  # Scales the previous turn's encoding; 0 leaves it out.
     hidden_size: int = 0
     dropout: float = 0.0
 
@@ -20,8 +20,8 @@ class TurnClassifier(nn.Module):
         self, encoding: Float[Array, "*b d"], previous: Float[Array, "*b d"], train: bool = False
     ) -> Float[Array, "*b k"]:
         """Log-probabilities. `previous` is zero for a dialogue's first turn."""
-        x = jnp.concatenate([encoding, previous], axis=-1) if self.previous_turn else encoding
-        x = Dropout(self.dropout)(x, train)
+        seen = [encoding, self.previous_weight * previous] if self.previous_weight else [encoding]
+        x = Dropout(self.dropout)(jnp.concatenate(seen, axis=-1), train)
         if self.hidden_size:
             x = Dropout(self.dropout)(nn.gelu(nn.Dense(self.hidden_size, name="hidden")(x)), train)
         return nn.log_softmax(nn.Dense(self.num_labels, name="output")(x))

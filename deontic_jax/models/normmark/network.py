@@ -32,6 +32,7 @@ class NormMarkConfig:
     exact_sum: bool = False  # Sums over c in place of the Gumbel sample.
     shared_size: int = 0  # A layer under both posteriors, through which z can teach c.
     encoding_dropout: float = 0.0
+    previous_weight: float = 1.0  # Scales the previous turn's encoding, if `extended`.
 
 
 class Carry(NamedTuple):
@@ -98,6 +99,7 @@ class NormMark(nn.Module):
         self, encoding: Float[Array, " d"], previous: Float[Array, " d"], train: bool
     ) -> Array:
         """What the posteriors read of the turn s."""
+        previous = self.config.previous_weight * previous
         h = jnp.concatenate([encoding, previous]) if self.config.extended else encoding
         h = self.dropout(h, train)
         return self.dropout(nn.gelu(self.shared(h)), train) if self.config.shared_size else h

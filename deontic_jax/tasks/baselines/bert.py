@@ -16,10 +16,9 @@ from deontic_jax.training.task import Average
 
 
 def default_config() -> ConfigDict:
-    config = shared.encoder_config("bert")
+    config = shared.with_previous_turn(shared.encoder_config("bert"))
     config.model.trainable_layers = -1
     config.model.freeze_embeddings = True
-    config.model.previous_turn = False  # Also gives the classifier the previous turn's encoding.
     config.model.hidden_size = 256
     config.model.encoding_dropout = 0.4
     config.training.batch_size = 8  # In windows.

@@ -21,7 +21,7 @@ class ClassifierTagging(EncodedTagging):
         model = self.config.model
         return TurnClassifier(
             len(self.labels),
-            model.previous_turn,
+            model.previous_weight if model.previous_turn else 0.0,
             model.get("hidden_size", 0),
             model.get("encoding_dropout", 0.0),
         )

@@ -13,13 +13,12 @@ from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tasks.baselines.bert import BertTask
 from deontic_jax.tasks.baselines.classifier_tagging import ClassifierTagging
-from deontic_jax.tasks.dialogues.config import learned_config
+from deontic_jax.tasks.dialogues.config import learned_config, with_previous_turn
 
 
 def default_config() -> ConfigDict:
-    config = learned_config("lstm")
+    config = with_previous_turn(learned_config("lstm"))
     config.model.pretrained = "sentence-transformers/all-MiniLM-L6-v2"  # Only its tokenizer.
-    config.model.previous_turn = False
     config.model.hidden_size = 128
     config.model.encoding_dropout = 0.2
     config.data.vocab_size = 3000

@@ -11,20 +11,18 @@ from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.tasks.baselines.classifier_tagging import ClassifierTagging
 from deontic_jax.tasks.baselines.regression import best_regression
-from deontic_jax.tasks.dialogues.config import encoder_config
+from deontic_jax.tasks.dialogues.config import encoder_config, with_previous_turn
 from deontic_jax.tasks.dialogues.encoded_task import EncodedTask
-from deontic_jax.tasks.dialogues.scores import score_turns
-from deontic_jax.tasks.dialogues.tagging import Tagged, turns_of, with_previous
-from deontic_jax.tasks.dialogues.windows import as_dialogues
+from deontic_jax.tasks.dialogues.places import places_of
+from deontic_jax.tasks.dialogues.tagging import Tagged, turns_of
+from deontic_jax.tasks.dialogues.windows import as_dialogues, places_in
 from deontic_jax.training.task import Evaluation, Predict
 
 _STRENGTHS = (1, 3, 10, 30, 100, 300, 1000, 3000)  # For features of unit length.
 
 
 def default_config(task: str = "probe") -> ConfigDict:
-    config = encoder_config(task)
-    config.model.previous_turn = False
-    return config
+    return with_previous_turn(encoder_config(task))
 
 
 class ProbeTask(EncodedTask[ClassifierTagging]):
@@ -46,13 +44,14 @@ class ProbeTask(EncodedTask[ClassifierTagging]):
             pooled = self._train_pooled[rows]
         else:
             pooled = self.tagging.pooled(predict, [self._table.encoder_tokens[i] for i in rows])
-        features = self._features(train, pooled)[[turn.label is not None for turn in turns]]
+        features = self._features(train, places_in(self._labelled), pooled)
+        features = features[[turn.label is not None for turn in turns]]
         targets = np.array([self.labels.index(turn.label) for turn in turns if turn.label])
-        held_out = self._features(dev, self._pooled(predict, tokens))
+        held_out = self._features(dev, places_of(dev), self._pooled(predict, tokens))
 
         def on_dev(layer: Params) -> Evaluation:
             probs = softmax(held_out @ layer["kernel"] + layer["bias"], axis=-1)
-            return score_turns(dev, Tagged(probs, unread), self.labels)
+            return self._on_dev(Tagged(probs, unread))
 
         square_length = max(float(np.square(features).sum(1).mean()), 1e-6)
         strengths = [strength / square_length for strength in _STRENGTHS]
@@ -61,11 +60,13 @@ class ProbeTask(EncodedTask[ClassifierTagging]):
         )
         return dataclasses.replace(best, fitted={"head": {"output": best.fitted}})
 
-    def _features(self, dialogues: list[Dialogue], pooled: np.ndarray) -> np.ndarray:
+    def _features(
+        self, dialogues: list[Dialogue], places: list[int], pooled: np.ndarray
+    ) -> np.ndarray:
         """What the head's one layer reads."""
-        roles = self.tagging.vocabulary.role_features(turns_of(dialogues))
-        own = np.asarray(self.tagging.encodings({"scaling": self._scaling}, pooled, roles))
-        if not self._config.model.previous_turn:
+        cues = self.tagging.vocabulary.cues(turns_of(dialogues), places)
+        own = np.asarray(self.tagging.encodings({"scaling": self._scaling}, pooled, cues))
+        if not (model := self._config.model).previous_turn:
             return own
-        has_previous = np.array([previous is not None for previous, _ in with_previous(dialogues)])
-        return np.hstack([own, np.roll(own, 1, axis=0) * has_previous[:, None]])
+        weights = np.not_equal(places_of(dialogues), 0) * np.float32(model.previous_weight)
+        return np.hstack([own, np.roll(own, 1, axis=0) * weights[:, None]])

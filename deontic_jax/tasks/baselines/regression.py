@@ -25,11 +25,10 @@ def best_regression(
 
     `features` is a dense or sparse [row, feature]. `strengths` are scikit-learn's C, ascending.
     """
-    tried = (
-        dataclasses.replace(on_dev(layer), fitted=layer, calibration={"C": strength})
-        for strength, layer in _fits(features, targets, class_weights, strengths)
-    )
-    return max(tried, key=lambda evaluation: evaluation.scores[metric])
+    fits = _fits(features, targets, class_weights, strengths)
+    tried = ((on_dev(layer), layer, strength) for strength, layer in fits)
+    best, layer, strength = max(tried, key=lambda each: each[0].scores[metric])
+    return dataclasses.replace(best, fitted=layer, findings={"C": strength})
 
 
 def _fits(

@@ -19,10 +19,11 @@ from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.hub import read_json, write_json
 from deontic_jax.tasks.baselines.regression import best_regression
 from deontic_jax.tasks.dialogues.config import learned_config
-from deontic_jax.tasks.dialogues.scores import score_turns
+from deontic_jax.tasks.dialogues.places import places_of
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging, turns_of
 from deontic_jax.tasks.dialogues.task import DialogueTask
 from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
+from deontic_jax.tasks.dialogues.windows import as_dialogues, places_in
 from deontic_jax.training.stored import StoredModel
 from deontic_jax.training.task import Evaluation, Predict
 
@@ -70,7 +71,7 @@ class TfidfTagging(Tagging):
         self.vocabulary.save(folder)
 
     def shapes(self) -> Params:
-        size = len(self._idf) + len(self.vocabulary.roles)
+        size = len(self._idf) + self.vocabulary.num_cues
         shapes = {"kernel": (size, self._num_labels), "bias": (self._num_labels,)}
         return {name: jax.ShapeDtypeStruct(shape, np.float32) for name, shape in shapes.items()}
 
@@ -78,16 +79,17 @@ class TfidfTagging(Tagging):
         return params
 
     def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
-        return self.tagged(next(predict([np.zeros(1)])), self.features(turns_of(dialogues)))
+        features = self.features(turns_of(dialogues), places_of(dialogues))
+        return self.tagged(next(predict([np.zeros(1)])), features)
 
     def tagged(self, layer: Params, features: Any) -> Tagged:
         return Tagged(softmax(features @ layer["kernel"] + layer["bias"], axis=-1), {})
 
-    def features(self, turns: Sequence[Turn]) -> Any:
+    def features(self, turns: Sequence[Turn], places: Sequence[int]) -> Any:
         if not turns:
-            return np.zeros((0, len(self._idf) + len(self.vocabulary.roles)))
+            return np.zeros((0, len(self._idf) + self.vocabulary.num_cues))
         terms = self._fitted.transform(turn.text for turn in turns)
-        return scipy.sparse.hstack([terms, self.vocabulary.role_features(turns)], format="csr")
+        return scipy.sparse.hstack([terms, self.vocabulary.cues(turns, places)], format="csr")
 
     @functools.cached_property
     def _fitted(self) -> Any:
@@ -103,17 +105,18 @@ class TfidfTask(DialogueTask):
     def __init__(self, config: ConfigDict):
         super().__init__(config)
         train = self._splits.train
-        vocabulary = Vocabulary.of([], 0, train if config.model.speakers else [])
+        vocabulary = Vocabulary.of([], 0, train, config.model)
         self.tagging = TfidfTagging.of(turns_of(train), vocabulary, len(self.labels))
 
     def validate(self, predict: Predict) -> Evaluation:
-        turns = [turn for window in self._labelled for turn in window.turns if turn.label]
-        targets = np.array([self.labels.index(turn.label or "") for turn in turns])
-        dev = self._splits.dev
-        held_out = self.tagging.features(turns_of(dev))
+        turns, dev = turns_of(as_dialogues(self._labelled)), self._splits.dev
+        features = self.tagging.features(turns, places_in(self._labelled))
+        features = features[np.array([turn.label is not None for turn in turns])]
+        targets = np.array([self.labels.index(turn.label) for turn in turns if turn.label])
+        held_out = self.tagging.features(turns_of(dev), places_of(dev))
         return best_regression(
-            *(self.tagging.features(turns), targets, self.class_weights, _STRENGTHS),
-            lambda layer: score_turns(dev, self.tagging.tagged(layer, held_out), self.labels),
+            *(features, targets, self.class_weights, _STRENGTHS),
+            lambda layer: self._on_dev(self.tagging.tagged(layer, held_out)),
             self._config.training.metric,
         )
 

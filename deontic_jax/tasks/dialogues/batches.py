@@ -12,12 +12,12 @@ from deontic_jax.models.normmark.decoder import PADDING
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
-from deontic_jax.tasks.dialogues.windows import Window
+from deontic_jax.tasks.dialogues.windows import Window, places_in
 
 
 class Batch(NamedTuple):
     source: Any  # The real turns in order: pooled states, or `Packed` tokens to encode.
-    roles: Float[Any, "w t roles"]
+    cues: Float[Any, "w t cues"]
     words: Any  # For a decoder, the scored turns as `packed_elbo` takes them; otherwise None.
     label: Int[Any, "w t"]
     is_labelled: Bool[Any, "w t"]
@@ -95,7 +95,7 @@ class TurnTable:
             scored = [tokens for window in windows for tokens in self._words(window)]
             return Batch(
                 source=source,
-                roles=spread(self.vocabulary.role_features(turns)),
+                cues=spread(self.vocabulary.cues(turns, places_in(windows))),
                 words=pack_words and pack_words(scored, np.flatnonzero(is_scored).tolist()),
                 label=spread(np.array([label_ids.get(t.label or "", 0) for t in turns], np.int32)),
                 is_labelled=spread(np.array([turn.label in label_ids for turn in turns], bool)),

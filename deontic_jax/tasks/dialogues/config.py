@@ -8,6 +8,8 @@ from deontic_jax.models.pooling import POOLINGS
 from deontic_jax.tasks.config import Limits, base_config
 from deontic_jax.tasks.dialogues.scores import METRICS
 
+PREVIOUS_WEIGHT = 0.5  # Scales the previous turn's encoding down, as few labels overfit it.
+
 
 def dialogue_config(task: str) -> ConfigDict:
     config = base_config(task, ("dialogue_id", "turns", "text", "label", "speaker"))
@@ -27,8 +29,10 @@ def learned_config(task: str) -> ConfigDict:
     """For a tagger that learns from labels."""
     config = dialogue_config(task)
     config.model.speakers = True  # Adds recurring roles, such as "agent", to a turn's features.
+    config.model.place = True  # Adds how far into its dialogue a turn is.
     config.objective = ConfigDict()
     config.objective.class_balance = 0.5  # A class weighs its frequency to the power of minus this.
+    config.objective.rebalance = True  # Then shifts predictions to rare classes, as dev supports.
 
     config.optimizer.learning_rate = 1e-3
     config.optimizer.weight_decay = 0.01
@@ -48,6 +52,13 @@ def encoder_config(task: str) -> ConfigDict:
     config.model.pooling = "layers"
     config.model.standardize = True  # Scales each feature of the encodings by its spread in train.
     config.optimizer.encoder_learning_rate = 5e-5
+    return config
+
+
+def with_previous_turn(config: ConfigDict) -> ConfigDict:
+    """For a classifier of turns, the counterpart of NormMark's `model.extended`."""
+    config.model.previous_turn = False  # Also gives it the previous turn's encoding.
+    config.model.previous_weight = PREVIOUS_WEIGHT
     return config
 
 
@@ -88,6 +99,7 @@ LIMITS: Limits = {
     **dict.fromkeys(_SHARES, (0, 0.99)),
     "objective.kl_warmup": (0, 1),
     "model.pooling": POOLINGS,
+    "model.previous_weight": (1e-3, math.inf),
     "model.temperature": (1e-3, math.inf),
     "data.vocab_size": (4, math.inf),
     "data.decoder_length": (2, math.inf),

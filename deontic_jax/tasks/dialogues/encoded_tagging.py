@@ -23,6 +23,7 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.tasks.config import as_configured
+from deontic_jax.tasks.dialogues.places import places_of
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging, turns_of
 from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
 from deontic_jax.training.sentences import predict_each
@@ -50,7 +51,7 @@ class Stream(NamedTuple):
 
     carry: Any
     pooled: Float[Any, "t d"]
-    roles: Float[Any, "t roles"]
+    cues: Float[Any, "t cues"]
     is_first: Bool[Any, " t"]  # A dialogue begins here.
 
 
@@ -78,7 +79,9 @@ class EncodedTagging(Tagging):
         self.config, self.labels, self.files = config, labels, files
         self.tokenizer, self.vocabulary = tokenizer, vocabulary
         self.encoder = self._encoder()
-        self.encoding_size = self.encoder.size + len(vocabulary.roles)
+        self.encoding_size = self.encoder.size + vocabulary.num_cues
+        # A cue stands beside thousands of features, and would be lost at their scale.
+        self.cue_scale = self.encoder.size**0.5
 
     @classmethod
     def load(cls, stored: StoredModel) -> Self:
@@ -115,18 +118,17 @@ class EncodedTagging(Tagging):
         }
 
     def encodings(
-        self, params: Params, pooled: Float[Any, "*b d"], roles: Float[Any, "*b roles"]
-    ) -> Float[Array, "*b d+roles"]:
+        self, params: Params, pooled: Float[Any, "*b d"], cues: Float[Any, "*b cues"]
+    ) -> Float[Array, "*b d+cues"]:
         """h, the input of the second stage."""
         scaled = (pooled - params["scaling"]["center"]) / params["scaling"]["spread"]
-        # One role stands beside thousands of features, and would be lost at their scale.
-        return jnp.concatenate([scaled, roles * self.encoder.size**0.5], axis=-1)
+        return jnp.concatenate([scaled, cues * self.cue_scale], axis=-1)
 
     def predict(self, params: Params, batch: Packed | Stream) -> Any:
         """For packed turns, their pooled states. For a stream, the last carry and probabilities."""
         if isinstance(batch, Packed):
             return self.encoder(params["backbone"], batch)
-        encodings = self.encodings(params, batch.pooled, batch.roles)
+        encodings = self.encodings(params, batch.pooled, batch.cues)
         return self.tag_stream(params, batch.carry, encodings, batch.is_first)
 
     def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
@@ -156,13 +158,13 @@ class EncodedTagging(Tagging):
         self, predict: Predict, dialogues: Sequence[Dialogue], pooled: np.ndarray
     ) -> np.ndarray:
         """[turn, label], from the pooled states of all the dialogues' turns."""
-        roles = self.vocabulary.role_features(turns_of(dialogues))
-        is_first = np.array([i == 0 for d in dialogues for i in range(len(d.turns))], bool)
+        places = places_of(dialogues)
+        cues, is_first = self.vocabulary.cues(turns_of(dialogues), places), np.equal(places, 0)
         carry, probs = self.blank_carry(), [np.zeros((0, len(self.labels)), np.float32)]
         for first in range(0, len(pooled), _STREAM_LENGTH):
             stretch = (
                 padded(x[first : first + _STREAM_LENGTH], (_STREAM_LENGTH, *x.shape[1:]))
-                for x in (pooled, roles, is_first)
+                for x in (pooled, cues, is_first)
             )
             carry, stretch_probs = next(predict([Stream(carry, *stretch)]))
             probs.append(stretch_probs)

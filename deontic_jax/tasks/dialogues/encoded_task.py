@@ -51,8 +51,7 @@ class EncodedTask(DialogueTask, Generic[T]):
             words = [
                 t.ids for t in tokenizer.encode(texts, max_length=length, special_tokens=False)
             ]
-        speaking = splits.train if config.model.speakers else []
-        vocabulary = Vocabulary.of(words, data.get("vocab_size", 0), speaking)
+        vocabulary = Vocabulary.of(words, data.get("vocab_size", 0), splits.train, config.model)
         self.tagging = kind(config, self.labels, self._files, tokenizer, vocabulary)
 
         tokens, unread = self.tagging.read(turns, "train")
@@ -100,7 +99,7 @@ class EncodedTask(DialogueTask, Generic[T]):
         if isinstance(pooled, Packed):
             pooled = self.tagging.encoder(params["backbone"], pooled, dropout=key)
         slot = jnp.cumsum(batch.is_real).reshape(batch.is_real.shape) - 1
-        return self.tagging.encodings(params, jnp.asarray(pooled)[slot], batch.roles)
+        return self.tagging.encodings(params, jnp.asarray(pooled)[slot], batch.cues)
 
     def _tagged(self, predict: Predict, split: str) -> Tagged:
         tokens, unread = self._held_out(split)

@@ -10,7 +10,8 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.models.layers import Params
-from deontic_jax.tasks.dialogues.scores import score_turns, warn_of_unseen
+from deontic_jax.tasks.dialogues.rebalancing import candidates, rebalanced
+from deontic_jax.tasks.dialogues.scores import score_turns, scores_of, warn_of_unseen
 from deontic_jax.tasks.dialogues.splits import read_splits
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging
 from deontic_jax.tasks.dialogues.windows import class_weights, label_counts, training_windows
@@ -38,8 +39,9 @@ class DialogueTask:
         counts = label_counts(self._labelled)
         self.labels = list(counts)
         warn_of_unseen(splits.dev + splits.test, self.labels, "Dev or test")
-        balance = config.objective.class_balance if "objective" in config else 0
-        self.class_weights = class_weights(list(counts.values()), balance)
+        sizes, objective = list(counts.values()), config.get("objective", {})
+        self.class_weights = class_weights(sizes, objective.get("class_balance", 0))
+        self._calibrations = list(candidates(sizes)) if objective.get("rebalance") else [{}]
         self.examples: Sequence[Any] = self._labelled
         self.counts = {
             "labelled_windows": len(self._labelled),
@@ -76,16 +78,26 @@ class DialogueTask:
         return self.tagging.predict(params, batch)
 
     def validate(self, predict: Predict) -> Evaluation:
-        return self._evaluate(predict, "dev")
+        return self._on_dev(self._tagged(predict, "dev"))
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
-        return self._evaluate(predict, "test") if self._splits.test else None
+        if not self._splits.test:
+            return None
+        return score_turns(
+            self._splits.test, self._tagged(predict, "test"), self.labels, calibration
+        )
 
     def save_assets(self, folder: Path) -> None:
         self.tagging.save(folder)
 
-    def _evaluate(self, predict: Predict, split: str) -> Evaluation:
-        return score_turns(getattr(self._splits, split), self._tagged(predict, split), self.labels)
+    def _on_dev(self, tagged: Tagged) -> Evaluation:
+        """With the calibration that scores best, and the mildest of equals."""
+        dev, metric = self._splits.dev, self._config.training.metric
+
+        def score(calibration: Calibration) -> float:
+            return scores_of(dev, rebalanced(tagged.probs, calibration), self.labels)[metric]
+
+        return score_turns(dev, tagged, self.labels, max(self._calibrations, key=score))
 
     def _tagged(self, predict: Predict, split: str) -> Tagged:
         return self.tagging(predict, getattr(self._splits, split), split)

@@ -1,4 +1,4 @@
-"""What a run learns from train besides parameters: its own words and the speakers' roles."""
+"""What a run learns from train besides parameters: its own words, and a turn's cues."""
 
 import collections
 import dataclasses
@@ -8,11 +8,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import numpy as np
+from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
 from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.tasks.dialogues.places import LAST_PLACE, PLACE_FEATURES
 
 _FILE = "vocabulary.json"
 _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
@@ -22,11 +24,17 @@ _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a
 class Vocabulary:
     words: tuple[int, ...]  # The tokenizer's ids; our own follow the reserved ones.
     roles: tuple[str, ...]
+    uses_place: bool = False
 
     @classmethod
     def of(
-        cls, sentences: Iterable[Sequence[int]], size: int, dialogues: Sequence[Dialogue]
+        cls,
+        sentences: Iterable[Sequence[int]],
+        size: int,
+        train: Sequence[Dialogue],
+        model: ConfigDict,
     ) -> "Vocabulary":
+        dialogues = train if model.speakers else []
         words = collections.Counter(word for sentence in sentences for word in sentence)
         speakers = collections.Counter(
             role for dialogue in dialogues for role in {_role(turn) for turn in dialogue.turns}
@@ -35,6 +43,7 @@ class Vocabulary:
         return cls(
             tuple(word for word, _ in words.most_common(size - NUM_RESERVED)),
             tuple(sorted(role for role, count in speakers.items() if role and count >= least)),
+            model.place,
         )
 
     @classmethod
@@ -42,7 +51,7 @@ class Vocabulary:
         stored = read_json(files.require(_FILE))
         if not all(isinstance(stored.get(name), list) for name in ("words", "roles")):
             raise InputError(f"{_FILE} in {files.name} is damaged. Copy the whole folder again.")
-        return cls(tuple(stored["words"]), tuple(stored["roles"]))
+        return cls(tuple(stored["words"]), tuple(stored["roles"]), bool(stored.get("uses_place")))
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(dataclasses.asdict(self)))
@@ -68,6 +77,15 @@ class Vocabulary:
 
     def from_decoder(self, tokens: Iterable[int]) -> list[int]:
         return [self.words[token - NUM_RESERVED] for token in tokens if token >= NUM_RESERVED]
+
+    @property
+    def num_cues(self) -> int:
+        return len(self.roles) + self.uses_place * PLACE_FEATURES.shape[1]
+
+    def cues(self, turns: Sequence[Turn], places: Sequence[int]) -> np.ndarray:
+        """[turn, cue]: what a tagger knows of a turn besides its text. Its role, then its place."""
+        where = PLACE_FEATURES[np.minimum(np.array(places, int), LAST_PLACE)]
+        return np.hstack([self.role_features(turns), where])[:, : self.num_cues]
 
     def role_features(self, turns: Sequence[Turn]) -> np.ndarray:
         """[turn, role], one-hot, or all zero for any other speaker."""

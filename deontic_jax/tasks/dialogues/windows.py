@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 class Window(NamedTuple):
     lead_in: tuple[Turn, ...]  # Earlier turns that set the carry but add nothing to the loss.
     turns: tuple[Turn, ...]
+    places: range  # Of both, in their dialogue.
 
     @property
     def labels(self) -> list[str]:
@@ -39,7 +40,7 @@ def training_windows(
     if data.labelled_windows:
         # A prefix of one shuffle, so that a larger budget holds every smaller one.
         chosen = sorted(np.random.default_rng(seed).permutation(chosen)[: data.labelled_windows])
-        labelled = [Window(_hidden(everything[i].lead_in), everything[i].turns) for i in chosen]
+        labelled = [everything[i]._replace(lead_in=_hidden(everything[i].lead_in)) for i in chosen]
     else:
         labelled = [everything[i] for i in chosen]
     if not data.get("use_unlabelled"):
@@ -47,12 +48,16 @@ def training_windows(
     taken = set(chosen)
     rest = [window for i, window in enumerate(everything) if i not in taken]
     rest += _cut(splits.unlabelled, data.window, lead_in)
-    return labelled, [Window(_hidden(window.lead_in), _hidden(window.turns)) for window in rest]
+    return labelled, [Window(_hidden(w.lead_in), _hidden(w.turns), w.places) for w in rest]
 
 
 def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
     """Each window after its lead-in, whose labels are another window's."""
     return [Dialogue("", _hidden(window.lead_in) + window.turns) for window in windows]
+
+
+def places_in(windows: Sequence[Window]) -> list[int]:
+    return [place for window in windows for place in window.places]
 
 
 def label_counts(windows: Sequence[Window]) -> dict[str, int]:
@@ -79,7 +84,8 @@ def _cut(dialogues: Sequence[Dialogue], length: int, lead_in: int) -> Iterator[W
     for dialogue in dialogues:
         turns = dialogue.turns
         for first in range(0, len(turns), length):
-            yield Window(turns[max(first - lead_in, 0) : first], turns[first : first + length])
+            places = range(max(first - lead_in, 0), min(first + length, len(turns)))
+            yield Window(turns[places.start : first], turns[first : places.stop], places)
 
 
 def _hidden(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:

@@ -11,6 +11,7 @@ def default_config() -> ConfigDict:
     config.model.order = 1
     config.model.zero = False
     config.model.extended = True
+    config.model.previous_weight = shared.PREVIOUS_WEIGHT
     config.model.reset_each_window = False  # In prediction too; otherwise the carry runs on.
     config.model.exact_sum = False
     config.objective.own_feedback = 1.0

@@ -12,6 +12,7 @@ from deontic_jax.models.layers import Params
 from deontic_jax.models.normmark import chain
 from deontic_jax.models.normmark.network import Carry, NormMark
 from deontic_jax.tasks.dialogues.encoded_tagging import EncodedTagging
+from deontic_jax.tasks.dialogues.places import LAST_PLACE, PLACE_FEATURES
 from deontic_jax.tasks.dialogues.vae_task import network_config
 
 
@@ -44,7 +45,11 @@ class NormMarkTagging(EncodedTagging):
     ) -> tuple[TaggerCarry, Float[Array, " k"]]:
         """Tags one turn. Evaluation, `deontic tag` and streaming all come down to this."""
         if self.config.model.reset_each_window:
-            carry = self._restart(params, carry, carry.turns == self.config.data.window)
+            restarted = self._restart(params, carry, carry.turns % self.config.data.window == 0)
+            carry = restarted._replace(turns=carry.turns)
+        if self.vocabulary.uses_place:  # Only the carry knows it, if turns are encoded one by one.
+            place = jnp.asarray(PLACE_FEATURES)[jnp.minimum(carry.turns, LAST_PLACE)]
+            encoding = jnp.append(encoding[: -len(place)], place * self.cue_scale)
         after, probs = chain.tag_turn(self.normmark, self.own(params), carry.chain, encoding)
         return TaggerCarry(after, carry.turns + 1), probs
 

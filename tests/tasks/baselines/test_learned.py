@@ -87,8 +87,10 @@ def test_only_the_previous_turn_tells_an_answer_from_a_remark(task, configured, 
 
 
 def test_tfidf_gives_the_probabilities_of_a_scikit_learn_pipeline(configured, tmp_path):
-    config = configured("tfidf", {"model.speakers": False, "objective.class_balance": 1.0})
-    strength = train(config, tmp_path)["calibration"]["C"]
+    config = configured(
+        "tfidf", {"model.speakers": False, "model.place": False, "objective.class_balance": 1.0}
+    )
+    strength = train(config, tmp_path)["findings"]["C"]
     turns = turns_of(list(read_dialogues(config.data.train)))
     vectorizer = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True)
     regression = LogisticRegression(C=strength, class_weight="balanced").fit(
@@ -100,6 +102,16 @@ def test_tfidf_gives_the_probabilities_of_a_scikit_learn_pipeline(configured, tm
         ours, regression.predict_proba(vectorizer.transform(texts)), atol=1e-3
     )
     assert Tagger(tmp_path)([]) == []
+
+
+@pytest.mark.parametrize("task", ["tfidf", "probe"])
+def test_the_place_alone_can_tell_labels_apart(task, configured, jsonl, tmp_path):
+    turns = [{"text": "hello", "label": "early" if i < 4 else "late"} for i in range(9)]
+    path = jsonl("d.jsonl", [{"turns": turns}] * 4)
+    data = dict.fromkeys(("data.train", "data.dev", "data.test"), path)
+    for place, accuracy in ((True, 100), (False, 55.56)):
+        results = train(configured(task, data | {"model.place": place}), tmp_path / str(place))
+        assert results["test"]["accuracy"] == accuracy
 
 
 def test_mandarin_is_read_by_character():

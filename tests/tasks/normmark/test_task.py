@@ -35,6 +35,29 @@ def test_cached_encodings_give_the_loss_of_the_encoder_itself(configured):
     np.testing.assert_allclose(loss(0), loss(-1), rtol=1e-4)
 
 
+def test_rebalancing_is_chosen_on_dev_and_reaches_every_way_of_tagging(
+    configured, tagger_run, jsonl, tmp_path
+):
+    """In train "please help" is a request a third of the time, and in dev always."""
+
+    def dialogues(name, *pairs):
+        return jsonl(name, [{"turns": [{"text": t, "label": label}]} for t, label in pairs])
+
+    plain = [("it is morning", "none")] * 9
+    unsure = [("please help", label) for label in ("request", "none", "none")]
+    dev = dialogues("dev.jsonl", *plain, unsure[0])
+    changes = {"data.train": dialogues("train.jsonl", *(plain + unsure) * 4), "data.dev": dev}
+    changes |= {"data.test": dev, "objective.class_balance": 0.0, "training.steps": 60}
+    results = train(configured("normmark", changes), tmp_path / "run")
+    assert results["calibration"]["rebalance"] > 0 and results["test"]["macro_f1"] == 100
+
+    tagger = Tagger(tmp_path / "run")
+    (tag,) = tagger(["please help"])
+    assert tag.predicted == "request" and sum(tag.probs.values()) == pytest.approx(1)
+    assert tagger.step(tagger.start(), "please help")[1].probs == pytest.approx(tag.probs, abs=1e-5)
+    assert Workdir(tagger_run).results["calibration"]["rebalance"] == 0  # Nothing to gain.
+
+
 def test_awkward_data_trains_with_the_top_layer_tuned(
     configured, jsonl, tiny_nli, tmp_path, caplog
 ):
@@ -49,6 +72,7 @@ def test_awkward_data_trains_with_the_top_layer_tuned(
         "data.test": jsonl("test.jsonl", test),
         "model.trainable_layers": 1,
         "model.reset_each_window": True,
+        "model.place": False,
         "model.order": 2,
         "training.steps": 3,
     }

@@ -1,0 +1,31 @@
+"""Each method's tuning budget in the small forms: three rates, on dev, with 100 labelled windows.
+
+    deontic sweep experiments/sweeps/normmark_rates_small.py --workdir runs/rates_small
+
+The winners are the tasks' defaults. Test is not read.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from _normmark import SmallScale
+
+from deontic_jax import Sweep
+
+RATES = {  # The middle of the three; the encoder's rate moves with it.
+    "lstm": {"optimizer.learning_rate": 3e-3},
+    "bert": {"optimizer.learning_rate": 1e-3, "optimizer.encoder_learning_rate": 1e-4},
+    "setfit": {"optimizer.learning_rate": 1e-3, "optimizer.encoder_learning_rate": 1e-4},
+    "wsvae": {"optimizer.learning_rate": 1e-3, "optimizer.encoder_learning_rate": 5e-5},
+    "normmark": {"optimizer.learning_rate": 1e-3, "optimizer.encoder_learning_rate": 5e-5},
+}
+
+
+def get_sweep():
+    scale, points = SmallScale(), []
+    for task, rates in RATES.items():
+        changes = rates | {"data.use_test": False}
+        points += scale.points(task, task, 100, changes, seeds=(0,), rate_factors=(1 / 3, 1, 3))
+    return Sweep(points, keep="none")

@@ -1,0 +1,32 @@
+"""What was tried to lift NormMark above its baselines: on dev, with 100 labelled windows.
+
+    deontic sweep experiments/sweeps/normmark_remedies_small.py --workdir runs/remedies_small
+
+Each row changes one thing in our default. Test is not read.
+"""
+
+import sys
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parent))
+
+from _normmark import SmallScale
+
+from deontic_jax import Sweep
+
+ROWS = {
+    "Our default": {},
+    "Without rebalancing": {"objective.rebalance": False},
+    "Without the place": {"model.place": False},
+    "The previous turn at full weight": {"model.previous_weight": 1.0},
+    "Order 3": {"model.order": 3},
+    "No shared layer": {"model.shared_size": 0},
+    "The top three layers tuned": {"model.trainable_layers": 3, "training.batch_size": 16},
+}
+
+
+def get_sweep():
+    scale, points = SmallScale(), []
+    for row, changes in ROWS.items():
+        points += scale.points(row, "normmark", 100, changes | {"data.use_test": False}, (0, 1))
+    return Sweep(points, keep="none")
