@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator, Mapping
+from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from deontic_jax.reporting.bootstrap import RESAMPLES, Difference
@@ -110,6 +111,10 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         has_seeds = any(spread.sd is not None for line in ran for spread in line.scores.values())
         ours = "Test scores" + (", as mean ± standard deviation over seeds" if has_seeds else "")
         yield f"{ours if table.columns else 'There is no test set'}. Dev is {metrics}."
+    configs = [line.row.runs[0].point.config for line in ran]
+    sources = {config.get("data.train") or config.get("data.corpus") for config in configs}
+    if len(sources) == 1 and (source := sources.pop()):
+        yield f"The data is {PurePath(source).name}."
     if any(len(line.row.settings) > 1 for line in ran):
         yield "Each row's setting was chosen on dev."
     if table.note:
@@ -128,7 +133,11 @@ def _notes(filled: FilledTable) -> Iterator[str]:
 
 
 def _stray_replies(row: Row) -> Iterator[str]:
-    counts = [run.counts("test") for run in row.chosen.finished] if row.chosen else []
+    counts = (
+        [run.counts("test") or run.counts("dev") for run in row.chosen.finished]
+        if row.chosen
+        else []
+    )
     if strays := sum(each.get("no_label", 0) for each in counts):
         turns = sum(each.get("turns", 0) for each in counts)
         yield f"{row.name}: {strays} of {turns} replies were no label, and count as wrong."

@@ -31,10 +31,9 @@ def transitions_of(run: Run) -> Transitions | None:
 
 
 def leading_transitions(study: Study) -> Iterator[Transitions]:
-    """For each training set, those of the first row that has any."""
-    seen = []
-    for row in study.rows.values():
-        found = transitions_of(row.chosen.finished[0]) if row.chosen else None
-        if found and found.counts not in seen:
+    """For each training set, those of the first row among those that saw the most labels."""
+    runs, seen = [row.chosen.finished[0] for row in study.rows.values() if row.chosen], []
+    for run in sorted(runs, key=lambda run: -run.counts("train").get("labelled_turns", 0)):
+        if (found := transitions_of(run)) and found.counts not in seen:
             seen.append(found.counts)
             yield found

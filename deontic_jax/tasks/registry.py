@@ -38,6 +38,8 @@ class TaskEntry:
     limits: Limits = dataclasses.field(default_factory=dict)
     # Refuses a model that the task cannot use. It reads no weights and starts no JAX backend.
     check_model: Callable[[ConfigDict], object] = lambda config: None
+    # Refuses what `limits` cannot, before any message quotes the config.
+    check_config: Callable[[ConfigDict], object] = lambda config: None
     # For a dry run, where `build` would read weights to prepare the data.
     sketch: Callable[[ConfigDict], Task] | None = None
     tagging: type[Tagging] | None = None  # For a task that tags dialogues.
@@ -63,7 +65,8 @@ def _on_an_encoder(
 ) -> TaskEntry:
     return TaskEntry(
         lambda config: task(config).with_encodings(),
-        *(default, limits),
+        default,
+        limits,
         check_model=lambda config: pretrained_encoder(config, _files(config)),
         sketch=lambda config: task(config).without_weights(),
         tagging=tagging,
@@ -75,7 +78,10 @@ TASKS = {
         NormMarkTask, normmark.default_config, normmark.LIMITS, NormMarkTagging
     ),
     "entailment": TaskEntry(
-        *(entailment.EntailmentTask, entailment.default_config, entailment.LIMITS, _as_classifier),
+        entailment.EntailmentTask,
+        entailment.default_config,
+        entailment.LIMITS,
+        _as_classifier,
         sketch=functools.partial(entailment.EntailmentTask, weights=False),
     ),
     "generator": TaskEntry(
@@ -96,12 +102,17 @@ TASKS = {
     "wsvae": _on_an_encoder(wsvae.WsVaeTask, wsvae.default_config, tagging=wsvae.WsVaeTagging),
     "setfit": _on_an_encoder(setfit.SetFitTask, setfit.default_config, setfit.LIMITS),
     "prompted": TaskEntry(
-        *(prompted.PromptedTask, prompted.default_config, DIALOGUE_LIMITS),
+        prompted.PromptedTask,
+        prompted.default_config,
+        DIALOGUE_LIMITS,
         check_model=lambda config: prompted.language_model(config, _files(config)),
         tagging=prompted.PromptedTagging,
     ),
     "remote": TaskEntry(
-        *(remote.RemoteTask, remote.default_config, remote.LIMITS, remote.check_config),
+        remote.RemoteTask,
+        remote.default_config,
+        remote.LIMITS,
+        check_config=remote.check_config,
         tagging=remote.RemoteTagging,
     ),
 }

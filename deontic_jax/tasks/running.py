@@ -75,6 +75,7 @@ def checked_for_training(config: ConfigDict) -> ConfigDict:
             f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
             "a hub id or a Hugging Face folder, such as `deontic export` writes."
         )
+    TASKS[config.task].check_config(config)
     return config
 
 

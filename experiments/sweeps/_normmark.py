@@ -6,9 +6,12 @@ the small forms. DEONTIC_ENDPOINT and DEONTIC_REMOTE_MODEL add a row for a model
 
 import os
 import runpy
+import sys
 from pathlib import Path
 
-from deontic_jax import Point, default_config
+from flax.traverse_util import flatten_dict
+
+from deontic_jax import InputError, Point, default_config
 from deontic_jax.tasks.config import overridden
 
 SEEDS = (0, 1, 2)
@@ -32,6 +35,15 @@ BASELINES = {
     "WS-VAE-BERT": ("wsvae", {}),
     "SetFit": ("setfit", {}),
 }
+AS_PUBLISHED = {  # Takes from a baseline what the paper's recipe lacks too.
+    "model.speakers": False,
+    "model.place": False,
+    "model.pooling": "mean",
+    "model.standardize": False,
+    "objective.class_balance": 0.0,
+    "objective.rebalance": False,
+    "training.metric": "accuracy",
+}
 SOLVED = {"tfidf", "probe"}  # They take no steps, and choose their penalty on dev by themselves.
 PAPER = "paper"  # In place of a task: NormMark by the paper's recipe.
 
@@ -47,6 +59,8 @@ class Scale:
     note: str
 
     def __init__(self):
+        if any(flag.startswith("--config.data.corpus") for flag in sys.argv):
+            raise InputError("Name the corpus in DEONTIC_CORPUS, which also picks the encoders.")
         self.corpus = os.environ.get("DEONTIC_CORPUS") or self.default_corpus
         self.is_mandarin = self.corpus in MANDARIN
 
@@ -56,7 +70,10 @@ class Scale:
         if task != "tfidf":
             given["model.pretrained"] = self.encoders[self.is_mandarin]
         config = overridden(config, given | self._settings(task, budget))
-        config = overridden(config, dict(changes))
+        known = flatten_dict(config.to_dict(), sep=".")  # The LSTM has no pooling, for one.
+        config = overridden(
+            config, {k: v for k, v in dict(changes).items() if k in known or k not in AS_PUBLISHED}
+        )
         for key in {"learning_rate", "encoder_learning_rate"} & set(config.optimizer):
             config.optimizer[key] = float(f"{config.optimizer[key] * rate_factor:.3g}")
         return config
@@ -89,7 +106,11 @@ class PaperScale(Scale):
     default_corpus = "ldc_ccu"
     encoders = {True: "google-bert/bert-base-chinese", False: "google-bert/bert-base-uncased"}
     rate_factors = (1, 1 / 3, 3)
-    note = "The encoder is fine-tuned in every row that has one, except for the probes."
+    note = (
+        "The encoder is fine-tuned in every row that has one, except for the probes. Compare the "
+        "paper's recipe with the baselines as published, and our default with the others, which "
+        "share its class weights, rebalancing, pooling, speakers and places."
+    )
 
     def _settings(self, task, budget):
         tuned = {"model.trainable_layers": -1, "model.freeze_embeddings": False}
@@ -107,7 +128,7 @@ class PaperScale(Scale):
 
 
 class SmallScale(Scale):
-    """Each method has the rates that won `normmark_rates_small.py`, and four looks at dev."""
+    """Baselines have the rates that won `normmark_rates_small.py`. NormMark keeps its default."""
 
     default_corpus = "persuasion_for_good"
     encoders = {
@@ -117,16 +138,24 @@ class SmallScale(Scale):
     rate_factors = (1,)
     note = (
         "BERT and SetFit fine-tune the encoder's top three layers, and the LSTM has no encoder. "
-        "All other rows read cached encodings, also the one by the paper's recipe."
+        "All other rows read cached encodings, also the one by the paper's recipe, which alone "
+        "has no class weights, rebalancing, speakers or places."
     )
 
     _STEPS = {  # Under a budget, and with all labels.
         "lstm": (120, 400),
-        "bert": (80, 320),
+        "bert": (80, 500),
         "setfit": (60, 160),
         "wsvae": (100, 400),
         "normmark": (100, 400),
         PAPER: (400, 400),  # Few of its batches hold a label.
+    }
+
+    _RATES = {
+        "lstm": {"learning_rate": 9e-3},
+        "bert": {"learning_rate": 3e-3, "encoder_learning_rate": 3e-4},
+        "setfit": {"encoder_learning_rate": 3e-4},
+        "wsvae": {"learning_rate": 3.33e-4, "encoder_learning_rate": 1.67e-5},
     }
 
     def _settings(self, task, budget):
@@ -134,6 +163,7 @@ class SmallScale(Scale):
             return {}
         steps = self._STEPS[task][budget == 0]
         settings = {"training.steps": steps, "training.eval_every": steps // 4}
+        settings |= {f"optimizer.{key}": rate for key, rate in self._RATES.get(task, {}).items()}
         if task in ("bert", "setfit"):
             settings["model.trainable_layers"] = 3
         if task == "setfit" and not budget:  # Each look encodes all of train and solves it again.

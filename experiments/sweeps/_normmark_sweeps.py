@@ -1,12 +1,13 @@
 """The sweeps of Moghimifar et al. 2023 at either scale, with the figures that the paper prints."""
 
-from _normmark import BASELINES, BUDGETS, PAPER, SEEDS, VARIANTS
+from _normmark import AS_PUBLISHED, BASELINES, BUDGETS, PAPER, SEEDS, VARIANTS
 
 from deontic_jax import Sweep, Table
 
 _SOURCE = "Moghimifar et al. 2023, on LDC2022E20"
 _SCORES = {"macro_precision": "P", "macro_recall": "R", "macro_f1": "F1"}
 _F1 = {"macro_f1": "F1"}
+_WHOLE_DEV = "The budget is train's: every trained row also chooses by all of dev's labels."
 
 _RECIPE, _DEFAULT = "NormMark, paper's recipe", "NormMark, our default"
 _PRINTED = {  # Tables 3 and 1: P, R and F1 with 50, 100 and all labelled windows.
@@ -32,7 +33,12 @@ def tables_1_to_3(scale, variants_of):
     variants = {variant: own.get(variant, f"NormMark {variant}") for variant in VARIANTS}
     methods = {_DEFAULT: ("normmark", {}), _RECIPE: (PAPER, {})}
     methods |= {variants[v]: (variants_of, VARIANTS[v]) for v in VARIANTS if v not in own}
-    methods |= BASELINES
+    baselines, printed_as = dict(BASELINES), {name: name for name in _PRINTED}
+    if variants_of == PAPER:
+        for name in filter(BASELINES.get, _PRINTED):
+            printed_as[name] = f"{name} as published"
+            baselines[printed_as[name]] = BASELINES[name][0], AS_PUBLISHED
+    methods |= baselines
     prompted = list(scale.prompted_points())
     absent = {"flan-t5-base": "it reads English only."} if scale.is_mandarin else {}
 
@@ -42,10 +48,10 @@ def tables_1_to_3(scale, variants_of):
         for method, (task, changes) in methods.items():
             points += scale.points(row[method], task, budget, changes)
 
-        printed = {row[method]: figures[column] for method, figures in _PRINTED.items()}
-        shown = [row[method] for method in (_DEFAULT, _RECIPE, variants["zero"], *BASELINES)]
+        printed = {row[printed_as[m]]: figures[column] for m, figures in _PRINTED.items()}
+        shown = [row[method] for method in (_DEFAULT, _RECIPE, variants["zero"], *baselines)]
         main = Table(
-            f"Table {3 if budget else 1}: {scale.corpus}, {name} labelled windows",
+            f"Table {3 if budget else 1}: {name} labelled windows",
             _SCORES,
             {
                 k: dict(zip(_SCORES, v, strict=True))
@@ -53,16 +59,22 @@ def tables_1_to_3(scale, variants_of):
             },
             _SOURCE,
             rows=[*shown, *absent, *(point.row for point in prompted), *_PRINTED_PROMPTED],
-            note=scale.note,
+            note=f"{scale.note} {_WHOLE_DEV}" if budget else scale.note,
             not_applicable=absent,
         )
+        notes = [
+            variants_of != PAPER
+            and "These are variants of our default, which is the extended one.",
+            budget == 50
+            and "The paper's 30.72 is from its Table 3; its Table 2 has the precision.",
+        ]
         by_variant = Table(
-            f"Table 2: {scale.corpus}, the variants with {name} labelled windows",
+            f"Table 2: the variants with {name} labelled windows",
             _F1,
             {row[variants[v]]: {"macro_f1": f1[column]} for v, f1 in _PRINTED_VARIANTS.items()},
             _SOURCE,
             rows=[row[method] for method in variants.values()],
-            note="" if variants_of == PAPER else "Our default is the extended variant.",
+            note=" ".join(filter(None, notes)),
         )
         tables += [main, by_variant]
     return Sweep([*points, *prompted], tables)
@@ -81,7 +93,7 @@ def figure_3(scale, task, changes=(), seeds=SEEDS, turns_per_batch=None):
             if turns_per_batch:  # Under a fixed number of steps, all then see as many turns.
                 own["training.batch_size"] = round(turns_per_batch / own["data.window"])
             points += scale.points(row, task, 0, own, seeds, rate_factors=(1,))
-        title = f"Figure 3: {scale.corpus}, by {name.lower()}"
+        title = f"Figure 3: by {name.lower()}"
         tables.append(Table(title, _F1, rows=list(rows), plot_against=key))
     return Sweep(points, tables)
 
@@ -94,6 +106,6 @@ def unlabelled(scale, tasks):
             rows = {f"{method} ({name}), labels alone": False, f"{method} ({name})": True}
             for row, is_used in rows.items():
                 points += scale.points(row, task, BUDGETS[name], {"data.use_unlabelled": is_used})
-            title = f"Unlabelled turns: {scale.corpus}, {method}, {name} labelled windows"
+            title = f"Unlabelled turns: {method}, {name} labelled windows"
             tables.append(Table(title, _SCORES, rows=list(rows)))
     return Sweep(points, tables)

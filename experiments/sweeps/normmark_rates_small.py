@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/normmark_rates_small.py --workdir runs/rates_small
 
-The winners are the tasks' defaults. Test is not read.
+`SmallScale` holds the winners. Test is not read.
 """
 
 import sys
@@ -27,5 +27,7 @@ def get_sweep():
     scale, points = SmallScale(), []
     for task, rates in RATES.items():
         changes = rates | {"data.use_test": False}
+        if task == "normmark":  # As at the start of `normmark_remedies_small.py`.
+            changes["model.previous_weight"] = 0.5
         points += scale.points(task, task, 100, changes, seeds=(0,), rate_factors=(1 / 3, 1, 3))
     return Sweep(points, keep="none")

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from deontic_jax import InputError
 from deontic_jax.sweeps.reading import read_sweep
 
 SWEEPS = Path(__file__).parents[2] / "experiments" / "sweeps"
@@ -40,8 +41,12 @@ def test_the_paper_scale_follows_appendix_a(monkeypatch):
     monkeypatch.setenv("DEONTIC_REMOTE_MODEL", "glm")
     sweep = plan("tables")
     expected = {
-        "LSTM (all)": {"training.epochs": 100, "optimizer.learning_rate": 1e-3},
-        "BERT (50)": {"training.epochs": 100, "optimizer.encoder_learning_rate": 5e-5},
+        "LSTM as published (all)": {"training.epochs": 100, "optimizer.learning_rate": 1e-3},
+        "BERT as published (50)": {
+            "model.place": False,
+            "training.epochs": 100,
+            "optimizer.encoder_learning_rate": 5e-5,
+        },
         "SetFit (100)": {"model.pretrained": "uer/sbert-base-chinese-nli"},
         "NormMark zero (all)": {
             "training.epochs": 50,
@@ -55,6 +60,8 @@ def test_the_paper_scale_follows_appendix_a(monkeypatch):
     }
     for row, values in expected.items():
         assert {key: config_of(sweep, row)[key] for key in values} == values
+
+    assert "BERT as published (50)" in sweep.tables[0].paper
 
     def lead(table):
         f1 = {row: figures["macro_f1"] for row, figures in table.paper.items()}
@@ -82,3 +89,19 @@ def test_the_runs_with_unlabelled_turns_are_those_of_the_tables(size):
 @pytest.mark.parametrize("name", ["rates_small", "remedies_small"])
 def test_choices_are_made_without_test(name):
     assert not any(point.config["data.use_test"] for point in plan(name).points)
+
+
+def test_the_small_tables_use_rates_that_were_tried():
+    def rates(point):
+        keys = ("task", "optimizer.encoder_learning_rate", "optimizer.learning_rate")
+        return tuple(map(point.config.get, keys[:2] if point.config["task"] == "setfit" else keys))
+
+    tried = set(map(rates, plan("rates_small").points))
+    tuned = [p for p in plan("tables_small").points if p.config["task"] in {t[0] for t in tried}]
+    assert {rates(point) for point in tuned if "recipe" not in point.row} <= tried
+
+
+def test_the_corpus_cannot_be_changed_behind_the_encoders_back(monkeypatch):
+    monkeypatch.setattr("sys.argv", ["deontic", "sweep", "--config.data.corpus=socialdial"])
+    with pytest.raises(InputError, match="DEONTIC_CORPUS"):
+        plan("tables_small")

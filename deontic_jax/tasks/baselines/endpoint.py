@@ -1,14 +1,17 @@
 """A language model behind an OpenAI-compatible address, with its replies kept on disk."""
 
-import concurrent.futures
 import contextlib
 import functools
 import hashlib
+import ipaddress
 import json
 import logging
 import os
+import re
+import threading
 import urllib.parse
 from collections.abc import Sequence
+from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,7 @@ from deontic_jax.errors import InputError
 log = logging.getLogger(__name__)
 
 KEY_VARIABLE = "OPENAI_API_KEY"
-_LONGEST_CAUSE = 300
+_LONGEST_CAUSE, _SHORTEST_KEY = 300, 12
 
 
 def check_address(url: str, name: str) -> None:
@@ -29,6 +32,9 @@ def check_address(url: str, name: str) -> None:
     try:
         parts = urllib.parse.urlsplit(url)
         is_address = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        if re.fullmatch(r"[\d.]+", parts.hostname or ""):
+            ipaddress.ip_address(parts.hostname or "")
+        (parts.hostname or "").encode("idna")
     except ValueError:
         is_address = False
     if not is_address or not url.isprintable():
@@ -57,9 +63,18 @@ class Endpoint:
 
     def __call__(self, prompts: Sequence[str]) -> list[str]:
         """After an error, the replies that did arrive are kept, and not asked for again."""
-        distinct = list(dict.fromkeys(prompts))
-        with concurrent.futures.ThreadPoolExecutor(self._options.concurrency) as pool:
-            replies = dict(zip(distinct, pool.map(self._reply, distinct), strict=True))
+        distinct, failed = list(dict.fromkeys(prompts)), threading.Event()
+
+        def reply(prompt: str) -> str:
+            try:
+                return "" if failed.is_set() else self._reply(prompt)
+            except InputError:
+                failed.set()
+                raise
+
+        # Unlike an executor, it does not wait for its threads, so Ctrl-C ends a run that hangs.
+        with ThreadPool(self._options.concurrency) as pool:
+            replies = dict(zip(distinct, list(pool.imap(reply, distinct)), strict=True))
         return [replies[prompt] for prompt in prompts]
 
     def _reply(self, prompt: str) -> str:
@@ -69,7 +84,9 @@ class Endpoint:
         with contextlib.suppress(OSError, ValueError):  # Absent or damaged.
             if isinstance(kept := json.loads(path.read_bytes()), str):
                 return kept
-        reply = _without_key(self._ask(prompt, request))
+        reply = self._ask(prompt, request)
+        if len(_key()) >= _SHORTEST_KEY:  # A stand-in such as "none" may also be a label.
+            reply = _without_key(reply)
         try:
             self._folder.mkdir(parents=True, exist_ok=True)
             with drafted(path) as draft:
@@ -93,7 +110,9 @@ class Endpoint:
         except openai.APIConnectionError:
             cause = "cannot connect. Check the address, and that the server is running"
         except openai.APIStatusError as error:
-            said = " ".join(_without_key(error.response.text).split())[:_LONGEST_CAUSE]
+            # The decoded body, in which no escape hides the key. A refusal of it may quote a part.
+            said = "refused" if error.status_code in (401, 403) else str(error.body)
+            said = " ".join(_without_key(said).split())[:_LONGEST_CAUSE]
             advice = {401: KEY_VARIABLE, 403: KEY_VARIABLE, 429: "model.concurrency and your quota"}
             cause = f"status {error.status_code} ({said}). Check " + advice.get(
                 error.status_code, "the address, model.name and model.api"
@@ -124,8 +143,7 @@ def _key() -> str:
 
 
 def _without_key(text: str) -> str:
-    """A short stand-in such as "none" is no secret, and may be a label."""
-    return text.replace(_key(), "[the key]") if len(_key()) >= 12 else text
+    return text.replace(_key(), "[the key]") if _key() else text
 
 
 def _digest(text: str) -> str:

@@ -45,18 +45,18 @@ class ProbeTask(EncodedTask[ClassifierTagging]):
         else:
             pooled = self.tagging.pooled(predict, [self._table.encoder_tokens[i] for i in rows])
         features = self._features(train, places_in(self._labelled), pooled)
-        features = features[[turn.label is not None for turn in turns]]
-        targets = np.array([self.labels.index(turn.label) for turn in turns if turn.label])
         held_out = self._features(dev, places_of(dev), self._pooled(predict, tokens))
 
         def on_dev(layer: Params) -> Evaluation:
             probs = softmax(held_out @ layer["kernel"] + layer["bias"], axis=-1)
             return self._on_dev(Tagged(probs, unread))
 
-        square_length = max(float(np.square(features).sum(1).mean()), 1e-6)
+        square_length = max(
+            float(np.square(features[[bool(t.label) for t in turns]]).sum(1).mean()), 1e-6
+        )
         strengths = [strength / square_length for strength in _STRENGTHS]
         best = best_regression(
-            features, targets, self.class_weights, strengths, on_dev, self._config.training.metric
+            features, turns, self._weight_of, strengths, on_dev, self._config.training.metric
         )
         return dataclasses.replace(best, fitted={"head": {"output": best.fitted}})
 

@@ -21,15 +21,16 @@ from deontic_jax.pretrained.loader import build_model, load_pretrained, paramete
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.baselines.prompts import Prompts, prompted_config, spoken
 from deontic_jax.tasks.config import as_configured
+from deontic_jax.tasks.dialogues.rebalancing import by_habit
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging, turns_of
 from deontic_jax.tasks.dialogues.task import DialogueTask
 from deontic_jax.tasks.generator.writer import lost_characters
 from deontic_jax.training.stored import StoredModel
-from deontic_jax.training.task import Predict
+from deontic_jax.training.task import Calibration, Predict
 
 log = logging.getLogger(__name__)
 
-_PROMPT = '"{turn}"\nWhich of these is this line of a dialogue an example of? Options: {labels}.'
+_PROMPT = 'Someone says: "{turn}" What is the purpose of this sentence? OPTIONS: {labels}'
 _ROWS, _NARROWEST = 16, 16
 _UNCUT = 2**30
 
@@ -37,6 +38,7 @@ _UNCUT = 2**30
 def default_config() -> ConfigDict:
     config = prompted_config("prompted", _PROMPT)
     config.model.pretrained = "google/flan-t5-base"
+    config.objective = ConfigDict({"rebalance": True})
     return config
 
 
@@ -130,13 +132,17 @@ class PromptedTask(DialogueTask):
     def initial_params(self) -> Params:
         return load_pretrained(self._config.model.pretrained)[1]
 
+    def _rebalancings(self, on_dev: Tagged) -> list[Calibration]:
+        return by_habit(on_dev.probs)
+
 
 def _groups(ids: dict[str, list[int]]) -> Iterator[tuple[list[str], int]]:
     """Prompts of like length, and the width of their batch: 16, 24, 32, 48, 64, 96 and so on."""
 
     def width(prompt: str) -> int:
         power = _NARROWEST << ((len(ids[prompt]) - 1) // _NARROWEST).bit_length()
-        return power * 3 // 4 if _NARROWEST < power * 3 // 4 >= len(ids[prompt]) else power
+        between = max(power * 3 // 4, _NARROWEST)
+        return between if len(ids[prompt]) <= between else power
 
     for size, members in itertools.groupby(sorted(ids, key=width), key=width):
         while group := list(itertools.islice(members, _ROWS)):

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.errors import InputError
 from deontic_jax.tasks.dialogues.config import dialogue_config
 from deontic_jax.tasks.dialogues.tagging import with_previous
 
 log = logging.getLogger(__name__)
 
-_FIELDS = {"turn", "previous", "labels"}
+_FIELDS = {"turn", "speaker", "previous", "labels"}
 _CHARACTERS_PER_TOKEN = 4
 
 
 def prompted_config(task: str, prompt: str) -> ConfigDict:
     config = dialogue_config(task)
-    config.model.prompt = prompt  # With {turn} and, if wanted, {previous} and {labels}.
+    config.model.prompt = prompt  # With {turn} and, if wanted, {speaker}, {previous} and {labels}.
     return config
 
 
@@ -30,7 +30,7 @@ def spoken(label: str) -> str:
 
 
 def check_prompt(template: str) -> None:
-    advice = "Use {turn} and, if you wish, {previous} and {labels}. Double any other brace."
+    advice = "Use {turn}, and any of {speaker}, {previous} and {labels}. Double any other brace."
     try:
         parts = [part for part in string.Formatter().parse(template) if part[1] is not None]
     except ValueError as error:
@@ -70,7 +70,12 @@ class Prompts:
                 self.longest,
             )
         prompts = [
-            self.template.format(turn=self._line(turn), previous=self._line(before), labels=labels)
+            self.template.format(
+                turn=self._line(turn.text),
+                speaker=self._line(turn.speaker or "someone"),
+                previous=self._line(before.text) if before else "(the dialogue begins)",
+                labels=labels,
+            )
             for before, turn in pairs
         ]
         return prompts, {"cut": cut}
@@ -85,11 +90,8 @@ class Prompts:
         first_sentence = re.split(r"[.。!！\n]", said, maxsplit=1)[0]
         return known.get(_words(said), known.get(_words(first_sentence), -1))
 
-    def _line(self, turn: Turn | None) -> str:
-        if turn is None:
-            return "(the dialogue begins)"
-        text = " ".join(turn.text[: self.longest].split())
-        return f"{turn.speaker[: self.longest]}: {text}" if turn.speaker else text
+    def _line(self, text: str) -> str:
+        return " ".join(text[: self.longest].split())
 
 
 def _words(text: str) -> str:

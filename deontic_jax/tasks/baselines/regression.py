@@ -2,11 +2,12 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from deontic_jax.data.dialogues import Turn
 from deontic_jax.models.layers import Params
 from deontic_jax.training.task import Evaluation
 
@@ -15,17 +16,21 @@ _ITERATIONS = 300
 
 def best_regression(
     features: Any,
-    targets: np.ndarray,
-    class_weights: np.ndarray,
+    turns: Sequence[Turn],
+    class_weights: Mapping[str, float],
     strengths: Sequence[float],
     on_dev: Callable[[Params], Evaluation],
     metric: str,
 ) -> Evaluation:
     """The dev scores of the best fit, with its kernel and bias as `fitted`.
 
-    `features` is a dense or sparse [row, feature]. `strengths` are scikit-learn's C, ascending.
+    `features` is a dense or sparse [turn, feature], of which unlabelled turns are left out.
+    `strengths` are scikit-learn's C, ascending.
     """
-    fits = _fits(features, targets, class_weights, strengths)
+    ids = {label: i for i, label in enumerate(class_weights)}
+    targets = np.array([ids[turn.label] for turn in turns if turn.label])
+    labelled = features[np.array([bool(turn.label) for turn in turns])]
+    fits = _fits(labelled, targets, np.array(list(class_weights.values())), strengths)
     tried = ((on_dev(layer), layer, strength) for strength, layer in fits)
     best, layer, strength = max(tried, key=lambda each: each[0].scores[metric])
     return dataclasses.replace(best, fitted=layer, findings={"C": strength})

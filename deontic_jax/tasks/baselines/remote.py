@@ -31,7 +31,7 @@ log = logging.getLogger(__name__)
 ADDRESS_VARIABLE = "DEONTIC_ENDPOINT"
 
 _PROMPT = (
-    "Previous turn of a dialogue: {previous}\nThis turn: {turn}\n\n"
+    "Previous turn of a dialogue: {previous}\nThis turn, by {speaker}: {turn}\n\n"
     "Which label fits this turn? Reply with one of these and nothing else: {labels}."
 )
 _TURNS_AT_A_TIME = 64  # A run can stop after each such round.
@@ -74,6 +74,12 @@ class RemoteTagging(Tagging):
         """Someone else's workdir must not decide where this user's dialogues and key are sent."""
         if url := os.environ.get(ADDRESS_VARIABLE):
             check_address(url, ADDRESS_VARIABLE)
+            if url != stored.config.model.endpoint:
+                log.warning(
+                    "%s names %s, which is asked in place of the run's server.",
+                    ADDRESS_VARIABLE,
+                    url,
+                )
         elif not replies_folder(url := stored.config.model.endpoint).is_dir():
             raise InputError(
                 f"{stored.name} would send your dialogues and your key to {url!r}, which you have "
@@ -116,7 +122,6 @@ class RemoteTask(DialogueTask):
     """Train gives the labels' names, and is not sent."""
 
     def __init__(self, config: ConfigDict):
-        check_config(config)
         super().__init__(config)
         self.tagging = RemoteTagging(config, self.labels, config.model.endpoint)
 

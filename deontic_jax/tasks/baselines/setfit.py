@@ -71,9 +71,8 @@ class SetFitTask(probe.ProbeTask):
     def __init__(self, config: ConfigDict):
         super().__init__(config)
         turns = [turn for window in self._labelled for turn in window.turns if turn.label]
-        weights = dict(zip(self.labels, self.class_weights.tolist(), strict=True))
         count = config.data.triples_per_turn * len(turns)
-        self.examples = draw_triples(turns, weights, count, config.seed)
+        self.examples = draw_triples(turns, self._weight_of, count, config.seed)
 
     def size(self, example: Triple) -> int:
         return sum(len(tokens.ids) for tokens in self._tokens([example]))

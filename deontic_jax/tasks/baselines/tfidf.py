@@ -111,11 +111,12 @@ class TfidfTask(DialogueTask):
     def validate(self, predict: Predict) -> Evaluation:
         turns, dev = turns_of(as_dialogues(self._labelled)), self._splits.dev
         features = self.tagging.features(turns, places_in(self._labelled))
-        features = features[np.array([turn.label is not None for turn in turns])]
-        targets = np.array([self.labels.index(turn.label) for turn in turns if turn.label])
         held_out = self.tagging.features(turns_of(dev), places_of(dev))
         return best_regression(
-            *(features, targets, self.class_weights, _STRENGTHS),
+            features,
+            turns,
+            self._weight_of,
+            _STRENGTHS,
             lambda layer: self._on_dev(self.tagging.tagged(layer, held_out)),
             self._config.training.metric,
         )

@@ -8,7 +8,7 @@ from deontic_jax.models.pooling import POOLINGS
 from deontic_jax.tasks.config import Limits, base_config
 from deontic_jax.tasks.dialogues.scores import METRICS
 
-PREVIOUS_WEIGHT = 0.5  # Scales the previous turn's encoding down, as few labels overfit it.
+PREVIOUS_WEIGHT = 0.7  # Scales the previous turn's encoding down, as few labels overfit it.
 
 
 def dialogue_config(task: str) -> ConfigDict:

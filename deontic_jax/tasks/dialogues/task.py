@@ -10,7 +10,7 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.models.layers import Params
-from deontic_jax.tasks.dialogues.rebalancing import candidates, rebalanced
+from deontic_jax.tasks.dialogues.rebalancing import by_frequency, rebalanced
 from deontic_jax.tasks.dialogues.scores import score_turns, scores_of, warn_of_unseen
 from deontic_jax.tasks.dialogues.splits import read_splits
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging
@@ -39,9 +39,10 @@ class DialogueTask:
         counts = label_counts(self._labelled)
         self.labels = list(counts)
         warn_of_unseen(splits.dev + splits.test, self.labels, "Dev or test")
-        sizes, objective = list(counts.values()), config.get("objective", {})
-        self.class_weights = class_weights(sizes, objective.get("class_balance", 0))
-        self._calibrations = list(candidates(sizes)) if objective.get("rebalance") else [{}]
+        self._class_sizes, objective = list(counts.values()), config.get("objective", {})
+        self._is_rebalanced = objective.get("rebalance", False)
+        self.class_weights = class_weights(self._class_sizes, objective.get("class_balance", 0))
+        self._weight_of = dict(zip(self.labels, self.class_weights.tolist(), strict=True))
         self.examples: Sequence[Any] = self._labelled
         self.counts = {
             "labelled_windows": len(self._labelled),
@@ -97,7 +98,11 @@ class DialogueTask:
         def score(calibration: Calibration) -> float:
             return scores_of(dev, rebalanced(tagged.probs, calibration), self.labels)[metric]
 
-        return score_turns(dev, tagged, self.labels, max(self._calibrations, key=score))
+        tried = self._rebalancings(tagged) if self._is_rebalanced else [{}]
+        return score_turns(dev, tagged, self.labels, max(tried, key=score))
+
+    def _rebalancings(self, on_dev: Tagged) -> list[Calibration]:
+        return by_frequency(self._class_sizes)
 
     def _tagged(self, predict: Predict, split: str) -> Tagged:
         return self.tagging(predict, getattr(self._splits, split), split)

@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 
 from deontic_jax import InputError, Tagger, load, train
 from deontic_jax.data.dialogues import Turn, read_dialogues
-from deontic_jax.tasks.baselines.setfit import draw_triples
+from deontic_jax.tasks.baselines.setfit import SetFitTask, draw_triples
 from deontic_jax.tasks.baselines.tfidf import terms_of
 from deontic_jax.tasks.dialogues.tagging import turns_of
 from deontic_jax.tasks.registry import TASKS
@@ -74,7 +74,7 @@ def test_only_the_previous_turn_tells_an_answer_from_a_remark(task, configured, 
         dialogues.append({"turns": turns})
     dialogues.append({"turns": [{"text": "please help", "label": "none"}]})
     data = dict.fromkeys(("data.train", "data.dev", "data.test"), jsonl("d.jsonl", dialogues * 2))
-    changes = BRIEF | data | {"data.window": 1, "model.trainable_layers": 0}
+    changes = BRIEF | data | {"data.window": 1, "model.trainable_layers": 0, "model.place": False}
 
     def accuracy(previous):
         config = configured(task, changes | {"model.previous_turn": previous})
@@ -83,7 +83,7 @@ def test_only_the_previous_turn_tells_an_answer_from_a_remark(task, configured, 
         return results["test"]["accuracy"]
 
     assert accuracy(True) == 100
-    assert task == "bert" or accuracy(False) < 80
+    assert accuracy(False) < 80
 
 
 def test_tfidf_gives_the_probabilities_of_a_scikit_learn_pipeline(configured, tmp_path):
@@ -136,6 +136,16 @@ def test_setfit_tunes_its_encoder_and_exports_it(run_of, deontic, tiny_nli, tmp_
     tuned, pretrained = (load(name, head=False)[1] for name in (tmp_path / "out", tiny_nli))
     assert not all(jax.tree.leaves(jax.tree.map(np.array_equal, tuned, pretrained)))
     assert Tagger(tmp_path / "out")(["please help"]) == Tagger(run)(["please help"])
+
+
+def test_setfit_resumes_to_the_same_regression(run_of, configured, tmp_path, monkeypatch):
+    config = configured("setfit", BRIEF | {"optimizer.encoder_learning_rate": 3e-3})
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(SetFitTask, "validate", lambda *_: 1 / 0)
+        train(config, tmp_path)
+    train(config, tmp_path)
+    ours, left_alone = (run / "predictions.jsonl" for run in (tmp_path, run_of("setfit")))
+    assert ours.read_text() == left_alone.read_text()
 
 
 def test_the_window_predictor_learns_from_labelled_windows_alone(run_of, configured):

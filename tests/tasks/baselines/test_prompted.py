@@ -28,7 +28,11 @@ def config(configured, jsonl, tmp_path):
     def make(text="hello there", labels=LABELS):
         path = jsonl("d.jsonl", [{"turns": [{"text": text, "label": label} for label in labels]}])
         data = dict.fromkeys(("data.train", "data.dev", "data.test"), path)
-        changes = {"model.pretrained": str(folder), "model.prompt": "{turn} ?"}
+        changes = {
+            "model.pretrained": str(folder),
+            "model.prompt": "{turn} ?",
+            "objective.rebalance": False,
+        }
         return configured("prompted", data | changes)
 
     return make
@@ -60,13 +64,13 @@ def test_mandarin_turns_and_labels_are_refused(config, tmp_path):
 
 
 def test_a_long_turn_is_cut_and_the_question_is_not():
-    prompts = Prompts("{previous}|{turn}|{labels}", LABELS, longest=5)
+    prompts = Prompts("{previous}|{speaker}: {turn}|{labels}", LABELS, longest=5)
     turns = Turn("{labels} x", speaker="A"), Turn("b\nc", label="secret")
     assert prompts([Dialogue("", turns), Dialogue("", turns[1:])], "") == (
         [
             "(the dialogue begins)|A: {labe|greeting, none, taking leave",
-            "A: {labe|b c|greeting, none, taking leave",
-            "(the dialogue begins)|b c|greeting, none, taking leave",
+            "{labe|someone: b c|greeting, none, taking leave",
+            "(the dialogue begins)|someone: b c|greeting, none, taking leave",
         ],
         {"cut": 1},
     )

@@ -1,14 +1,18 @@
 import http.server
 import json
+import signal
 import threading
+import time
 
 import pytest
 from sklearn.metrics import f1_score
 
-from deontic_jax import InputError, Tagger, train
+from deontic_jax import InputError, Tagger, default_config, train
+from deontic_jax.tasks.baselines.endpoint import Endpoint
+from deontic_jax.tasks.config import overridden
 from tests.conftest import PHRASES
 
-KEY = "sk-not-a-real-key-0123456789"
+KEY = "sk-not/a-real-key-0123456789"
 ANSWERS = {text: label.title() + "." for label, texts in PHRASES.items() for text in texts}
 ANSWERS["please help"] = f"I cannot say, {KEY}"
 
@@ -22,6 +26,7 @@ class StandIn(http.server.BaseHTTPRequestHandler):
         fault = self.server.faults.pop(0) if self.server.faults else None
         if fault == "silence":
             self.server.ended.wait(10)
+            self.server.gave_up = True
             return
         prompt = body.get("prompt") or body["messages"][0]["content"]
         said = ANSWERS.get(prompt.partition(": ")[2] or prompt)
@@ -31,7 +36,8 @@ class StandIn(http.server.BaseHTTPRequestHandler):
         self.send_header("Retry-After-Ms", "1")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        self.wfile.write(json.dumps({"error": f"Bad {KEY}"} if fault else answer).encode())
+        body = json.dumps({"error": f"Bad {KEY}"} if fault else answer)
+        self.wfile.write(body.replace("/", "\\/").encode())
 
     def log_message(self, *_):
         pass
@@ -45,6 +51,7 @@ def server(monkeypatch, tmp_path):
     monkeypatch.delenv("DEONTIC_ENDPOINT", raising=False)
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.requests, server.faults, server.ended = [], [], threading.Event()
+        server.gave_up = False
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         yield server
@@ -91,7 +98,7 @@ def test_no_question_is_asked_twice_even_after_a_failure(
     run, server, configured, deontic, tmp_path
 ):
     server.faults += [None, None, 401]
-    with pytest.raises(InputError, match=r"status 401 .*Bad \[the key\].*OPENAI_API_KEY"):
+    with pytest.raises(InputError, match=r"status 401 \(refused\).*OPENAI_API_KEY"):
         run()
     run(timeout=5.0)
     asked = [json.dumps(body) for *_, body in server.requests]
@@ -99,6 +106,23 @@ def test_no_question_is_asked_twice_even_after_a_failure(
 
     code, out, _ = deontic("tag", configured("remote").data.test, "--model", tmp_path / "run")
     assert (code, len(server.requests)) == (0, len(asked)) and "greeting" in out
+
+
+def test_an_interrupt_does_not_wait_for_a_server_that_hangs(server):
+    server.faults.append("silence")
+    model = overridden(default_config("remote"), {"model.retries": 0}).model
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+
+    def interrupt():
+        while not server.requests:
+            time.sleep(0.01)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+
+    threading.Thread(target=interrupt, daemon=True).start()
+    with pytest.raises(KeyboardInterrupt):
+        Endpoint(server.url, model)(["hello there"])
+    signal.signal(signal.SIGINT, before)
+    assert not server.gave_up
 
 
 def test_passing_faults_are_retried(run, server):
@@ -109,7 +133,12 @@ def test_passing_faults_are_retried(run, server):
 
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [("silence", "no reply in 1 s"), (500, "status 500"), (307, "status 307"), (200, "format")],
+    [
+        ("silence", "no reply in 1 s"),
+        (500, r"status 500 \(Bad \[the key\]\)"),
+        (307, "status 307"),
+        (200, "format"),
+    ],
 )
 def test_a_lasting_fault_is_named(run, server, fault, cause):
     server.faults += [fault] * 99
@@ -133,7 +162,8 @@ def test_a_strangers_workdir_sends_nothing_until_its_server_is_named(
 
 
 @pytest.mark.parametrize(
-    "address", ["", "{host}", "http://me:secret@{host}", "http://{host}?key=secret"]
+    "address",
+    ["", "{host}", "http://127.0.0.256/v1", "http://me:secret@{host}", "http://{host}?key=secret"],
 )
 def test_an_address_that_is_none_or_holds_a_secret_is_refused(run, server, tmp_path, address):
     with pytest.raises(InputError, match="model.endpoint") as refusal:
