@@ -32,6 +32,7 @@ CORPORA = {
     },
     "persuasion_50": {"data.labelled_windows": 50, "training.steps": 200},
 }
+BARE = {"model.place": False, "objective.rebalance": False, "model.previous_weight": 1.0}
 VARIANTS = {
     "default": {},
     "no_speakers": {"model.speakers": False},
@@ -75,7 +76,7 @@ def main():
     workdirs = {run: args.folder / "-".join(map(str, run)) for run in RUNS}
     for (corpus, variant, seed), workdir in workdirs.items():
         if args.only in workdir.name:
-            changes = CORPORA[corpus] | VARIANTS[variant] | {"seed": seed}
+            changes = BARE | CORPORA[corpus] | VARIANTS[variant] | {"seed": seed}
             train(overridden(default_config("normmark"), changes), workdir)
             write_rows(scores(workdirs), argparse.Namespace(output=str(RESULTS), format=None))
 

@@ -10,7 +10,7 @@ from deontic_jax.reporting.study import FilledTable, Line, Spread, Study
 def scores(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
     for place, filled, line in _lines(studies):
         row, table, chosen = line.row, filled.table, line.row.chosen
-        for score in table.columns:
+        for score in table.columns or [""]:  # Without a test set, a row still has its dev score.
             spread, paper = line.scores.get(score), table.paper.get(row.name, {}).get(score)
             yield place | {
                 "score": score,

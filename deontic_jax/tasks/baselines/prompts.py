@@ -17,6 +17,9 @@ log = logging.getLogger(__name__)
 
 _FIELDS = {"turn", "speaker", "previous", "labels"}
 _CHARACTERS_PER_TOKEN = 4
+_STATEMENT = re.compile(
+    r"^(the (best )?(label|answer)( (that fits|for) this turn)?|this( turn)?|it) is (an? )?"
+)
 
 
 def prompted_config(task: str, prompt: str) -> ConfigDict:
@@ -81,14 +84,17 @@ class Prompts:
         return prompts, {"cut": cut}
 
     def label_in(self, reply: str) -> int:
-        """The index of the label that a reply's first sentence is, or else -1.
+        """The index of the label that a reply's first sentence is or states, or else -1.
 
         A label that is only mentioned is no answer, as in "This is not a request".
         """
         said = re.sub(r"^\W*(label|answer)\W*:", "", reply.strip(), flags=re.IGNORECASE).strip()
         known = {_words(label): index for index, label in enumerate(self.labels)}
         first_sentence = re.split(r"[.。!！\n]", said, maxsplit=1)[0]
-        return known.get(_words(said), known.get(_words(first_sentence), -1))
+        stated = _STATEMENT.sub("", _words(first_sentence))
+        return next(
+            (known[x] for x in (_words(said), _words(first_sentence), stated) if x in known), -1
+        )
 
     def _line(self, text: str) -> str:
         return " ".join(text[: self.longest].split())

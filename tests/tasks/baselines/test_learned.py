@@ -176,6 +176,8 @@ def test_a_dry_run_plans_each(task, configured):
     assert (plan["trainable"] > 0) == (plan["steps"] > 0) == (task not in ("tfidf", "probe"))
 
 
-def test_test_can_be_left_unread(configured, tmp_path):
+def test_test_can_be_left_unread(configured, deontic, tmp_path):
     results = train(configured("tfidf", {"data.use_test": False, "data.test": "absent"}), tmp_path)
     assert results["test"] is None and results["dev"]["accuracy"] == 100
+    assert deontic("report", tmp_path)[0] == 0
+    assert ",100.0," in (tmp_path / "report/scores.csv").read_text()
