@@ -75,7 +75,7 @@ class Prompts:
         prompts = [
             self.template.format(
                 turn=self._line(turn.text),
-                speaker=self._line(turn.speaker or "someone"),
+                speaker=self._line(turn.speaker or "") or "someone",
                 previous=self._line(before.text) if before else "(the dialogue begins)",
                 labels=labels,
             )

@@ -1,7 +1,7 @@
 import numpy as np
 from scipy.special import expit
 
-from deontic_jax.models.normmark.decoder import _gates
+from deontic_jax.models.lstm import _gates
 
 
 def test_gates_from_one_tanh_are_those_of_an_lstm():
