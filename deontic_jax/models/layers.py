@@ -7,6 +7,7 @@ from typing import Any
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jaxtyping import Array, Bool, Float
 
 Params = dict[str, Any]
@@ -19,6 +20,11 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 INITIALIZER = nn.initializers.normal(0.02)
+
+
+def parameter_shapes(model: nn.Module) -> Params:
+    """The model's parameter tree as shapes; nothing is allocated."""
+    return jax.eval_shape(model.init, jax.random.key(0), np.zeros((1, 2), np.int32))["params"]
 
 
 def _as_input(*arrays: Any, dtype: Any = None, inexact: bool = True) -> list[Any]:

@@ -7,7 +7,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Float
 
 from deontic_jax.models.encoder import Encoder
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.models.packed import Packed, max_pool, mean_pool
 
 POOLINGS = {"mean", "layers"}
@@ -33,9 +33,7 @@ class SentenceEncoder:
         return self.encoder.config.max_length
 
     def shapes(self) -> Params:
-        return jax.eval_shape(self.encoder.init, jax.random.key(0), jnp.zeros((1, 2), int))[
-            "params"
-        ]
+        return parameter_shapes(self.encoder)
 
     def __call__(
         self, params: Params, packed: Packed, dropout: jax.Array | None = None

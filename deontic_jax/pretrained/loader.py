@@ -12,7 +12,7 @@ import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 
 from deontic_jax.errors import InputError
-from deontic_jax.models.layers import INITIALIZER, Params
+from deontic_jax.models.layers import INITIALIZER, Params, parameter_shapes
 from deontic_jax.pretrained.architecture import Architecture
 from deontic_jax.pretrained.decoders import DECODERS
 from deontic_jax.pretrained.encoder_decoders import ENCODER_DECODERS
@@ -89,11 +89,6 @@ def build_model(
         if architecture.classifier is None:
             raise InputError("this architecture cannot serve as a classifier")
         return architecture.classifier(raw, tuple(labels))
-
-
-def parameter_shapes(model: nn.Module) -> Params:
-    """The model's parameter tree as shapes; nothing is allocated."""
-    return jax.eval_shape(model.init, jax.random.key(0), np.zeros((1, 2), np.int32))["params"]
 
 
 def random_params(model: nn.Module, seed: int) -> Params:
