@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deontic_jax.data.corpora.registered import register_corpus as register_corpus
     from deontic_jax.errors import InputError as InputError
     from deontic_jax.models.normmark.elbo import Turns as Turns
     from deontic_jax.models.normmark.elbo import dialogue_elbo as dialogue_elbo
@@ -26,11 +27,14 @@ if TYPE_CHECKING:
     from deontic_jax.sweeps.definition import Point as Point
     from deontic_jax.sweeps.definition import Sweep as Sweep
     from deontic_jax.sweeps.definition import Table as Table
+    from deontic_jax.tasks.arrays import ArrayTask as ArrayTask
     from deontic_jax.tasks.registry import default_config as default_config
+    from deontic_jax.tasks.registry import register_task as register_task
     from deontic_jax.tasks.running import train as train
     from deontic_jax.training.stored import load_tokenizer as load_tokenizer
 
 _HOMES = {
+    "ArrayTask": "tasks.arrays",
     "InputError": "errors",
     "Inversion": "pipelines.inverter",
     "Inverter": "pipelines.inverter",
@@ -51,6 +55,8 @@ _HOMES = {
     "load": "pipelines.loading",
     "load_tokenizer": "training.stored",
     "parse": "pipelines.parsing",
+    "register_corpus": "data.corpora.registered",
+    "register_task": "tasks.registry",
     "train": "tasks.running",
     "turn_elbo": "models.normmark.elbo",
 }

@@ -1,10 +1,12 @@
 """A tiny random model and runs trained from it, so that no test needs a network."""
 
+import importlib.metadata
 import json
 import os
 import re
 import shutil
 import tempfile
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -17,6 +19,8 @@ if "PYTEST_XDIST_WORKER" not in os.environ:  # Workers share their parent's.
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 # The models are tiny, so optimizing their programs takes longer than running them.
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
+if importlib.metadata.version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it lacks.
+    os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
 
 THINGS = ["meat", "bread", "fish", "cake"]
 NAMES = ["Ann", "Bob", "Cy", "Di"]
@@ -68,6 +72,16 @@ def write_jsonl(path, rows):
 @pytest.fixture
 def jsonl(tmp_path):
     return lambda name, rows: write_jsonl(tmp_path / name, rows)
+
+
+@pytest.fixture
+def registries():
+    """Takes back the tasks and corpora that a test registers."""
+    from deontic_jax.data.corpora import CORPORA
+    from deontic_jax.tasks.registry import TASKS
+
+    with mock.patch.dict(TASKS), mock.patch.dict(CORPORA):
+        yield
 
 
 @pytest.fixture

@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
     plan, folder = read_sweep(args.file, changes), open_storage(args.workdir)
     runs = [Run.in_sweep(point, folder) for point in plan.points]
     indices = _indices(args, len(runs))
-    runner = Runner(runs, plan.keep, POINT_COMMAND)
+    runner = Runner(runs, plan.keep, POINT_COMMAND, args.file)
 
     def work() -> None:
         check_folder(plan, folder)

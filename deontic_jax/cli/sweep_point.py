@@ -7,6 +7,7 @@ import sys
 import threading
 import traceback
 from pathlib import Path
+from typing import Any
 
 from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.main import log_as_notes
@@ -21,11 +22,8 @@ def main(job_file: str, cause_file: str) -> int:
     reuse_freed_memory()
     job = json.loads(Path(job_file).read_text())
     try:
-        from deontic_jax import default_config, train
-        from deontic_jax.tasks.config import overridden
-
         with log_as_notes():
-            train(overridden(default_config(job["config"]["task"]), job["config"]), job["workdir"])
+            _train(job["config"], job["workdir"], job["sweep"])
         return 0
     except KeyboardInterrupt:
         return 130
@@ -38,6 +36,19 @@ def main(job_file: str, cause_file: str) -> int:
         cause = f"{type(error).__name__}: {error}"
     Path(cause_file).write_text(" ".join(cause.split())[:_LONGEST_CAUSE], "utf-8", "replace")
     return 1
+
+
+def _train(config: dict[str, Any], workdir: str, sweep_file: str) -> None:
+    from deontic_jax.data.corpora import CORPORA
+    from deontic_jax.tasks.config import overridden
+    from deontic_jax.tasks.definitions import call_in_file
+    from deontic_jax.tasks.registry import TASKS, default_config
+    from deontic_jax.tasks.running import train
+
+    corpus = config["data.corpus"]
+    if config["task"] not in TASKS or (corpus and corpus not in CORPORA):
+        call_in_file(sweep_file, "get_sweep")  # It may register them.
+    train(overridden(default_config(config["task"]), config), workdir)
 
 
 def _stop_with_the_sweep() -> None:

@@ -1,11 +1,7 @@
 """From a sweep file to a plan, with every check that needs neither data nor models."""
 
-import contextlib
 import math
 import numbers
-import runpy
-import sys
-import traceback
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +14,7 @@ from deontic_jax.sweeps.naming import point_name
 from deontic_jax.sweeps.plan import Plan, PlannedPoint
 from deontic_jax.sweeps.pruning import KEEPS
 from deontic_jax.tasks.config import overridden
+from deontic_jax.tasks.definitions import blamed_on, call_in_file
 from deontic_jax.tasks.registry import default_config, resolve
 
 _DEV_SOURCES = ("data.dev", "data.train", "data.corpus")  # The first that is set serves.
@@ -27,19 +24,8 @@ def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
     """`changes` are by dotted key, and apply to every point."""
     if not Path(file).is_file() or Path(file).suffix != ".py":
         raise InputError(f"{file} is not a Python file. Name one that defines get_sweep().")
-    try:
-        with contextlib.redirect_stdout(sys.stderr):  # A launcher counts the lines of --list.
-            defined = runpy.run_path(file)
-            if "get_sweep" not in defined:
-                raise InputError("it defines no get_sweep().")
-            sweep = defined["get_sweep"]()
-        return plan_of(sweep, Path(file).stem, changes)
-    except Exception as error:  # The file is the user's own program.
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [f", line {frame.lineno}" for frame in frames if frame.filename == file]
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        cause = " ".join(str(error).split())
-        raise InputError(f"{file}{''.join(lines[-1:])}: {kind}{cause}") from error
+    with blamed_on(file):
+        return plan_of(call_in_file(file, "get_sweep"), Path(file).stem, changes)
 
 
 def plan_of(sweep: Sweep, name: str, changes: Mapping[str, Any]) -> Plan:

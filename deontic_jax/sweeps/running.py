@@ -28,12 +28,12 @@ _STOPPED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
 
 
 class Runner:
-    """`command` trains one point. It is given a JSON file with `config` and `workdir`, and a file
-    in which to leave the cause of a failure. Its standard input closes when this process ends.
+    """`command` trains one point. It is given a JSON file with `config`, `workdir` and `sweep`,
+    and a file in which to leave the cause of a failure. Its standard input closes when we end.
     """
 
-    def __init__(self, runs: Sequence[Run], keep: str, command: Sequence[str]):
-        self._runs, self._keep, self._command = runs, keep, command
+    def __init__(self, runs: Sequence[Run], keep: str, command: Sequence[str], file: str):
+        self._runs, self._keep, self._command, self._file = runs, keep, command, file
         self._process: subprocess.Popen[bytes] | None = None
         self.failed: list[Run] = []
         self.stopped_by: int | None = None  # A signal's number.
@@ -75,7 +75,8 @@ class Runner:
     def _train(self, run: Run) -> tuple[int, str]:
         with tempfile.TemporaryDirectory(prefix="deontic-point-") as scratch:
             job, cause = Path(scratch, "job.json"), Path(scratch, "cause.txt")
-            job.write_text(json.dumps({"config": run.point.config, "workdir": str(run.workdir)}))
+            order = {"config": run.point.config, "workdir": str(run.workdir), "sweep": self._file}
+            job.write_text(json.dumps(order))
             cause.touch()
             with subprocess.Popen(
                 [*self._command, job, cause],

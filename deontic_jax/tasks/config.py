@@ -79,6 +79,23 @@ BASE_LIMITS: Limits = {
 
 
 _DURATIONS = {"training.epochs", "training.steps"}
+_FOR_ANY_TASK = re.compile(
+    r"task|seed|model\.pretrained|data\.(corpus|train|dev|test)|(optimizer|training)\..*"
+)
+
+
+def own_config(task: str, defaults: Mapping[str, Any]) -> tuple[ConfigDict, Limits]:
+    """For a user's task: the keys that the loop or a sweep reads, and those of `defaults`."""
+    shared = flatten_dict(base_config(task, ()).to_dict(), sep=".")
+    shared = {key: value for key, value in shared.items() if _FOR_ANY_TASK.fullmatch(key)}
+    new = {key: value for key, value in defaults.items() if key not in shared}
+    for key, value in new.items():
+        if type(value) not in (bool, int, float, str):
+            raise InputError(f"The default of {key} is {value!r}. Give a number, a bool or text.")
+        if key.startswith(("optimizer.", "training.")):  # The loop's, so it would do nothing.
+            raise InputError(f"Unknown config key {key!r}. {_suggestion(key, shared)}")
+    config = overridden(ConfigDict(unflatten_dict(shared | new, sep=".")), defaults)
+    return config, dict.fromkeys(new, (-math.inf, math.inf))
 
 
 def overridden(config: ConfigDict, changes: Mapping[str, Any]) -> ConfigDict:

@@ -1,10 +1,11 @@
 """The tasks by name, and their configs."""
 
+import copy
 import dataclasses
 import functools
-import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Any
 
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
@@ -15,7 +16,8 @@ from deontic_jax.pretrained.loader import build_model
 from deontic_jax.tasks.action import task as action
 from deontic_jax.tasks.baselines import bert, lstm, probe, prompted, remote, setfit, tfidf, wsvae
 from deontic_jax.tasks.baselines.classifier_tagging import ClassifierTagging
-from deontic_jax.tasks.config import BASE_LIMITS, Limits, check_limits, overridden
+from deontic_jax.tasks.config import BASE_LIMITS, Limits, check_limits, overridden, own_config
+from deontic_jax.tasks.definitions import blamed_on, call_in_file
 from deontic_jax.tasks.dialogues.config import LIMITS as DIALOGUE_LIMITS
 from deontic_jax.tasks.dialogues.encoded_tagging import pretrained_encoder
 from deontic_jax.tasks.dialogues.encoded_task import EncodedTask
@@ -117,6 +119,23 @@ TASKS = {
     ),
 }
 
+_PACKAGED = frozenset(TASKS)
+
+
+def register_task(
+    name: str, build: Callable[[ConfigDict], Task], defaults: Mapping[str, Any] | None = None
+) -> None:
+    """Makes `name` a task of `default_config`, `train` and sweeps, in this process.
+
+    Args:
+        build: From a config to an `ArrayTask`.
+        defaults: Values by dotted key, for shared keys and for new ones of the task's own.
+    """
+    if name in _PACKAGED or not name:
+        raise InputError(f"The name {name!r} is taken or empty. Give your task another.")
+    config, limits = own_config(name, defaults or {})
+    TASKS[name] = TaskEntry(build, functools.partial(copy.deepcopy, config), limits)
+
 
 def is_tagger(stored: StoredModel) -> bool:
     return stored.task in TASKS and TASKS[stored.task].tagging is not None
@@ -147,11 +166,8 @@ def read_config(name: str) -> ConfigDict:
             f"--config {name} is neither a task ({', '.join(TASKS)}) nor a Python file "
             "that defines get_config()."
         )
-    try:
-        config = runpy.run_path(name)["get_config"]()
-    except Exception as error:  # The file is the user's own program.
-        cause = "it defines no get_config()" if error.args == ("get_config",) else error
-        raise InputError(f"{name}: {' '.join(str(cause).split())}") from error
+    with blamed_on(name):
+        config = call_in_file(name, "get_config")
     return resolve(config)
 
 

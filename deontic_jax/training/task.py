@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import jax
+import jax.numpy as jnp
 
 from deontic_jax.models.layers import Params
 
@@ -19,6 +20,10 @@ class Average(NamedTuple):
 
     total: jax.Array
     weight: jax.Array
+
+    @classmethod
+    def over(cls, mask: Any, values: jax.Array) -> "Average":
+        return cls(jnp.sum(values * mask), jnp.sum(mask, dtype=jnp.float32))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,11 +6,6 @@
 these are its three such models at the settings of Table 11.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

@@ -5,11 +5,6 @@
 The paper's recipe at each order and each window from 1 to 9, with three seeds.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _normmark_sweeps as sweeps
 from _normmark import PAPER, PaperScale
 

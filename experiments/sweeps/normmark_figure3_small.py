@@ -6,11 +6,6 @@ Our default with all labels and one seed, for 200 steps of 160 turns. It is not 
 previous turn's text would hide what the chain carries.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _normmark_sweeps as sweeps
 from _normmark import SmallScale
 

@@ -5,11 +5,6 @@
 `SmallScale` holds the winners. Test is not read.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 from _normmark import SmallScale
 
 from deontic_jax import Sweep

@@ -5,11 +5,6 @@
 Three rates and three seeds for each row. The four variants are those of the paper's recipe.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _normmark_sweeps as sweeps
 from _normmark import PAPER, PaperScale
 

@@ -6,11 +6,6 @@ Set DEONTIC_CORPUS=socialdial, and give another folder, for Mandarin. Three seed
 four variants are those of our default.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _normmark_sweeps as sweeps
 from _normmark import SmallScale
 

@@ -5,11 +5,6 @@
 The folder of normmark_tables_small.py already holds half of the runs, and may be given instead.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _normmark_sweeps as sweeps
 from _normmark import SmallScale
 

@@ -5,11 +5,6 @@
 48 runs, for accelerators. table9.py runs only the settings that won in the paper.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

@@ -5,11 +5,6 @@
 2 runs, each tested on 512 rows.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne_tables as tables
 
 from deontic_jax import Point, Sweep, default_config

@@ -5,11 +5,6 @@
 1 run, at the paper's winning setting but for one epoch of its four, which suits two CPU cores.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

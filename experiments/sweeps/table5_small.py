@@ -5,11 +5,6 @@
 3 runs. The tables show the paper's smallest model beside it.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

@@ -5,11 +5,6 @@
 132 runs, for accelerators. The zero-shot row trains nothing: see docs/classifiers.md.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

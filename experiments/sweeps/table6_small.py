@@ -5,11 +5,6 @@
 2 runs, each one pass over the whole conflicting set.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

@@ -5,11 +5,6 @@
 4 runs, for accelerators.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parent))
-
 import _kiehne as paper
 import _kiehne_tables as tables
 

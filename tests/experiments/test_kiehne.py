@@ -1,5 +1,4 @@
 import json
-import runpy
 from pathlib import Path
 
 import jax
@@ -7,6 +6,7 @@ import pytest
 
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, parameter_shapes
+from deontic_jax.tasks.definitions import call_in_file
 from deontic_jax.tasks.registry import read_config, resolve
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
@@ -92,7 +92,7 @@ MODELS = {
 
 
 def sweep(name):
-    return runpy.run_path(str(EXPERIMENTS / "sweeps" / f"{name}.py"))["get_sweep"]()
+    return call_in_file(str(EXPERIMENTS / "sweeps" / f"{name}.py"), "get_sweep")
 
 
 @pytest.fixture(scope="module")

@@ -37,7 +37,7 @@ def cluster(configured, tmp_path_factory):
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     settings = os.environ | {
-        "XLA_FLAGS": "--xla_force_host_platform_device_count=2",
+        "JAX_NUM_CPU_DEVICES": "2",
         "JAX_PLATFORMS": "cpu",
         "DEONTIC_COORDINATOR": f"127.0.0.1:{port}",
         "DEONTIC_PROCESSES": "2",

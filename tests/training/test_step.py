@@ -7,7 +7,7 @@ from pathlib import Path
 
 def test_four_devices_give_the_gradient_of_one_also_on_a_ragged_batch(configured):
     script = Path(__file__).with_name("four_devices.py")
-    flags = {"XLA_FLAGS": "--xla_force_host_platform_device_count=4", "JAX_PLATFORMS": "cpu"}
+    flags = {"JAX_NUM_CPU_DEVICES": "4", "JAX_PLATFORMS": "cpu"}
     done = subprocess.run(
         [sys.executable, script, configured("entailment").to_json()],
         env=os.environ | flags,

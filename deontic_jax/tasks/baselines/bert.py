@@ -11,7 +11,7 @@ from deontic_jax.tasks.baselines.classifier_tagging import ClassifierTagging
 from deontic_jax.tasks.config import Limits
 from deontic_jax.tasks.dialogues import config as shared
 from deontic_jax.tasks.dialogues.batches import Batch
-from deontic_jax.tasks.dialogues.encoded_task import EncodedTask, mean_over
+from deontic_jax.tasks.dialogues.encoded_task import EncodedTask
 from deontic_jax.training.task import Average
 
 
@@ -42,4 +42,4 @@ class BertTask(EncodedTask[ClassifierTagging]):
         log_probs = head(encodings, previous, train=True)
         weighted = jax.nn.one_hot(batch.label, len(self.labels)) * batch.class_weights
         losses = -jnp.sum(weighted * log_probs, axis=-1)
-        return {"loss": mean_over(batch.is_scored & batch.is_labelled, losses)}
+        return {"loss": Average.over(batch.is_scored & batch.is_labelled, losses)}

@@ -18,7 +18,6 @@ from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tasks.baselines import probe
 from deontic_jax.tasks.config import Limits
 from deontic_jax.tasks.dialogues import config as shared
-from deontic_jax.tasks.dialogues.encoded_task import mean_over
 from deontic_jax.training.task import Average
 
 
@@ -90,7 +89,7 @@ class SetFitTask(probe.ProbeTask):
         encoder = dataclasses.replace(self._pretrained, pooling="mean")
         pooled = encoder(params["backbone"], batch.packed, dropout=key)
         losses = contrastive_loss(pooled.reshape(len(batch.is_real), 3, -1))
-        return {"loss": mean_over(jax.numpy.asarray(batch.is_real), losses)}
+        return {"loss": Average.over(batch.is_real, losses)}
 
     def _tokens(self, triples: Sequence[Triple]) -> list[Tokens]:
         table = self._table

@@ -13,7 +13,6 @@ from deontic_jax.models.layers import Params
 from deontic_jax.tasks.baselines.classifier_tagging import ClassifierTagging
 from deontic_jax.tasks.dialogues.batches import Batch
 from deontic_jax.tasks.dialogues.config import vae_config
-from deontic_jax.tasks.dialogues.encoded_task import mean_over
 from deontic_jax.tasks.dialogues.vae_task import VaeTask, network_config
 from deontic_jax.training.task import Average
 
@@ -57,7 +56,7 @@ class WsVaeTask(VaeTask[WsVaeTagging]):
         holds_norm = jnp.any(batch.is_labelled & (batch.label != self._no_norm), axis=1)
         is_whole = jnp.all(batch.is_labelled == batch.is_real, axis=1) & batch.is_real[:, 0]
         losses = optax.sigmoid_binary_cross_entropy(logits, holds_norm)
-        window = mean_over(holds_norm | is_whole, losses)
+        window = Average.over(holds_norm | is_whole, losses)
 
         averages = self._averages(terms, turns, batch, progress)
         total, weight = averages["loss"]

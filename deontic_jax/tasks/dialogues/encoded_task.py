@@ -24,7 +24,7 @@ from deontic_jax.tasks.dialogues.encodings import EncodingCache
 from deontic_jax.tasks.dialogues.tagging import Tagged, turns_of
 from deontic_jax.tasks.dialogues.task import DialogueTask
 from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
-from deontic_jax.training.task import Average, Predict
+from deontic_jax.training.task import Predict
 
 _TURNS_FOR_SCALING = 2048
 
@@ -140,7 +140,3 @@ class EncodedTask(DialogueTask, Generic[T]):
     @functools.cached_property
     def _cache(self) -> Callable[[Sequence[Tokens]], np.ndarray]:
         return EncodingCache(self._pretrained, self._backbone_params)
-
-
-def mean_over(mask: Array, values: Array) -> Average:
-    return Average(jnp.sum(values * mask), jnp.sum(mask, dtype=jnp.float32))

@@ -14,7 +14,7 @@ from deontic_jax.models.normmark.network import NormMarkConfig
 from deontic_jax.models.normmark.objective import Objective
 from deontic_jax.tasks.dialogues.batches import Batch
 from deontic_jax.tasks.dialogues.encoded_tagging import EncodedTagging
-from deontic_jax.tasks.dialogues.encoded_task import EncodedTask, T, mean_over
+from deontic_jax.tasks.dialogues.encoded_task import EncodedTask, T
 from deontic_jax.training.task import Average
 
 Settings = TypeVar("Settings")
@@ -50,13 +50,13 @@ class VaeTask(EncodedTask[T]):
         scored = batch.is_scored
         labelled, unlabelled = scored & batch.is_labelled, scored & ~batch.is_labelled
         return {
-            "loss": mean_over(scored, -objective),
-            "elbo": mean_over(scored, terms.elbo),
-            "reconstruction": mean_over(scored, terms.reconstruction),
-            "kl_z": mean_over(scored, terms.kl_z),
-            "kl_c": mean_over(unlabelled, terms.kl_c),
-            "log_p_c": mean_over(labelled, terms.log_p_c),
-            "log_q_c": mean_over(labelled, terms.log_q_c),
+            "loss": Average.over(scored, -objective),
+            "elbo": Average.over(scored, terms.elbo),
+            "reconstruction": Average.over(scored, terms.reconstruction),
+            "kl_z": Average.over(scored, terms.kl_z),
+            "kl_c": Average.over(unlabelled, terms.kl_c),
+            "log_p_c": Average.over(labelled, terms.log_p_c),
+            "log_q_c": Average.over(labelled, terms.log_q_c),
         }
 
 

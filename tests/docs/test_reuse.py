@@ -1,0 +1,78 @@
+"""Runs the examples of docs/reuse.md as they stand, but for a tiny model in the hub's place."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import deontic_jax
+from tests.docs.pages import ROOT, blocks, sections
+
+SECTIONS = sections(ROOT / "docs" / "reuse.md")
+
+
+@pytest.fixture
+def run(tiny_nli, deontic, tmp_path, monkeypatch, registries):
+    """Gives the names that a section defines. A block that begins with a file's name is saved."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+
+    def run(heading):
+        names = {}
+        for language, code in blocks(SECTIONS[heading]):
+            if language == "sh":
+                for line in code.splitlines():
+                    status, names["printed"], errors = deontic(*shlex.split(line)[1:])
+                    assert status == 0, errors
+            elif file := re.match(r"# (\w+\.py)\n", code):
+                Path(file[1]).write_text(code)
+            else:
+                exec(code.replace("sentence-transformers/all-MiniLM-L6-v2", str(tiny_nli)), names)
+        return names
+
+    return run
+
+
+def test_the_table_lists_the_public_names():
+    rows = re.findall(r"^\| (`.*?) \|", SECTIONS["Public names"], re.MULTILINE)
+    assert sorted(re.findall(r"`(\w+)`", " ".join(rows))) == sorted(deontic_jax.__all__)
+
+
+def test_an_optax_loop_fits_its_batch(run):
+    assert run("Our encoder in your optax loop")["predicted"].tolist() == [0, 1, 0, 1]
+
+
+def test_the_elbo_reaches_the_words_that_an_own_encoder_read(run):
+    grads = np.asarray(run("NormMark over your encoder")["grads"]["words"])
+    assert np.isfinite(grads).all()
+    assert np.flatnonzero(grads.any(1)).tolist() == [1, 5, 7, 9]
+
+
+def test_the_tagger_streams_under_jit(run, tagger_run, tmp_path):
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs" / "tagger").symlink_to(tagger_run)
+    assert run("The streaming tagger under `jit`")["heard"] == ["greeting", "request"]
+
+
+def test_a_new_corpus_trains_a_tagger(run):
+    run("A new corpus")
+    tagger = deontic_jax.Tagger("runs/helpdesk")
+    assert tagger.labels == ("greeting", "none", "request")
+    assert [tag.predicted for tag in tagger(["Hello", "Please help"])] == ["greeting", "request"]
+
+
+def test_a_new_task_is_swept_and_reported(run):
+    run("A new task")
+    printed = run("A new sweep")["printed"]
+    by_rows = {
+        results["counts"]["train"]["rows"]: results["test"]["accuracy"]
+        for path in Path("runs/rows/runs").glob("*/results.json")
+        for results in [json.loads(path.read_text())]
+    }
+    assert by_rows[4] < 90 and by_rows[500] == 100
+    assert "500 rows" in printed and "100.0" in printed
+    assert Path("runs/rows/report/report.html").is_file()
