@@ -8,7 +8,8 @@ LEVELS = [
     "errors",
     "models norms",
     "pretrained data",
-    "tasks training",
+    "training",
+    "tasks",
     "pipelines reporting sweeps",
     "cli",
 ]

@@ -11,10 +11,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.options import add_input_options, add_output_options, count, source
+from deontic_jax.cli.options import add_input_options, add_output_options, count
 from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.overrides import config_changes
 from deontic_jax.cli.overwriting import refuse_overwriting
-from deontic_jax.cli.train import parse_overrides
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps import team
 from deontic_jax.training.storage import open_storage
@@ -39,9 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    columns = {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
-    encoding = {"data.encoding": args.encoding} if args.encoding else {}
-    changes = parse_overrides(args.overrides) | columns | encoding
+    changes = config_changes(args)
     refuse_overwriting("--output", [args.output], [args.file])
 
     from deontic_jax.sweeps.inputs import check_inputs

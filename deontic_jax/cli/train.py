@@ -6,13 +6,14 @@ Any key can be set as --config.KEY=VALUE, such as --config.training.epochs=2 or
 
 import argparse
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.evaluate import score_rows
-from deontic_jax.cli.options import add_input_options, add_output_options, count, source
+from deontic_jax.cli.options import add_input_options, add_output_options, count
 from deontic_jax.cli.output import note, output_format, write_rows
+from deontic_jax.cli.overrides import config_changes
 from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.errors import InputError
 
@@ -45,10 +46,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("Name a folder for the run with --workdir DIR.")
     if args.devices is not None and not (args.dry_run and args.devices):
         raise InputError("--devices takes 1 or more, with --dry-run. A run uses all that it sees.")
-    changes = parse_overrides(args.overrides)
-    changes |= {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
-    if args.encoding:
-        changes["data.encoding"] = args.encoding
+    changes = config_changes(args)
 
     reuse_freed_memory()
 
@@ -101,16 +99,3 @@ def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, 
     is_table = output_format(args) == "table"  # Which would show a rate of 3e-05 as 0.000.
     for key, value in flatten_dict(plan, sep=".").items():
         yield {"key": key, "value": str(value) if is_table else value}
-
-
-def parse_overrides(flags: Sequence[str]) -> dict[str, str]:
-    """Reads `--config.a.b=x` and `--config.a.b x`."""
-    changes, rest = {}, iter(flags)
-    for flag in rest:
-        key, equals, value = flag.removeprefix("--config.").partition("=")
-        if not flag.startswith("--config."):
-            raise InputError(f"Unknown argument {flag}. Set a config key as --config.KEY=VALUE.")
-        if not equals and (value := next(rest, "--")).startswith("--"):
-            raise InputError(f"{flag} needs a value, as in {flag}=VALUE.")
-        changes[key] = value
-    return changes

@@ -11,6 +11,7 @@ from deontic_jax.models.classifier import Head
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.encoder import EncoderLayer
 from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm, run_layer
+from deontic_jax.models.packed import last_tokens
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
 
 
@@ -96,10 +97,5 @@ class BartClassifier(nn.Module):
         states = Bart(self.config, name="backbone").teacher_forced(
             input_ids, mask, position_ids, input_ids, mask, train
         )
-        if starts is None:
-            last = jnp.argmax(jnp.cumsum(mask > 0, axis=-1), axis=-1)
-            pooled = jnp.take_along_axis(states, last[..., None, None], axis=-2)[..., 0, :]
-        else:
-            lengths = jnp.bincount(mask.ravel(), length=len(starts) + 1)[1:]
-            pooled = states[starts[:, 0], starts[:, 1] + lengths - 1]
+        pooled = states[last_tokens(mask, starts)]
         return Head(len(self.labels), "tanh", self.head_dropout, name="head")(pooled, train)

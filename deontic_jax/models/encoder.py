@@ -44,6 +44,15 @@ class EncoderConfig:
     dtype: str | None = None  # Of the layers' arithmetic, if not that of the parameters.
     remat: bool = False
 
+    def check_length(self, length: int) -> None:
+        if length > self.max_length and not self.relative_buckets:
+            raise ValueError(f"Got {length} tokens; the model has {self.max_length} positions.")
+
+    def positions(self, mask: Int[Array, "*b t"]) -> Int[Array, "*b t"]:
+        """Of one sequence to a row, counted from 0 wherever its padding is."""
+        self.check_length(mask.shape[-1])
+        return jnp.maximum(jnp.cumsum(mask > 0, axis=-1) - 1, 0)
+
     def narrowed(self, x: Array) -> Array:
         """On the way into the layers."""
         return x.astype(self.dtype) if self.dtype else x
@@ -190,11 +199,7 @@ class Encoder(nn.Module):
         if token_type_ids is None:
             token_type_ids = jnp.zeros_like(input_ids)
         if position_ids is None:
-            if length > config.max_length and not config.relative_buckets:
-                raise ValueError(
-                    f"Got {length} tokens; the model has {config.max_length} positions."
-                )
-            position_ids = jnp.maximum(jnp.cumsum(attention_mask > 0, axis=-1) - 1, 0)
+            position_ids = config.positions(attention_mask)
 
         x = Embeddings(config, name="embeddings")(input_ids, token_type_ids, position_ids, train)
         x, visible = config.narrowed(x), same_sequence(attention_mask)

@@ -19,7 +19,7 @@ from deontic_jax.models.layers import (
     run_layer,
     split_heads,
 )
-from deontic_jax.models.packed import same_sequence
+from deontic_jax.models.packed import last_tokens, same_sequence
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,11 +90,7 @@ class GptNeo(nn.Module):
         config, length = self.config, input_ids.shape[-1]
         mask = jnp.ones_like(input_ids) if attention_mask is None else attention_mask
         if position_ids is None:
-            if length > config.max_length:
-                raise ValueError(
-                    f"Got {length} tokens; the model has {config.max_length} positions."
-                )
-            position_ids = jnp.maximum(jnp.cumsum(mask > 0, axis=-1) - 1, 0)
+            position_ids = config.positions(mask)
 
         x = Embed(config.vocab_size, config.hidden_size, name="words")(input_ids)
         x += Embed(config.max_length, config.hidden_size, name="positions")(position_ids)
@@ -140,12 +136,3 @@ class GptNeoClassifier(nn.Module):
             input_ids, mask, None, position_ids, read_at=last_tokens(mask, starts), train=train
         )
         return LinearHead(len(self.labels), name="head")(pooled)
-
-
-def last_tokens(mask: Int[Array, "*b t"], starts: Int[Array, "n 2"] | None) -> tuple:
-    """The index of each row's last real token or, in packed rows, of each sequence's."""
-    if starts is None:
-        rows = jnp.indices(mask.shape[:-1], sparse=True)
-        return *rows, jnp.argmax(jnp.cumsum(mask > 0, axis=-1), axis=-1)
-    lengths = jnp.bincount(mask.ravel(), length=len(starts) + 1)[1:]
-    return starts[:, 0], starts[:, 1] + lengths - 1

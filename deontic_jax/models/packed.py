@@ -22,6 +22,15 @@ def same_sequence(attention_mask: Int[Array, "*b t"]) -> Bool[Array, "*b t t"]:
     return attention_mask[..., :, None] == attention_mask[..., None, :]
 
 
+def last_tokens(mask: Int[Array, "*b t"], starts: Int[Array, "n 2"] | None) -> tuple:
+    """The index of each row's last real token or, in packed rows, of each sequence's."""
+    if starts is None:
+        rows = jnp.indices(mask.shape[:-1], sparse=True)
+        return *rows, jnp.argmax(jnp.cumsum(mask > 0, axis=-1), axis=-1)
+    lengths = jnp.bincount(mask.ravel(), length=len(starts) + 1)[1:]
+    return starts[:, 0], starts[:, 1] + lengths - 1
+
+
 def mean_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
     """The mean over each sequence's tokens; zeros for a slot that holds no sequence."""
     members = jax.nn.one_hot(packed.attention_mask - 1, len(packed.starts), dtype=hidden.dtype)

@@ -15,7 +15,7 @@ POOLINGS = {"mean", "layers"}
 
 @dataclasses.dataclass(frozen=True)
 class SentenceEncoder:
-    """ "mean" averages the last layer. "layers" joins the mean and the maximum at three depths.
+    """Pools by the last layer's "mean", or by the mean and maximum of three "layers".
 
     The last layer of a sentence model keeps a turn's topic and sheds its form, such as a question
     mark or a "please", which the layers below still hold.

@@ -23,10 +23,6 @@ class Seq2SeqConfig(EncoderConfig):
     num_decoder_layers: int
     tokens: SpecialTokens
 
-    def check_length(self, length: int) -> None:
-        if length > self.max_length and not self.relative_buckets:
-            raise ValueError(f"Got {length} tokens; the model has {self.max_length} positions.")
-
 
 class Seq2Seq(nn.Module):
     """A family defines `logits` and sets up `words`, `encoder` and `decoder`.
@@ -127,10 +123,7 @@ class Seq2Seq(nn.Module):
         self, ids: Array, mask: Array | None, positions: Array | None
     ) -> tuple[Array, Array]:
         mask = jnp.ones_like(ids) if mask is None else mask
-        if positions is None:
-            self.config.check_length(ids.shape[-1])
-            positions = jnp.maximum(jnp.cumsum(mask > 0, axis=-1) - 1, 0)
-        return mask, positions
+        return mask, self.config.positions(mask) if positions is None else positions
 
 
 @functools.partial(jax.jit, static_argnames=("model", "search"))

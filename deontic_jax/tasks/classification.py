@@ -12,10 +12,10 @@ import optax
 from ml_collections import ConfigDict
 
 from deontic_jax.data.packing import Packer
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
+from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.tasks.config import as_configured, backbone_is_trained
 from deontic_jax.training.devices import Predictor, replicate

@@ -12,7 +12,6 @@ from jaxtyping import Array, Bool, Float
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.layers import Params
 from deontic_jax.models.lstm import Lstm
-from deontic_jax.models.normmark.decoder import Decoder
 from deontic_jax.models.normmark.distributions import (
     Gaussian,
     categorical_kl,
@@ -21,7 +20,7 @@ from deontic_jax.models.normmark.distributions import (
     one_hot_or_nan,
 )
 from deontic_jax.models.normmark.elbo import Terms, Turns
-from deontic_jax.models.normmark.network import Mlp, NormMarkConfig
+from deontic_jax.models.normmark.network import Mlp, NormMarkConfig, decoder_of
 from deontic_jax.models.packed import Packed
 
 _WINDOW_SIZE = 32
@@ -36,9 +35,7 @@ class WsVae(nn.Module):
         config = self.config
         self.label_posterior = Mlp(config.hidden_size, config.num_labels)
         self.latent_posterior = Mlp(config.hidden_size, 2 * config.latent_size)
-        self.decoder = Decoder(
-            config.vocab_size, config.decoder_size, config.decoder_dropout, config.decoder_skip
-        )
+        self.decoder = decoder_of(config)
         self.shared = nn.Dense(config.shared_size)
         self.dropout = Dropout(config.encoding_dropout)
         self.window_reader, self.window_output = Lstm(_WINDOW_SIZE), nn.Dense(1)

@@ -35,6 +35,12 @@ class NormMarkConfig:
     previous_weight: float = 1.0  # Scales the previous turn's encoding, if `extended`.
 
 
+def decoder_of(config: NormMarkConfig) -> Decoder:
+    return Decoder(
+        config.vocab_size, config.decoder_size, config.decoder_dropout, config.decoder_skip
+    )
+
+
 class Carry(NamedTuple):
     """What a turn needs from earlier ones, the latest first.
 
@@ -73,9 +79,7 @@ class NormMark(nn.Module):
         self.latent_prior = Mlp(config.hidden_size, 2 * config.latent_size)
         self.label_posterior = Mlp(config.hidden_size, config.num_labels)
         self.latent_posterior = Mlp(config.hidden_size, 2 * config.latent_size)
-        self.decoder = Decoder(
-            config.vocab_size, config.decoder_size, config.decoder_dropout, config.decoder_skip
-        )
+        self.decoder = decoder_of(config)
         self.shared = nn.Dense(config.shared_size)
         self.dropout = Dropout(config.encoding_dropout)
 

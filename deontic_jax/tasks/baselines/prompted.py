@@ -14,10 +14,10 @@ from ml_collections import ConfigDict
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.data.packing import Packer
 from deontic_jax.errors import InputError
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.models.t5 import T5
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
+from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.tasks.baselines.prompts import Prompts, prompted_config, spoken
 from deontic_jax.tasks.config import as_configured

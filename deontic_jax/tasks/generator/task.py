@@ -12,9 +12,9 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.packing import Packer
 from deontic_jax.errors import InputError
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
+from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.tasks.config import Limits, as_configured, backbone_is_trained, base_config
 from deontic_jax.tasks.generator.evaluation import evaluate_triples
