@@ -8,7 +8,10 @@ config='' sweep='' workdir='' dry_run=''
 overrides=() # For `deontic`, each as one word: --KEY=VALUE.
 passed_on=() # All that follows `--`.
 
-note() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
+note() {
+  local text=$* # It may quote a file's name, which must not steer the terminal.
+  printf '%s: %s\n' "${0##*/}" "${text//[[:cntrl:]]/?}" >&2
+}
 
 refuse() {
   note "$@"

@@ -1,10 +1,9 @@
 """Social norms in text: judge actions against a norm, invert norms, and tag dialogues."""
 
 import argparse
-import contextlib
-import logging
 import os
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
 
 from deontic_jax.cli import (
     agreement,
@@ -20,7 +19,7 @@ from deontic_jax.cli import (
     tag,
     train,
 )
-from deontic_jax.cli.output import note
+from deontic_jax.cli.terminal import Parser, log_as_notes, note, note_crash
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
 
@@ -42,27 +41,8 @@ COMMANDS = {
 }
 
 
-class _Notes(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        note(record.getMessage())
-
-
-@contextlib.contextmanager
-def log_as_notes() -> Iterator[None]:
-    """Shows our log once, though libraries that we import add handlers to the root logger."""
-    logger = logging.getLogger("deontic_jax")
-    before = logger.handlers, logger.propagate, logger.level
-    logger.handlers, logger.propagate = [_Notes()], False
-    logger.setLevel(logging.INFO)
-    try:
-        yield
-    finally:
-        logger.handlers, logger.propagate, level = before
-        logger.setLevel(level)
-
-
 def build_parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="deontic", description=__doc__)
+    parser = Parser(prog="deontic", description=__doc__)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, module in COMMANDS.items():
         text = module.__doc__ or ""
@@ -89,3 +69,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
+    except Exception:
+        sys.excepthook = note_crash
+        raise

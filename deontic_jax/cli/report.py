@@ -6,13 +6,13 @@ one HTML page with learning curves, confusion matrices and the worst errors.
 
 import argparse
 import contextlib
+import io
 import sys
-import tempfile
 import textwrap
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from deontic_jax.cli.formats import WRITERS
 from deontic_jax.cli.output import note, write_rows
 from deontic_jax.sweeps.files import inside, path_in, write_text
 from deontic_jax.training.storage import Folder, open_storage
@@ -63,10 +63,9 @@ def write_report(studies: "list[Study]", output: Folder) -> str:
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
-    with tempfile.TemporaryDirectory() as scratch:  # The report's folder may be in a bucket.
-        path = Path(scratch, "rows.csv")
-        write_rows(rows, argparse.Namespace(format="csv", output=str(path)))
-        return path.read_bytes().decode()
+    text = io.StringIO(newline="")
+    WRITERS["csv"](rows, text)
+    return text.getvalue()
 
 
 def _show(grid: "Grid") -> None:

@@ -2,6 +2,8 @@ import argparse
 import csv
 import io
 import json
+import re
+import resource
 import subprocess
 import sys
 
@@ -160,3 +162,36 @@ def test_a_column_that_comes_late_is_never_dropped(capsys):
     assert (printed[0], printed[-1]) == ("n,note", "2,late")
     with pytest.raises(InputError, match="adds the column 'note'"):
         write_rows(rows, argparse.Namespace(format="csv", output=None, file="misnamed.csv"))
+
+
+@pytest.mark.parametrize(
+    "cell", ["a;=1+1;", "a\n=1+1", "a\t-SUM(A1)", 'a;"=1"', "\ufeff=1", ["a;=1"]]
+)
+def test_csv_starts_no_formula_under_another_separator(printed, cell):
+    output = printed([{"n": 1, str(cell): cell}], "--format", "csv")
+    pieces = re.split(r"[,;\t\r\n]", output)
+    assert not [piece for piece in pieces if piece.lstrip('"\ufeff').startswith(tuple("=+-@"))]
+
+
+def test_csv_leaves_ordinary_punctuation(printed):
+    cells = ["fine ;-)", "to do:\n- call Al (soon)", "1,-2", "a; b = c", "hi,@al"]
+    output = printed([{"text": cell} for cell in cells], "--format", "csv")
+    assert [cell for [cell] in csv.reader(io.StringIO(output))][1:] == cells
+
+
+def test_csv_in_a_terminal_is_spelled_out(printed, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert printed([{"\x1b[2J": "\x9b"}], "--format", "csv").split() == ["\\x1b[2J", "\\x9b"]
+
+
+@pytest.mark.parametrize("count", [1, 5000])
+def test_a_full_disk_is_one_message_and_keeps_the_old_file(tmp_path, count):
+    path, limits = tmp_path / "a.jsonl", resource.getrlimit(resource.RLIMIT_FSIZE)
+    path.write_text("old")
+    resource.setrlimit(resource.RLIMIT_FSIZE, (5, limits[1]))
+    try:
+        with pytest.raises(InputError, match=r"cannot be written \(File too large"):
+            write_rows([{"a": "text"}] * count, flags("--output", path))
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])

@@ -42,6 +42,7 @@ def test_a_dry_run_runs_nothing_and_prints_a_command_to_paste(stage, launcher, a
         ("--config c --workdir gs://b/r --nodse 2", "--nodse is unknown"),
         ("--config c --workdir gs://b/r --dry-run=no", "--dry-run is unknown or takes no value"),
         ("--config c --workdir gs://b/r stray word", "stray is unknown"),
+        ("--config c --workdir gs://b/r \x1b[2J", "?[2J is unknown"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_runs(stage, launcher, args, cause):
