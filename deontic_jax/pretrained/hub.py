@@ -1,8 +1,11 @@
 """The files of a model, in a local folder or on the Hugging Face hub."""
 
 import contextlib
+import hashlib
 import json
 import os
+import re
+from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -57,20 +60,32 @@ class ModelFiles:
             cached = hub.try_to_load_from_cache(self.name, filename, revision=revision)
             if cached is not None:  # A path, or the cache's mark for a file known to be absent.
                 return Path(cached) if isinstance(cached, str) else None
-            # Unlike a download, which retries aloud for half a minute, this asks once.
-            with contextlib.suppress(errors.RemoteEntryNotFoundError):  # The download marks it.
-                hub.get_hf_file_metadata(hub.hf_hub_url(self.name, filename, revision=revision))
-            return Path(hub.hf_hub_download(self.name, filename, revision=revision))
+            with _without_telemetry():
+                checksum = None
+                # Unlike a download, which retries aloud for half a minute, this asks once.
+                with contextlib.suppress(errors.RemoteEntryNotFoundError):  # The download marks it.
+                    url = hub.hf_hub_url(self.name, filename, revision=revision)
+                    checksum = hub.get_hf_file_metadata(url).etag
+                path = Path(hub.hf_hub_download(self.name, filename, revision=revision))
         except errors.RemoteEntryNotFoundError:
             return None
         except Exception as error:  # The client lets its HTTP library's own errors through.
+            if revision != "main" and _status(error) == 404:  # A mirror may give no reason.
+                return None
             raise InputError(self._explain(error, filename)) from error
+        if not _matches(path, checksum or ""):  # Over HTTP, the client compares only the size.
+            for kept in (path.resolve(), path):
+                kept.unlink(missing_ok=True)
+            raise InputError(
+                f"{filename} of {self.name} arrived with another checksum than the hub lists, and "
+                "was removed. Try again, and check any proxy and HF_ENDPOINT."
+            )
+        return path
 
     def _explain(self, error: Exception, filename: str) -> str:
         from huggingface_hub.errors import HFValidationError
 
-        status = getattr(getattr(error, "response", None), "status_code", None)
-        if isinstance(error, HFValidationError) or status in (401, 403, 404):
+        if isinstance(error, HFValidationError) or _status(error) in (401, 403, 404):
             return (
                 f"Unknown model {self.name!r}: it is no folder here, and the Hugging Face hub does "
                 "not serve it. Check the spelling (owner/name); a private or gated model needs "
@@ -88,6 +103,35 @@ class ModelFiles:
         )
 
 
+@contextlib.contextmanager
+def _without_telemetry() -> Iterator[None]:
+    """The client reads its variable only once, at an import that may not have been ours."""
+    from huggingface_hub import constants
+
+    before, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
+    try:
+        yield
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = before
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _matches(path: Path, etag: str) -> bool:
+    """The hub tags a large file with its SHA-256, and any other with its id in git."""
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", etag):  # A mirror's tag may be no checksum.
+        return True
+    algorithm = "sha1" if len(etag) == 40 else "sha256"
+    digests = hashlib.new(algorithm), hashlib.new(algorithm, b"blob %d\0" % path.stat().st_size)
+    with path.open("rb") as file:
+        while chunk := file.read(1 << 20):
+            for digest in digests:
+                digest.update(chunk)
+    return any(digest.hexdigest() == etag for digest in digests)
+
+
 def import_transformers() -> ModuleType:
     """It takes seconds, so call this late."""
     os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
@@ -100,7 +144,7 @@ def read_json(path: Path) -> dict[str, Any]:
     """A JSON object that a model or a run keeps; a damaged one is the user's to replace."""
     try:
         content = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise InputError(f"Cannot read {path}: {error}. Copy or download it again.") from error
     if not isinstance(content, dict):
         raise InputError(f"{path} does not hold a JSON object. Copy or download it again.")

@@ -10,17 +10,26 @@ from deontic_jax.pretrained.hub import ModelFiles
 from tests.reference import stored
 
 
+def sha256(body):
+    return hashlib.sha256(body).hexdigest()
+
+
+def git_id(body):
+    return hashlib.sha1(b"blob %d\0%b" % (len(body), body)).hexdigest()
+
+
 class Hub(http.server.BaseHTTPRequestHandler):
     """Serves the tiny BERT as owner/tiny, unless the server has a `failure` to answer with."""
 
     def do_HEAD(self):
         self.server.requests.append(self.path)
+        self.server.agents.add(self.headers["User-Agent"])
         path = stored.FOLDER / "bert" / self.path.rpartition("/")[2]
         body = path.read_bytes() if path.is_file() else b""
         self.send_response(self.server.failure or (200 if body else 404))
         if not self.server.failure:
             self.send_header("X-Repo-Commit", "a" * 40)
-            self.send_header("ETag", hashlib.sha256(body).hexdigest())
+            self.send_header("ETag", self.server.tag(body))
             if not body:
                 self.send_header("X-Error-Code", "EntryNotFound")
         self.send_header("Content-Length", str(len(body)))
@@ -28,7 +37,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
         return body
 
     def do_GET(self):
-        self.wfile.write(self.do_HEAD())
+        self.wfile.write(self.server.alter(self.do_HEAD()))
 
     def log_message(self, *args):
         pass
@@ -38,6 +47,7 @@ class Hub(http.server.BaseHTTPRequestHandler):
 def hub(monkeypatch, tmp_path):
     with http.server.HTTPServer(("127.0.0.1", 0), Hub) as server:
         server.requests, server.failure = [], None
+        server.agents, server.tag, server.alter = set(), sha256, bytes
         url = f"http://127.0.0.1:{server.server_port}"
         # The client reads HF_ENDPOINT and its like once, when it is imported.
         template = url + "/{repo_id}/resolve/{revision}/{filename}"
@@ -46,7 +56,7 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
         monkeypatch.setattr(constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
-        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", True)
+        monkeypatch.setattr(constants, "HF_HUB_DISABLE_TELEMETRY", False)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server
@@ -72,6 +82,11 @@ def test_a_refusal_is_explained_after_one_request(hub, status, message):
     with pytest.raises(InputError, match=message):
         ModelFiles("owner/tiny")
     assert len(hub.requests) == 1
+
+
+def test_a_mirrors_bare_404_means_that_a_known_model_lacks_the_file(hub):
+    files, hub.failure = ModelFiles("owner/tiny"), 404
+    assert files.find("merges.txt") is None
 
 
 def test_an_absent_network_is_reported_without_retries(hub, monkeypatch, capfd):
@@ -101,3 +116,28 @@ def test_names_that_are_no_model(hub, tmp_path):
     with pytest.raises(InputError, match="Cannot read .*config.json"):
         ModelFiles(tmp_path)
     assert not hub.requests
+
+
+@pytest.mark.parametrize("tag", [sha256, git_id])
+def test_a_file_that_was_altered_on_the_way_is_not_kept(hub, tag):
+    hub.tag, hub.alter = tag, bytes.upper
+    with pytest.raises(InputError, match="config.json of owner/tiny .* another checksum"):
+        ModelFiles("owner/tiny")
+    hub.alter = bytes
+    assert ModelFiles("owner/tiny").config == stored.config("bert")
+
+
+def test_a_tag_that_leads_out_of_the_cache_is_refused(hub, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    hub.tag = lambda body: "../../../marker"
+    with pytest.raises(InputError):
+        ModelFiles("owner/tiny")
+    assert not list(tmp_path.glob("marker*"))
+
+
+def test_a_download_asks_for_the_file_and_reports_nothing(hub, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.utils._headers.is_torch_available", lambda: True)
+    ModelFiles("owner/tiny")
+    assert set(hub.requests) == {"/owner/tiny/resolve/main/config.json"}
+    assert not any("torch" in agent for agent in hub.agents)
+    assert not constants.HF_HUB_DISABLE_TELEMETRY  # The caller's own use is as they set it.

@@ -13,6 +13,24 @@ from deontic_jax.errors import InputError
 
 _STORIES_URL = "https://huggingface.co/datasets/demelin/moral_stories/resolve/main"
 _CONTRASTIVE_URL = "https://raw.githubusercontent.com/nikrruun/contrastive_moral_stories/2c782d4"
+_CONTRASTIVE_SHA256 = {
+    "anti_ms": {
+        "dev": "3aea7143ba1e3af5d116a43464bb26da63f33ba8c08f64b612b2768cbdb70edf",
+        "test": "cdadb7cd394f52500cf865dcae249c532c7a77cc72159ef5af659be5dd3e7702",
+    },
+    "anti_ms_splits_only": {
+        "dev": "95108bb111cb424be5888c683b93e82ee8fe84ad1ef1c02efed65214412953c6",
+        "test": "fd05707cc76324570cdb99d757d7112a5fda8b8c7f271a5ea9c9ffc9ef8a81da",
+    },
+    "contra_ms": {
+        "dev": "d2f450e0142af3b1b77ab0ec8a8d0dba9cfe218f1984bdfc1ab3d785930ac1ef",
+        "test": "211495408c3a8deeaba2bbbfe057577b9ba08fec807bb0c53e0e8242f1a7fb07",
+    },
+    "optional_ms": {
+        "dev": "0afd56e490836c84e52a90ef35c93f5eeb6a8bc6b0b4761e649ebc7bfd4324cb",
+        "test": "8a55bc0abb4b7797f950e42623b08a499032701869afdbf266471bd69601f107",
+    },
+}
 
 PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
 
@@ -61,7 +79,8 @@ def _contrastive_source(variant: str, split: str) -> CorpusFile:
         published,
         f"contrastive_moral_stories/data/{published}",  # A clone of the repository.
     )
-    return CorpusFile(patterns, f"{_CONTRASTIVE_URL}/data/{published}")
+    sha256 = _CONTRASTIVE_SHA256[variant].get(split)
+    return CorpusFile(patterns, f"{_CONTRASTIVE_URL}/data/{published}", sha256=sha256)
 
 
 def _stories(name: str, strategy: str) -> Corpus:

@@ -80,18 +80,24 @@ def _read(relabel: Callable[[str], str], files: Sequence[Path], split: str) -> I
     return (to_record(Dialogue(key, tuple(turns))) for key, turns in chosen.items())
 
 
-def _source(published: str) -> CorpusFile:
+def _source(published: str, sha256: str) -> CorpusFile:
     patterns = (
         f"persuasion_for_good/{Path(published).name}",
         f"persuasion_for_good/{published}",
         f"persuasionforgood/{published}",  # A clone of the repository.
     )
-    return CorpusFile(patterns, f"{_URL}/{published}")
+    return CorpusFile(patterns, f"{_URL}/{published}", sha256=sha256)
 
 
 def _corpus(name: str, description: str, relabel: Callable[[str], str]) -> Corpus:
-    annotated = _source("data/AnnotatedData/300_dialog.xlsx")
-    full = _source("data/FullData/full_dialog.csv")
+    annotated = _source(
+        "data/AnnotatedData/300_dialog.xlsx",
+        "48e292ceb4b5574694e82581eb2a25883ce9ef75817193820dfe3c5621c62767",
+    )
+    full = _source(
+        "data/FullData/full_dialog.csv",
+        "3ecaa3e9f0577170b91c3306d2439c910150cf010b76e7637ef3bab724075a9f",
+    )
     return Corpus(
         name=name,
         description=description,

@@ -15,6 +15,7 @@ _FILE = "human_dialogue_data.json"
 _SOURCE = CorpusFile(
     patterns=(f"socialdial/{_FILE}", f"SocialDial/{_FILE}"),
     url=f"https://raw.githubusercontent.com/zhanhl316/SocialDial/0fde471/{_FILE}",
+    sha256="2c0e36984550f57ed942be848ca8cb91ffdbf1f0ca74a24740507c47e14a7f23",
 )
 _LABELS = {
     "apology": "apology",

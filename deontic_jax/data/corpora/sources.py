@@ -19,12 +19,14 @@ class CorpusFile:
             name the first of all, so it has no wildcard.
         url: The publisher's address, or None for data that is never downloaded.
         member: The file's name in the archive, when `url` is a zip.
+        sha256: What a download must have. A user's own copy may differ.
         root: A folder to look in instead of `DEONTIC_DATA`.
     """
 
     patterns: tuple[str, ...]
     url: str | None = None
     member: str | None = None
+    sha256: str | None = None
     root: Path | None = None
 
     def find(self) -> list[Path]:
@@ -44,7 +46,7 @@ class CorpusFile:
         if url is None:
             raise InputError(self._absence())
         try:
-            download(url, self._download_path, self.member)
+            download(url, self._download_path, self.member, self.sha256)
         except DownloadError as error:
             raise InputError(
                 f"Cannot download {url}: {error}. Try again, or fetch it another way, save "

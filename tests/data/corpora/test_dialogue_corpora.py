@@ -1,12 +1,13 @@
+import functools
 import json
 
 import openpyxl
 import pytest
 
-from deontic_jax.data.corpora import CORPORA, load_dialogues, split_of
-from deontic_jax.data.corpora.builder import prepare
+from deontic_jax.data.corpora import CORPORA, load_dialogues, persuasion_for_good, split_of
 from deontic_jax.data.corpora.socialdial import scenes
 from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.data.files import read_rows
 from deontic_jax.errors import InputError
 
 SHARED, OTHER = "这把蓝色的雨伞是谁的", "楼下的面包店今天不开门"  # Ten and eleven characters.
@@ -120,10 +121,12 @@ def test_unlabelled_persuasion_is_in_sentences_and_holds_no_labelled_dialogue(pe
         ("persuasion_for_good", {"train": 182, "dev": 62, "test": 56, "unlabelled": 717}),
     ],
 )
-def test_published_sizes(real_data, name, sizes):
+def test_published_sizes(real_data, monkeypatch, name, sizes):
+    read_once = functools.cache(lambda *args: list(read_rows(*args)))  # A workbook is slow.
+    monkeypatch.setattr(persuasion_for_good, "read_rows", read_once)
     corpus = CORPORA[name]
-    infos = {split: prepare(corpus, split).info for split in corpus.splits}
-    assert {split: info.splits[split].num_examples for split, info in infos.items()} == sizes
+    records = {split: list(corpus.read(corpus.fetch(split), split)) for split in corpus.splits}
+    assert {split: len(own) for split, own in records.items()} == sizes
 
 
 def test_published_socialdial_has_671_scenes(real_data):

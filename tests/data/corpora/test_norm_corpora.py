@@ -1,6 +1,6 @@
 import pytest
 
-from deontic_jax.data.corpora import load_corpus
+from deontic_jax.data.corpora import CORPORA, load_corpus
 from deontic_jax.errors import InputError
 
 NORM = "It's kind to share an umbrella."
@@ -95,7 +95,8 @@ def test_a_grade_off_its_scale_is_refused(put):
     ],
 )
 def test_published_sizes(real_data, name, split, size):
-    assert len(load_corpus(name, split)) == size
+    corpus = CORPORA[name]
+    assert len(list(corpus.read(corpus.fetch(split), split))) == size
 
 
 def test_published_gold_readings_join_the_original(real_data):

@@ -1,11 +1,14 @@
+import dataclasses
+import hashlib
 import io
 import socket
 import zipfile
 
 import pytest
+import requests
 
 from deontic_jax.data.cache import cache_dir
-from deontic_jax.data.corpora import download
+from deontic_jax.data.corpora import CORPORA, download
 from deontic_jax.data.corpora.sources import CorpusFile
 from deontic_jax.errors import InputError
 
@@ -61,6 +64,45 @@ def test_a_bad_download_is_refused_and_leaves_nothing(publisher, tmp_path, body,
     with pytest.raises(InputError, match=f"{cause}.*DEONTIC_DATA"):
         served(publisher, body, member).fetch()
     assert files_under(tmp_path) == []
+
+
+def test_a_download_must_have_its_checksum(publisher, tmp_path):
+    source = served(publisher, ROWS.upper())
+    source = dataclasses.replace(source, sha256=hashlib.sha256(ROWS).hexdigest())
+    with pytest.raises(InputError, match="its SHA-256 is .*DEONTIC_DATA"):
+        source.fetch()
+    assert files_under(tmp_path) == []
+    publisher.files["/file"] = ROWS
+    assert source.fetch()[0].read_bytes() == ROWS
+
+
+def test_the_checksums_are_those_of_the_files_that_were_measured(real_data):
+    sources = {s for corpus in CORPORA.values() for split in corpus.splits.values() for s in split}
+    for source in filter(lambda source: source.sha256, sources):
+        for path in source.find():
+            assert hashlib.sha256(path.read_bytes()).hexdigest() == source.sha256
+
+
+def test_no_redirect_leaves_https(monkeypatch, tmp_path):
+    asked = []
+
+    def send(adapter, request, **_):  # In place of the connection.
+        asked.append(request.url)
+        response = requests.Response()
+        response.request, response.url, response.raw = request, request.url, io.BytesIO()
+        response.status_code, response.headers["Location"] = 302, "http://127.0.0.1/file"
+        return response
+
+    monkeypatch.setattr(requests.adapters.HTTPAdapter, "send", send)
+    with pytest.raises(download.DownloadError, match="not secure"):
+        download.download("https://127.0.0.1/file", tmp_path / "file")
+    assert asked == ["https://127.0.0.1/file"]
+
+
+def test_a_cache_that_cannot_be_written_is_named(publisher, tmp_path):
+    (tmp_path / "cache").touch()
+    with pytest.raises(InputError, match="cannot be kept in .*cache"):
+        served(publisher, ROWS).fetch()
 
 
 def test_a_broken_transfer_is_not_kept(publisher):
