@@ -1,5 +1,6 @@
 import json
 import sys
+import types
 
 import jax
 import ml_dtypes
@@ -57,6 +58,30 @@ def test_pytorchs_format_without_torch_says_what_to_install(tmp_path, monkeypatc
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(InputError, match=r"pip install '\.\[reference\]'"):
         load_pretrained(tmp_path)
+
+
+@pytest.mark.parametrize(("version", "loads"), [("2.5.1", []), ("2.10.0+cpu", [True])])
+def test_pytorchs_format_is_read_only_in_the_way_that_runs_no_code(
+    tmp_path, monkeypatch, version, loads
+):
+    (stored.altered("bert", tmp_path, {}) / "pytorch_model.bin").touch()
+    asked = []
+    torch = types.SimpleNamespace(
+        __version__=version, load=lambda path, **options: asked.append(options["weights_only"])
+    )
+    monkeypatch.setitem(sys.modules, "torch", torch)
+    with pytest.raises(InputError, match="plain tensors" if loads else "2.6 or newer"):
+        load_pretrained(tmp_path)
+    assert asked == loads
+
+
+def test_an_index_names_no_shard_outside_the_folder(tmp_path):
+    stored.altered("bert", tmp_path)
+    (folder := tmp_path / "theirs").mkdir()
+    index = json.dumps({"weight_map": {"any": "../model.safetensors"}})
+    (stored.altered("bert", folder, {}) / "model.safetensors.index.json").write_text(index)
+    with pytest.raises(InputError, match="which its index lists"):
+        load_pretrained(folder)
 
 
 def test_pytorchs_format_with_torch(tmp_path):

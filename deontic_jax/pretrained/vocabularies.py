@@ -1,0 +1,56 @@
+"""The tokenizer of an older checkpoint, which has a vocabulary and no tokenizer.json.
+
+transformers knows how to assemble one, but never sees the model's own folder. It would call any of
+its classes that a file there names, and some of those offer to run the folder's code, whatever
+`trust_remote_code` says. Given a hub id, it would also ask the hub at every use.
+"""
+
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import tokenizers
+
+from deontic_jax.errors import InputError
+from deontic_jax.pretrained.hub import ModelFiles, import_transformers, read_json, write_json
+
+_VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
+_COMPANIONS = ("merges.txt", "added_tokens.json")
+_FAMILIES = "Albert Bart Bert DebertaV2 DistilBert GPT2 Roberta T5 XLMRoberta"
+_CLASSES = {f"{name}Tokenizer{speed}" for name in _FAMILIES.split() for speed in ("", "Fast")}
+_TOKEN_LISTS = ("added_tokens_decoder", "additional_special_tokens", "extra_special_tokens")
+
+
+def assemble_tokenizer(files: ModelFiles) -> tokenizers.Tokenizer:
+    if not any(map(files.find, _VOCABULARIES)):
+        raise InputError(f"{files.name} has no tokenizer. Add the model's tokenizer.json to it.")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        for name in (*_VOCABULARIES, *_COMPANIONS):
+            if path := files.find(name):
+                shutil.copyfile(path, folder / name)
+        for name in ("tokenizer_config.json", "special_tokens_map.json"):
+            if path := files.find(name):
+                write_json(folder / name, _plain_settings(read_json(path), files))
+        named = {"tokenizer_class": files.config.get("tokenizer_class")}
+        config = {"model_type": files.config.get("model_type"), **_plain_settings(named, files)}
+        write_json(folder / "config.json", config)
+        load = import_transformers().AutoTokenizer.from_pretrained
+        return load(folder, trust_remote_code=False, local_files_only=True).backend_tokenizer
+
+
+def _plain_settings(settings: dict[str, Any], files: ModelFiles) -> dict[str, Any]:
+    """Switches, numbers, tokens and a known class. What is left out may name code or a file."""
+    if (kind := settings.get("tokenizer_class")) and kind not in _CLASSES:
+        raise InputError(
+            f"{files.name} asks for the tokenizer class {kind!r}, which is not supported. "
+            "Add the model's tokenizer.json to it."
+        )
+    return {
+        key: value
+        for key, value in settings.items()
+        if isinstance(value, bool | int | float | None)
+        or key.endswith("_token")
+        or key in ("tokenizer_class", *_TOKEN_LISTS)
+    }
