@@ -14,18 +14,14 @@ import numpy as np
 from jax.experimental import multihost_utils
 
 from deontic_jax.errors import InputError, WorkdirBusy
+from deontic_jax.training import cluster
 
 T = TypeVar("T")
-
-# JAX has two names for TPUs, gcetpu and gketpu, and with None it tells them apart. It asks the
-# cloud's metadata host only on a machine that has TPU chips.
-_DETECTION = {"slurm": "slurm", "tpu": None}
-_BY_HAND = ("DEONTIC_COORDINATOR", "DEONTIC_PROCESSES", "DEONTIC_PROCESS_ID")
 
 
 def join() -> None:
     """Connects to the processes that the environment names, if any, before JAX's first use."""
-    if jax.distributed.is_initialized() or not (settings := _cluster()):
+    if jax.distributed.is_initialized() or not (settings := cluster.settings()):
         return
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     try:
@@ -38,29 +34,6 @@ def join() -> None:
             f"here ({error}). Start the command with srun or on a TPU's workers, or unset it."
         ) from error
     gather(None)  # The first exchange has a short time-out, so make it while all are here.
-
-
-def _cluster() -> dict[str, Any]:
-    address, count, index = by_hand = [os.environ.get(name, "") for name in _BY_HAND]
-    if any(by_hand):
-        host, _, port = address.rpartition(":")
-        is_whole = host and all(map(str.isdecimal, (port, count, index)))
-        if not (is_whole and 0 < int(port) < 2**16 and int(index) < int(count)):
-            raise InputError(
-                f"Cannot join a run with {dict(zip(_BY_HAND, by_hand, strict=True))}. Set them to "
-                "the first process's HOST:PORT, the number of processes, and this one's from 0."
-            )
-        is_loopback = host in ("localhost", "127.0.0.1", "[::1]")
-        return {
-            "coordinator_address": address,
-            "coordinator_bind_address": address if is_loopback else None,
-            "num_processes": int(count),
-            "process_id": int(index),
-            "cluster_detection_method": "deactivate",
-        }
-    if (cluster := os.environ.get("DEONTIC_CLUSTER", "")) not in ("", *_DETECTION):
-        raise InputError(f"DEONTIC_CLUSTER is {cluster!r}. Choose from: {', '.join(_DETECTION)}.")
-    return {"cluster_detection_method": _DETECTION[cluster]} if cluster else {}
 
 
 def is_first() -> bool:
