@@ -14,17 +14,20 @@ from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.models.decoding import Search
+from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.models.seq2seq import Seq2Seq
 from deontic_jax.pretrained.exporter import save_pretrained, save_search, save_tensors
 from deontic_jax.pretrained.loader import build_model, parameter_shapes
+from deontic_jax.tasks.dialogues.encoded_tagging import EncodedTagging
 from deontic_jax.tasks.entailment.scorer import was_pretrained_on_nli
-from deontic_jax.tasks.registry import is_tagger, tagging_of
-from deontic_jax.training.exports import MARK, ON_AN_ENCODER, TAGGER, ExportRecord
+from deontic_jax.tasks.registry import TASKS, is_tagger
+from deontic_jax.training.exports import MARK, TAGGER, ExportRecord
 from deontic_jax.training.stored import StoredRun
+from deontic_jax.training.workdir import FILE_SPLITS
 
 log = logging.getLogger(__name__)
 
-_FILE_KEYS = ("data.train", "data.dev", "data.test", "data.test_sets", "data.unlabelled")
+_FILE_KEYS = [f"data.{key}" for key in (*FILE_SPLITS, "test_sets")]
 _HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
@@ -63,17 +66,12 @@ def _free_folder(name: str) -> Path:
 def _write(run: StoredRun, folder: Path) -> ExportRecord:
     finished = run.workdir.results is not None  # Asked first, as the run may be going on.
     model: nn.Module
-    if run.task in ON_AN_ENCODER:
-        tagging = tagging_of(run)
+    if is_tagger(run):
+        tagging = _on_an_encoder(run)
         own, best = run.restore(tagging.shapes())
         model, params = build_model(run.files, head=False), own.pop("backbone")
         save_tensors(folder / TAGGER, flatten_dict(own, sep="/"))
         tagging.vocabulary.save(folder)
-    elif is_tagger(run):
-        raise InputError(
-            f"{run.name} is a run of the {run.task} task, which trains no transformer, so there "
-            "is nothing to export. The workdir itself can be copied to any machine."
-        )
     else:
         model = run.model
         params, best = run.restore(parameter_shapes(model))
@@ -87,6 +85,18 @@ def _write(run: StoredRun, folder: Path) -> ExportRecord:
     record = ExportRecord(run.task, list(run.labels), _without_paths(run.config), best, finished)
     record.write(folder)
     return record
+
+
+def _on_an_encoder(run: StoredRun) -> EncodedTagging:
+    kind = TASKS[run.task].tagging
+    if kind and issubclass(kind, EncodedTagging):
+        tagging = kind.load(run)
+        if isinstance(tagging.encoder, SentenceEncoder):
+            return tagging
+    raise InputError(
+        f"{run.name} is a run of the {run.task} task, which trains no transformer, so there "
+        "is nothing to export. The workdir itself can be copied to any machine."
+    )
 
 
 def _without_paths(config: ConfigDict) -> dict[str, Any]:

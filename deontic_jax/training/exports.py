@@ -12,7 +12,6 @@ FORMAT_VERSION = 1
 
 RECORD = "deontic.json"
 TAGGER = "normmark.safetensors"  # Every parameter of a tagger but its encoder's, by our own paths.
-ON_AN_ENCODER = {"normmark", "bert", "wsvae", "setfit", "probe"}  # The tasks that have that file.
 MARK = "deontic_jax"  # A key in config.json, which stays there when the model is trained further.
 
 

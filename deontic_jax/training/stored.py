@@ -14,11 +14,12 @@ from flax.traverse_util import unflatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
+from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
-from deontic_jax.training.exports import MARK, ON_AN_ENCODER, RECORD, TAGGER, ExportRecord
+from deontic_jax.training.exports import MARK, RECORD, TAGGER, ExportRecord
 from deontic_jax.training.storage import Bucket
 from deontic_jax.training.task import Calibration
 from deontic_jax.training.workdir import Workdir
@@ -122,7 +123,7 @@ class StoredExport(StoredModel):
                 f"The labels in config.json and {RECORD} of {self.name} differ. Export the run "
                 f"again, or remove {RECORD} if the model is no longer the run's."
             )
-        if self.task in ON_AN_ENCODER:
+        if isinstance(model, Encoder):  # Only a tagger is exported as a bare encoder.
             path = self.files.require(TAGGER)
             try:
                 own = safetensors.numpy.load_file(path)
