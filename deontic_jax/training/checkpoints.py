@@ -1,10 +1,12 @@
 """One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record."""
 
 import contextlib
+import functools
 import json
 import logging
 import os
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any
 
@@ -109,6 +111,7 @@ def _checkpointer() -> Iterator[Any]:
     """One that waits for no other host, and does not log the tracebacks of what it raises."""
     import orbax.checkpoint as ocp  # Slow to import.
 
+    _ignore_late_replies()
     index = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
     handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
@@ -120,6 +123,21 @@ def _checkpointer() -> Iterator[Any]:
             yield checkpointer
     finally:
         logger.setLevel(level)
+
+
+@functools.cache
+def _ignore_late_replies() -> None:
+    """Orbax closes its event loop at the first failure, and TensorStore's threads go on calling it.
+
+    They may do so at any later time, so the hook stays.
+    """
+    report = sys.unraisablehook
+
+    def hook(event: "sys.UnraisableHookArgs") -> None:
+        if event.object is not None or str(event.exc_value) != "Event loop is closed":
+            report(event)
+
+    sys.unraisablehook = hook
 
 
 def _code(error: Exception) -> int | None:

@@ -2,12 +2,13 @@
 
 import os
 import resource
+import sys
 
 import numpy as np
 import pytest
 
 from deontic_jax import InputError, default_config
-from deontic_jax.training.checkpoints import Checkpoints
+from deontic_jax.training.checkpoints import Checkpoints, _ignore_late_replies
 from deontic_jax.training.workdir import Workdir
 
 
@@ -57,9 +58,13 @@ def test_a_checkpoint_that_is_replaced_as_it_is_read_gives_way_to_the_new(tmp_pa
     assert (arrays["x"].tolist(), record) == ([2, 2], {"step": 2})
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")  # Orbax's threads.
-def test_a_full_disk_is_one_message_with_its_cause(tmp_path, caplog):
-    checkpoints, arrays = Workdir(tmp_path).checkpoints("best"), {"x": np.sqrt(np.arange(9000))}
+def test_a_full_disk_is_one_message_with_its_cause(tmp_path, caplog, monkeypatch):
+    strays = []  # With many arrays, some writes end after Orbax has given up.
+    monkeypatch.setattr(sys, "unraisablehook", strays.append)
+    _ignore_late_replies.cache_clear()
+    rng = np.random.default_rng(0)
+    arrays = {f"x{i}": rng.random(300_000 if i % 2 else 3000) for i in range(12)}
+    checkpoints = Workdir(tmp_path).checkpoints("best")
     checkpoints.save(1, arrays, {})
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (4000, limits[1]))
@@ -68,4 +73,5 @@ def test_a_full_disk_is_one_message_with_its_cause(tmp_path, caplog):
             checkpoints.save(2, arrays, {})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
-    assert "Traceback" not in caplog.text
+    checkpoints.restore(arrays)  # The earlier one is whole, and the late writes have time to end.
+    assert "Traceback" not in caplog.text and not strays
