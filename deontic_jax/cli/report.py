@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.formats import WRITERS
 from deontic_jax.cli.output import note, write_rows
-from deontic_jax.sweeps.files import inside, path_in, write_text
 from deontic_jax.training.storage import Folder, open_storage
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ def run(args: argparse.Namespace) -> None:
     from deontic_jax.reporting.study import read_studies
 
     folders = [open_storage(name) for name in args.folders]
-    output = open_storage(args.output) if args.output else inside(folders[0], "report")
+    output = open_storage(args.output) if args.output else folders[0].inside("report")
     studies = read_studies(folders, args.baseline)
     page = write_report(studies, output)
     for study in studies:
@@ -58,8 +57,8 @@ def write_report(studies: "list[Study]", output: Folder) -> str:
         "differences.csv": _csv(records.differences(studies)),
     }
     for name, text in files.items():
-        write_text(output, name, text)
-    return path_in(output, "report.html")
+        output.write_text(name, text)
+    return output.name_of("report.html")
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:

@@ -18,7 +18,6 @@ from deontic_jax.reporting.study import (
 )
 from deontic_jax.reporting.transitions import Transitions, leading_transitions, transitions_of
 from deontic_jax.sweeps.choosing import Row
-from deontic_jax.sweeps.files import read_lines
 from deontic_jax.sweeps.runs import Run
 
 _MISTAKES = 8
@@ -84,7 +83,7 @@ def _trend(filled: FilledTable) -> str | None:
 
 
 def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    logs = {run: read_lines(run.workdir, "metrics.jsonl") for run in runs}
+    logs = {run: run.workdir.read_jsonl("metrics.jsonl") for run in runs}
     for split, name in (("train", "loss"), ("dev", runs[0].metric)):
         lines = {}
         for run, records in logs.items():

@@ -14,7 +14,6 @@ from deontic_jax.reporting.bootstrap import Difference, Resampled, difference, r
 from deontic_jax.reporting.predictions import Predictions, predictions_of
 from deontic_jax.sweeps.choosing import Row, rows_of, setting_key
 from deontic_jax.sweeps.definition import Table
-from deontic_jax.sweeps.files import folder_name, full_name, holds, path_in, read_lines
 from deontic_jax.sweeps.plan import stored_plan
 from deontic_jax.sweeps.runs import Run
 from deontic_jax.training.storage import Folder
@@ -61,11 +60,11 @@ class Study:
 def read_studies(folders: Sequence[Folder], baseline: str | None = None) -> list[Study]:
     """A table that lacks the row `baseline` is compared with its first row that has scores."""
     studies, workdirs = [], []
-    for folder in {full_name(folder): folder for folder in folders}.values():
+    for folder in {folder.full_name: folder for folder in folders}.values():
         if plan := stored_plan(folder):
             runs = [Run.in_sweep(point, folder) for point in plan.points]
             studies.append(_study(plan.name, runs, plan.tables, baseline))
-        elif holds(folder, "run.json"):
+        elif "run.json" in folder.names():
             workdirs.append(folder)
         else:
             raise InputError(
@@ -86,7 +85,7 @@ def read_studies(folders: Sequence[Folder], baseline: str | None = None) -> list
 @contextlib.contextmanager
 def reading_predictions(run: Run) -> Iterator[Predictions]:
     with damage_named(run, "predictions.jsonl"):
-        yield predictions_of(read_lines(run.workdir, "predictions.jsonl"))
+        yield predictions_of(run.workdir.read_jsonl("predictions.jsonl"))
 
 
 @contextlib.contextmanager
@@ -98,13 +97,13 @@ def damage_named(run: Run, file: str) -> Iterator[None]:
         raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"{path_in(run.workdir, file)} is not as a run writes it ({error!r}). Copy it again."
+            f"{run.workdir.name_of(file)} is not as a run writes it ({error!r}). Copy it again."
         ) from error
 
 
 def _single_runs(workdirs: Sequence[Folder]) -> list[Run]:
     """Runs that differ only in their seed share a row. Nothing is chosen among the others."""
-    names = [folder_name(workdir) for workdir in workdirs]
+    names = [workdir.base_name for workdir in workdirs]
     groups: list[list[Run]] = []
     for workdir, name in zip(workdirs, names, strict=True):
         run = Run.alone(workdir, name if names.count(name) == 1 else str(workdir))

@@ -1,20 +1,17 @@
 """Checks that the data and models of a sweep are there, before any point starts."""
 
 import functools
-import hashlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 from deontic_jax.data.corpora import find_corpus
 from deontic_jax.errors import InputError
-from deontic_jax.sweeps.files import read_json
 from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
 from deontic_jax.tasks.action.sets import corpora_to_test_on
 from deontic_jax.tasks.config import overridden
 from deontic_jax.tasks.registry import TASKS, default_config
 from deontic_jax.tasks.running import checked_for_training
-from deontic_jax.training.workdir import FILE_SPLITS
+from deontic_jax.training.workdir import FILE_SPLITS, file_digest
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
@@ -43,10 +40,10 @@ def check_inputs(runs: Sequence[Run]) -> None:
 
 def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
     """Or one table would mix runs from before and after a change of data, or of a default."""
-    if (begun := read_json(run.workdir, "run.json")) is None:
+    if (begun := run.workdir.read_json("run.json")) is None:
         return
     files, config = begun.get("files", {}), defining(stored_config(run.workdir))
-    changed = [name for name, now in digests.items() if not now.startswith(files.get(name, ""))]
+    changed = [name for name, now in digests.items() if files.get(name, now) != now]
     changed += [key for key, now in run.point.config.items() if config.get(key, now) != now]
     if changed:
         raise InputError(
@@ -56,13 +53,9 @@ def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
 
 
 def _digest(name: str) -> str:
-    if not Path(name).is_file():
-        raise InputError(f"{name}: no such file. Check the path.")
-    try:
-        with Path(name).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise InputError(f"{name}: cannot be read ({error.strerror}).") from error
+    if digest := file_digest(name):
+        return digest
+    raise InputError(f"{name}: no such file, or it cannot be read. Check the path.")
 
 
 def _check_corpus(name: str, split: str) -> None:

@@ -8,12 +8,12 @@ from typing import Any
 
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps.definition import Table
-from deontic_jax.sweeps.files import holds, path_in, read_json, write_text
 from deontic_jax.training.machine import MACHINE_KEYS
 from deontic_jax.training.storage import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"
+REPORTED_KEYS = {"task", "seed", "training.metric"}  # What a report needs of every config.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -38,8 +38,9 @@ def defining(config: Mapping[str, Any]) -> dict[str, Any]:
 
 def check_folder(plan: Plan, folder: Folder) -> None:
     """It may hold an earlier version of the same sweep, but no other sweep and no run."""
-    if holds(folder, "run.json"):
+    if "run.json" in folder.names():
         raise InputError(f"{folder} is a single run's workdir. Give the sweep a folder of its own.")
+    folder.refuse_links()  # A point's process would take a linked workdir for one that was named.
     stored = stored_plan(folder)
     if stored and stored.name != plan.name and not _names(stored) & _names(plan):
         raise InputError(f"{folder} holds the sweep {stored.name}. Give {plan.name} a new folder.")
@@ -48,12 +49,12 @@ def check_folder(plan: Plan, folder: Folder) -> None:
 def store_plan(plan: Plan, folder: Folder) -> None:
     stored = stored_plan(folder)
     if stored is None or _as_json(stored) != _as_json(plan):  # A bucket limits rewriting.
-        write_text(folder, MANIFEST, _as_json(plan))
+        folder.write_text(MANIFEST, _as_json(plan))
 
 
 def stored_plan(folder: Folder) -> Plan | None:
     """None if the folder holds no sweep."""
-    stored, path = read_json(folder, MANIFEST), path_in(folder, MANIFEST)
+    stored, path = folder.read_json(MANIFEST), folder.name_of(MANIFEST)
     if stored is None:
         return None
     if stored.get("format_version") != FORMAT_VERSION:
@@ -66,6 +67,8 @@ def stored_plan(folder: Folder) -> Plan | None:
         points = [PlannedPoint(**point) for point in stored["points"]]
         if not all(re.fullmatch(r"\w[\w.=-]*", point.name) for point in points):
             raise ValueError("a point's name is not that of a folder")
+        if not all(REPORTED_KEYS.issubset(point.config) for point in points):
+            raise ValueError("a point's config is not whole")
         return Plan(stored["name"], stored["keep"], tables, points)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deontic_jax.errors import InputError
-from deontic_jax.sweeps.files import folder_name, holds, inside, path_in, read_json, write_text
-from deontic_jax.sweeps.plan import PlannedPoint
+from deontic_jax.sweeps.plan import REPORTED_KEYS, PlannedPoint
 from deontic_jax.training.storage import Folder
 
 
@@ -22,14 +21,14 @@ class Run:
 
     @classmethod
     def in_sweep(cls, point: PlannedPoint, sweep: Folder) -> "Run":
-        return cls(point, inside(sweep, "runs", point.name), inside(sweep, "failures"))
+        return cls(point, sweep.inside("runs", point.name), sweep.inside("failures"))
 
     @classmethod
     def alone(cls, workdir: Folder, row: str) -> "Run":
         config = stored_config(workdir)
-        if not {"task", "seed", "training.metric"} <= config.keys():
+        if not REPORTED_KEYS.issubset(config):
             raise InputError(f"{workdir} lacks a run's config.json. Copy the whole workdir again.")
-        return cls(PlannedPoint(folder_name(workdir), row, config), workdir)
+        return cls(PlannedPoint(workdir.base_name, row, config), workdir)
 
     @property
     def seed(self) -> int:
@@ -42,10 +41,10 @@ class Run:
     @property
     def results(self) -> dict[str, Any] | None:
         """None until the run has finished."""
-        if self._results is None and (found := read_json(self.workdir, "results.json")) is not None:
+        if self._results is None and (found := self.workdir.read_json("results.json")) is not None:
             dev, test = found.get("dev"), found.get("test") or {}
             if not (_are_scores(dev) and _are_scores(test) and self.metric in found["dev"]):
-                path = path_in(self.workdir, "results.json")
+                path = self.workdir.name_of("results.json")
                 raise InputError(f"{path} lacks its scores. Copy it again.")
             self._results = found
         return self._results
@@ -62,9 +61,9 @@ class Run:
         """The state (finished, failed, started or waiting), and the cause of a failure."""
         if self.results:
             return "finished", None
-        if self.failures and (failure := read_json(self.failures, self._record)):
+        if self.failures and (failure := self.failures.read_json(self._record)):
             return "failed", str(failure.get("cause"))
-        return "started" if holds(self.workdir, "run.json") else "waiting", None
+        return "started" if "run.json" in self.workdir.names() else "waiting", None
 
     def record_failure(self, cause: str | None) -> None:
         """None clears the record."""
@@ -72,7 +71,7 @@ class Run:
         if cause is None:
             self.failures.remove(self._record)
         else:
-            write_text(self.failures, self._record, json.dumps({"cause": cause}))
+            self.failures.write_text(self._record, json.dumps({"cause": cause}))
 
     @property
     def _record(self) -> str:
@@ -81,7 +80,7 @@ class Run:
 
 def stored_config(workdir: Folder) -> dict[str, Any]:
     """By dotted key; empty if the run has not begun."""
-    return dict(_flattened(read_json(workdir, "config.json") or {}))
+    return dict(_flattened(workdir.read_json("config.json") or {}))
 
 
 def _are_scores(scores: Any) -> bool:

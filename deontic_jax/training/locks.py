@@ -24,6 +24,7 @@ _BEATS_TO_LAPSE = 4
 @contextlib.contextmanager
 def locked(storage: Folder) -> Iterator[None]:
     """The system's file lock where there is one, and otherwise a lease."""
+    storage.refuse_links()
     is_new = not storage.path.exists()
     with contextlib.ExitStack() as held:
         if isinstance(storage, Bucket) or not _lock_file(storage, held):

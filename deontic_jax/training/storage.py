@@ -1,4 +1,4 @@
-"""Where a workdir's files are: in a folder, or in a bucket that a temporary folder mirrors.
+"""The files of a run, a sweep or a report: in a folder, or in a bucket that a folder mirrors.
 
 Files are always read and written under `path`: `fetch` comes before reading, `publish` after
 writing. Names are relative, with slashes.
@@ -8,7 +8,9 @@ import atexit
 import contextlib
 import errno
 import functools
+import json
 import os
+import posixpath
 import re
 import shutil
 import tempfile
@@ -23,8 +25,14 @@ _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class Folder:
-    def __init__(self, name: str):
-        self.name = name
+    """It may be someone else's, so no change follows a link out of the folder that the user named.
+
+    Attributes:
+        root: That folder, which is this one or holds it.
+    """
+
+    def __init__(self, name: str, root: "Folder | None" = None):
+        self.name, self.root = name, root or self
         self.check: Callable[[], None] = lambda: None  # A lease's veto on changes.
 
     def __str__(self) -> str:
@@ -33,6 +41,22 @@ class Folder:
     @functools.cached_property
     def path(self) -> Path:
         return Path(self.name).expanduser()
+
+    @property
+    def full_name(self) -> str:
+        """The same however the user wrote it."""
+        return str(self.path.resolve())
+
+    @property
+    def base_name(self) -> str:
+        return Path(os.path.normpath(Path(self.name).absolute())).name  # Also of ".", or of a link.
+
+    def name_of(self, *names: str) -> str:
+        """Of something in the folder, as the user would write it."""
+        return posixpath.join(self.name, *names)
+
+    def inside(self, *names: str) -> "Folder":
+        return Folder(self.name_of(*names), self.root)
 
     def names(self, folder: str = "") -> list[str]:
         """What a folder holds; nothing, if there is none."""
@@ -44,16 +68,41 @@ class Folder:
         """The path of a file or folder, which need not exist."""
         return self.path / name
 
+    def read_json(self, name: str) -> dict[str, Any] | None:
+        """None if there is no such file."""
+        content = self._read(name)
+        return None if content is None else _object(content, self.name_of(name))
+
+    def read_jsonl(self, name: str) -> list[dict[str, Any]]:
+        """Without a last line that is still being written."""
+        lines = (self._read(name) or b"").split(b"\n")
+        return [_object(line, self.name_of(name)) for line in lines[:-1]]
+
+    def _read(self, name: str) -> bytes | None:
+        with self.explained(f"read {name} in"):
+            try:
+                path = self.fetch(name)  # As a link to a device or a pipe, it would never end.
+                return path.read_bytes() if path.is_file() else None
+            except FileNotFoundError:
+                return None
+            finally:
+                self.forget(name)
+
     def write(self, name: str, lines: Iterable[str]) -> None:
-        """A text file, whole or not at all."""
+        """A text file, whole or not at all. Makes the folder if need be."""
         self.check()
-        with (
-            self.explained(),
-            drafted(self.path / name) as draft,
-            draft.open("w", encoding="utf-8") as file,
-        ):
-            file.writelines(f"{line}\n" for line in lines)
+        self._refuse_link(self.path / name)
+        with self.explained():
+            self.path.mkdir(parents=True, exist_ok=True)
+            with (
+                drafted(self.path / name) as draft,
+                draft.open("w", encoding="utf-8", errors="backslashreplace") as file,
+            ):
+                file.writelines(f"{line}\n" for line in lines)
         self._upload(name)
+
+    def write_text(self, name: str, text: str) -> None:
+        self.write(name, [text.removesuffix("\n")] if text else [])
 
     def publish(self, name: str) -> None:
         """Makes a file, or a folder's files, outlast this machine."""
@@ -73,8 +122,23 @@ class Folder:
 
     def remove(self, name: str) -> None:
         self.check()
+        self._refuse_link((self.path / name).parent)  # Removing a link itself harms nothing.
         with self.explained():
             _delete(self.path / name)
+
+    def refuse_links(self) -> None:
+        """For a writer that goes to `path` itself."""
+        for parent, folders, files in os.walk(self.path):
+            for link in filter(Path.is_symlink, (Path(parent, name) for name in folders + files)):
+                self._refuse_link(link)
+
+    def _refuse_link(self, path: Path) -> None:
+        target = Path(os.path.realpath(path))
+        if not target.is_relative_to(os.path.realpath(self.root.path)):
+            raise InputError(
+                f"{path} leads to {target}, and nothing outside {self.root} is changed through a "
+                "link. Remove the link, or put a copy in its place."
+            )
 
     @contextlib.contextmanager
     def explained(self, action: str = "write to") -> Iterator[None]:
@@ -96,6 +160,13 @@ class Bucket(Folder):
         mirror = Path(tempfile.mkdtemp(prefix="deontic-"))
         atexit.register(shutil.rmtree, mirror, ignore_errors=True)
         return mirror
+
+    @property
+    def full_name(self) -> str:
+        return self.name
+
+    def inside(self, *names: str) -> Folder:
+        return Bucket(self.name_of(*names))
 
     def advice(self, code: int | None) -> str:
         advice = " Its files pass through TMPDIR: make room there, or set it to another folder."
@@ -168,6 +239,13 @@ def open_storage(name: str | os.PathLike[str]) -> Folder:
 def _below(key: str, entry: str) -> str | None:
     """The entry's name within `key`: empty for `key` itself, None if it lies outside."""
     return entry[len(key) :].strip("/") if f"{entry}/".startswith(f"{key}/") else None
+
+
+def _object(content: bytes, name: str) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(content), dict):
+            return found
+    raise InputError(f"{name} is damaged: it is not a JSON object. Copy it again.")
 
 
 def _delete(path: Path) -> None:

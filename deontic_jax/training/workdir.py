@@ -145,13 +145,18 @@ class Workdir:
 
 
 def file_digests(config: ConfigDict) -> dict[str, str]:
+    """Of the data files that are there."""
     names = (config.data.get(split, "") for split in FILE_SPLITS)
-    digests = {}
-    for name in names:
-        if os.access(name, os.R_OK) and Path(name).is_file():  # The latter alone may raise.
-            with Path(name).open("rb") as file:
-                digests[name] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    return digests
+    return {name: digest for name in names if (digest := file_digest(name))}
+
+
+def file_digest(name: str) -> str | None:
+    """None unless it is a file that can be read."""
+    path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path's raises for an unknown user)
+    if not (os.access(path, os.R_OK) and path.is_file()):  # The latter alone may raise.
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _flat(config: ConfigDict) -> dict[str, Any]:

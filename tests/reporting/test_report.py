@@ -10,9 +10,9 @@ from xml.etree import ElementTree
 import pytest
 
 from deontic_jax import Table, Tagger
+from deontic_jax.reporting.escaping import latex
 from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import predictions_of
-from deontic_jax.sweeps.files import write_text
 from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
 from deontic_jax.training.storage import open_storage
 from tests.conftest import PHRASES, small_talk
@@ -32,16 +32,21 @@ def store(folder, points, tables):
             continue
         run = open_storage(folder / f"runs/p{n}")
         scores = {"dev": {"accuracy": dev}, "test": {"accuracy": 5 * right}}
-        write_text(run, "results.json", json.dumps(scores))
+        run.write_text("results.json", json.dumps(scores))
         turns = (
             {"dialogue_id": i, "text": f"<script>turn {i}", "label": GOLD[i % 2]}
             | {"predicted": GOLD[(i + (i >= right)) % 2], "probs": {"": 0.5 + i / 50}}
             for i in range(20)
         )
-        write_text(run, "predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
+        run.write_text("predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
         cut_off = '{"step": 1, "split": "train", "loss": 2}\n{"step": 2, "sp'
         (run.path / "metrics.jsonl").write_text(cut_off)
     store_plan(Plan("study", "chosen", tables, planned), open_storage(folder))
+
+
+def manifest(**changes):
+    point = {"name": "p0", "row": "plain", "config": {}} | changes
+    return json.dumps({"format_version": 1, "tables": [], "points": [point]})
 
 
 def records(path):
@@ -185,6 +190,13 @@ def test_plot_labels_stay_text():
     assert {"_请求", r"$\bad{", "<步>", "$a$"} <= texts
 
 
+def test_latex_takes_no_command_from_text(report):
+    text = (report / "report.tex").read_text(encoding="utf-8")
+    assert r"\& 50\% \textbar{} \$a\$ \textbackslash{}end\{x\}" in text
+    assert not re.search(r"\x1b|\\end\{x|<b>", text)
+    assert "^" not in latex("^^5cinput")  # TeX reads that as a backslash.
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")
 def test_the_latex_compiles(report):
     document = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
@@ -218,6 +230,8 @@ def test_single_runs_share_a_row_if_only_their_seeds_differ(deontic, tagger_run,
     [
         ("sweep.json", '{"format_version": 2}', "Upgrade"),
         ("sweep.json", '{"format_version": 1}', "sweep.json is damaged"),
+        ("sweep.json", manifest(name="../../p0"), "not that of a folder"),
+        ("sweep.json", manifest(config={}), "config is not whole"),
         ("runs/p0/results.json", "{", "results.json is damaged"),
         ("runs/p0/results.json", '{"dev": {"accuracy": "high"}}', "lacks its scores"),
         ("runs/p0/predictions.jsonl", '{"predicted": 1}\n', "predictions.jsonl is not as"),
