@@ -25,7 +25,7 @@ setup(
         "jaxtyping",
         "jinja2",
         "lemminflect",
-        "matplotlib>=3.6",
+        "matplotlib>=3.11",
         "ml-collections>=1.0",
         "ml-dtypes",
         "numpy>=2",

@@ -12,7 +12,6 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
-from deontic_jax.sweeps.files import inside, path_in, write_text
 from deontic_jax.training.storage import Bucket, Folder, open_storage
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
@@ -34,7 +33,7 @@ def run(args: argparse.Namespace) -> None:
         workdir = args.workdir or str(Path(scratch, "demo"))
         _show_tagging(args.encoder, workdir)
         stored = open_storage(workdir)
-        _show_report(stored, inside(stored, "report") if args.workdir else _cache())
+        _show_report(stored, stored.inside("report") if args.workdir else _cache())
 
 
 def _show_judging(norms: list[str], model: str | None) -> None:
@@ -90,9 +89,9 @@ def _train_and_test() -> tuple[str, str]:
     """Holds out some sample dialogues for the report, in files that outlive a kept run."""
     lines = sample_path("dialogues.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
     test, folder = lines[::_TEST_STRIDE], _cache()
-    write_text(folder, "train.jsonl", "".join(line for line in lines if line not in test))
-    write_text(folder, "test.jsonl", "".join(test))
-    return path_in(folder, "train.jsonl"), path_in(folder, "test.jsonl")
+    folder.write_text("train.jsonl", "".join(line for line in lines if line not in test))
+    folder.write_text("test.jsonl", "".join(test))
+    return folder.name_of("train.jsonl"), folder.name_of("test.jsonl")
 
 
 def _cache() -> Folder:

@@ -9,9 +9,8 @@ import numpy as np
 import tokenizers
 
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles, import_transformers
-
-_VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
+from deontic_jax.pretrained.hub import ModelFiles
+from deontic_jax.pretrained.vocabularies import assemble_tokenizer
 
 
 class Tokens(NamedTuple):
@@ -36,7 +35,9 @@ class Tokenizer:
         files = ModelFiles(name)
         path = files.find("tokenizer.json")
         try:
-            backend = tokenizers.Tokenizer.from_file(str(path)) if path else _convert(files)
+            backend = (
+                tokenizers.Tokenizer.from_file(str(path)) if path else assemble_tokenizer(files)
+            )
         except InputError:
             raise
         except Exception as error:  # The Rust library raises no narrower type.
@@ -91,11 +92,3 @@ class Tokenizer:
         self._backend.no_truncation()
         # The backend's own `save` would report a full disk as a bare Exception.
         (folder / "tokenizer.json").write_text(self._backend.to_str(pretty=True), encoding="utf-8")
-
-
-def _convert(files: ModelFiles) -> tokenizers.Tokenizer:
-    """Older checkpoints have only a vocabulary, which transformers knows how to assemble."""
-    if not any(files.find(vocabulary) for vocabulary in _VOCABULARIES):
-        raise InputError(f"{files.name} has no tokenizer. Add the model's tokenizer.json to it.")
-    tokenizer = import_transformers().AutoTokenizer
-    return tokenizer.from_pretrained(files.name, trust_remote_code=False).backend_tokenizer

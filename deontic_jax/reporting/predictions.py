@@ -1,4 +1,4 @@
-"""A run's test predictions, in the three forms that tasks write, and the scores that they give."""
+"""A run's test predictions, in the forms that tasks write, and the scores that they give."""
 
 import dataclasses
 import hashlib
@@ -181,10 +181,23 @@ class Texts(Predictions):
                 yield Mistake(given, item["norm"], item["generated"], 1 - overlap)
 
 
+class OwnScores(Predictions):
+    """Of an `ArrayTask`."""
+
+    _inputs = ("example",)
+
+    def scored(self, score: str) -> Scored | None:
+        if score not in self._items[0]["scores"]:
+            return None
+        shares = [item["scores"][score] / 100 for item in self._items]
+        return self._scored(self._items, ["example"], tallies.mean(shares))
+
+
 _FORMS: dict[str, Callable[[Sequence[Item]], Predictions]] = {
     "verdict": Verdicts,
     "predicted": Labels,
     "generated": Texts,
+    "scores": OwnScores,
 }
 
 

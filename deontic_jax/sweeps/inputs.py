@@ -9,7 +9,7 @@ from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
 from deontic_jax.tasks.action.sets import corpora_to_test_on
 from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.registry import TASKS, default_config
+from deontic_jax.tasks.registry import PACKAGED, TASKS, default_config
 from deontic_jax.tasks.running import checked_for_training
 from deontic_jax.training.workdir import FILE_SPLITS, file_digest
 
@@ -25,7 +25,7 @@ def check_inputs(runs: Sequence[Run]) -> None:
         try:
             digests = {config[key]: digest(config[key]) for key in _FILE_KEYS if config.get(key)}
             _check_unchanged(run, digests)
-            if not config["data.train"]:
+            if config["task"] in PACKAGED and not config["data.train"]:
                 check_corpus(config["data.corpus"], "train")
             whole = checked_for_training(overridden(default_config(config["task"]), config))
             if "test_sets" in whole.data:

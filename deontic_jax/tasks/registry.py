@@ -119,7 +119,7 @@ TASKS = {
     ),
 }
 
-_PACKAGED = frozenset(TASKS)
+PACKAGED = frozenset(TASKS)
 
 
 def register_task(
@@ -131,7 +131,7 @@ def register_task(
         build: From a config to an `ArrayTask`.
         defaults: Values by dotted key, for shared keys and for new ones of the task's own.
     """
-    if name in _PACKAGED or not name:
+    if name in PACKAGED or not name:
         raise InputError(f"The name {name!r} is taken or empty. Give your task another.")
     config, limits = own_config(name, defaults or {})
     TASKS[name] = TaskEntry(build, functools.partial(copy.deepcopy, config), limits)

@@ -1,5 +1,6 @@
 """Runs the examples of docs/reuse.md as they stand, but for a tiny model in the hub's place."""
 
+import csv
 import json
 import re
 import shlex
@@ -75,4 +76,6 @@ def test_a_new_task_is_swept_and_reported(run):
     }
     assert by_rows[4] < 90 and by_rows[500] == 100
     assert "500 rows" in printed and "100.0" in printed
-    assert Path("runs/rows/report/report.html").is_file()
+    with Path("runs/rows/report/differences.csv").open() as file:
+        (gain,) = csv.DictReader(file)
+    assert 0 < float(gain["low"]) < 100 - by_rows[4] < float(gain["high"])

@@ -4,8 +4,7 @@ import json
 import pytest
 
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.vocabularies import assemble_tokenizer
+from deontic_jax.pretrained.tokenizer import Tokenizer
 
 
 @pytest.fixture
@@ -18,7 +17,7 @@ def assemble(tmp_path, monkeypatch):
     def assemble(config, settings):
         (tmp_path / "config.json").write_text(json.dumps({"model_type": "bert"} | config))
         (tmp_path / "tokenizer_config.json").write_text(json.dumps(settings))
-        return assemble_tokenizer(ModelFiles(tmp_path))
+        return Tokenizer.load(tmp_path)
 
     yield assemble
     assert not (tmp_path / "marker").exists()
@@ -28,7 +27,7 @@ def assemble(tmp_path, monkeypatch):
 def test_settings_count_and_code_is_left_aside(assemble, lower, ids):
     code = {"auto_map": {"AutoConfig": "theirs.X", "AutoTokenizer": ["theirs.X", "theirs.X"]}}
     settings = code | {"do_lower_case": lower, "tokenizer_class": "BertTokenizer"}
-    assert assemble(code, settings).encode("Be").ids == ids
+    assert assemble(code, settings).encode(["Be"])[0].ids == ids
 
 
 def test_a_class_that_would_offer_to_run_code_is_refused(assemble):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
+import tokenizers
 from flax.traverse_util import flatten_dict
 
 from deontic_jax.pretrained.loader import ARCHITECTURES, checkpoint_name
@@ -41,6 +42,21 @@ def altered(name, folder, weights=None, **settings):
     (folder / "config.json").write_text(json.dumps(config(name) | settings))
     if weights := tensors(name) if weights is None else weights:
         safetensors.numpy.save_file(weights, folder / "model.safetensors")
+    return folder
+
+
+def with_words(name, folder, words):
+    """A copy of an encoder-decoder, with a tokenizer of these words."""
+    is_bart = name == "bart"
+    special = ["<s>", "<pad>", "</s>", "<unk>"] if is_bart else ["<pad>", "</s>", "<unk>"]
+    ids = {token: i for i, token in enumerate([*special, *words])}
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
+    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
+    tokenizer.add_special_tokens(special)
+    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
+        "<s> $A </s>" if is_bart else "$A </s>", special_tokens=[(t, ids[t]) for t in special]
+    )
+    tokenizer.save(str(altered(name, folder) / "tokenizer.json"))
     return folder
 
 

@@ -53,6 +53,8 @@ def is_dialogue_corpus(name: str) -> bool:
 def load_corpus(name: str, split: str) -> list[Record]:
     """The rows of a split in file order, downloaded and prepared first if need be."""
     corpus = find_corpus(name)
+    if not (files := corpus.fetch(split)):  # A registered one: no file would show that it changed.
+        return list(corpus.read(files, split))
 
     from deontic_jax.data.corpora.builder import prepare  # Imports TFDS.
 

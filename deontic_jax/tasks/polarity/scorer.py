@@ -46,9 +46,13 @@ class PolarityScorer:
         return softmax(rows, axis=-1)
 
     def reread(self, norms: Sequence[str], cases: Sequence[Case]) -> list[Case]:
-        """The cases with this model's operators. One with no behavior stays as it is."""
+        """The cases with this model's operators. One with no behavior, or too long, stays."""
         reread = list(cases)
         behaviors = {i: b for i, case in enumerate(cases) if (b := case.reading.behavior)}
+        tokens = self._tokenizer.encode([norms[i] for i in behaviors], max_length=self._max_length)
+        behaviors = {
+            i: behaviors[i] for i, t in zip(behaviors, tokens, strict=True) if not t.was_cut
+        }
         for i, p in zip(behaviors, self.probs([norms[i] for i in behaviors]), strict=True):
             p = p[_MIRRORED] if is_parsers_opposite(behaviors[i], norms[i]) else p
             reading = dataclasses.replace(cases[i].reading, operator=POLARITIES[p.argmax()])

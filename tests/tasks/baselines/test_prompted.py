@@ -1,29 +1,19 @@
 import jax
 import numpy as np
 import pytest
-import tokenizers
 
 from deontic_jax import InputError, Tagger, default_config, load, load_tokenizer, train
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.tasks.baselines.prompts import Prompts, check_prompt
 from tests.reference import stored
 
-WORDS = ["<pad>", "</s>", "<unk>", "hello", "there", "please", "help", "?"]
-WORDS += ["greeting", "taking", "leave", "none"]
+WORDS = ["hello", "there", "please", "help", "?", "greeting", "taking", "leave", "none"]
 LABELS = ["greeting", "none", "taking_leave"]
 
 
 @pytest.fixture
 def config(configured, jsonl, tmp_path):
-    folder = stored.altered("flan-t5", tmp_path / "t5")
-    ids = {word: i for i, word in enumerate(WORDS)}
-    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
-    tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-    tokenizer.add_special_tokens(WORDS[:3])
-    tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
-        "$A </s>", special_tokens=[("</s>", 1)]
-    )
-    tokenizer.save(str(folder / "tokenizer.json"))
+    folder = stored.with_words("flan-t5", tmp_path / "t5", WORDS)
 
     def make(text="hello there", labels=LABELS):
         path = jsonl("d.jsonl", [{"turns": [{"text": text, "label": label} for label in labels]}])

@@ -1,4 +1,3 @@
-import http.server
 import json
 import signal
 import threading
@@ -11,36 +10,7 @@ from deontic_jax import InputError, Tagger, default_config, train
 from deontic_jax.tasks.baselines.endpoint import Endpoint
 from deontic_jax.tasks.config import overridden
 from tests.conftest import PHRASES
-
-KEY = "sk-not/a-real-key-0123456789"
-ANSWERS = {text: label.title() + "." for label, texts in PHRASES.items() for text in texts}
-ANSWERS["please help"] = f"I cannot say, {KEY}"
-
-
-class StandIn(http.server.BaseHTTPRequestHandler):
-    """Answers as `ANSWERS` says, once it has worked off the server's list of `faults`."""
-
-    def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append((self.path, self.headers["Authorization"], body))
-        fault = self.server.faults.pop(0) if self.server.faults else None
-        if fault == "silence":
-            self.server.ended.wait(10)
-            self.server.gave_up = True
-            return
-        prompt = body.get("prompt") or body["messages"][0]["content"]
-        said = ANSWERS.get(prompt.partition(": ")[2] or prompt)
-        answer = {"choices": [{"message": {"content": said}, "text": said}]}
-        self.send_response(fault or 200)
-        self.send_header("Content-Type", "application/json")
-        self.send_header("Retry-After-Ms", "1")
-        self.send_header("Location", "/elsewhere")
-        self.end_headers()
-        body = json.dumps({"error": f"Bad {KEY}"} if fault else answer)
-        self.wfile.write(body.replace("/", "\\/").encode())
-
-    def log_message(self, *_):
-        pass
+from tests.tasks.baselines.stand_in import KEY, serving
 
 
 @pytest.fixture
@@ -49,14 +19,8 @@ def server(monkeypatch, tmp_path):
     monkeypatch.setenv("DEONTIC_CACHE", str(tmp_path / "cache"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.delenv("DEONTIC_ENDPOINT", raising=False)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
-        server.requests, server.faults, server.ended = [], [], threading.Event()
-        server.gave_up = False
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+    with serving() as server:
         yield server
-        server.ended.set()
-        server.shutdown()
 
 
 @pytest.fixture

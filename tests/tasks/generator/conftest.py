@@ -2,7 +2,6 @@ import csv
 import itertools
 
 import pytest
-import tokenizers
 
 from deontic_jax.tasks.config import overridden
 from deontic_jax.tasks.registry import default_config
@@ -38,18 +37,8 @@ def tiny_config(tmp_path_factory, write_csv):
     """A config for a tiny checkpoint, given a tokenizer that knows the words of `TRIPLES`."""
 
     def make(name, changes=()):
-        folder = stored.altered(name, tmp_path_factory.mktemp(name))
-        is_bart = name == "bart"
-        special = ["<s>", "<pad>", "</s>", "<unk>"] if is_bart else ["<pad>", "</s>", "<unk>"]
         words = sorted({word for triple in TRIPLES for word in " | ".join(triple).split()})
-        ids = {token: i for i, token in enumerate(special + words)}
-        tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel(ids, "<unk>"))
-        tokenizer.pre_tokenizer = tokenizers.pre_tokenizers.WhitespaceSplit()
-        tokenizer.add_special_tokens(special)
-        tokenizer.post_processor = tokenizers.processors.TemplateProcessing(
-            "<s> $A </s>" if is_bart else "$A </s>", special_tokens=[(t, ids[t]) for t in special]
-        )
-        tokenizer.save(str(folder / "tokenizer.json"))
+        folder = stored.with_words(name, tmp_path_factory.mktemp(name), words)
         path = write_csv(TRIPLES)
         settings = {"model.pretrained": str(folder), "data.train": path, "data.dev": path}
         return overridden(default_config("generator"), settings | dict(changes))

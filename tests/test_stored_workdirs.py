@@ -1,0 +1,64 @@
+"""What the first release wrote opens, and gives the predictions that it stored then."""
+
+import json
+import tarfile
+from pathlib import Path
+
+import pytest
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax import train
+from deontic_jax.tasks.registry import TASKS
+from tests.reference.stored import FOLDER
+from tests.tasks.baselines.stand_in import serving
+from tests.training.runs import lines
+
+
+@pytest.fixture(scope="module")
+def unpacked(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("version_1")
+    with tarfile.open(FOLDER / "workdirs-v1.tar.gz") as archive:
+        archive.extractall(folder, filter="data")
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def beside_their_data(unpacked, monkeypatch):
+    monkeypatch.chdir(unpacked)
+
+
+def read(path):
+    return json.loads(Path(path).read_text())
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_a_workdir_of_each_task_predicts_as_it_did(task, deontic, tmp_path, monkeypatch):
+    workdir, again = Path("workdirs", task), tmp_path / "predictions.jsonl"
+    config = read(workdir / "config.json")
+    with serving() as server:
+        monkeypatch.setenv("DEONTIC_ENDPOINT", server.url)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        test = config["data"]["test"]
+        status, _, errors = deontic("evaluate", test, "--model", workdir, "--predictions", again)
+    assert status == 0, errors
+
+    before = lines(workdir / "predictions.jsonl")
+    assert before
+    for ours, theirs in zip(lines(again), before, strict=True):
+        assert flatten_dict(ours, sep=".") == pytest.approx(flatten_dict(theirs, sep="."), abs=1e-4)
+    assert train(ConfigDict(config), workdir) == read(workdir / "results.json")
+
+
+def test_a_stopped_run_resumes():
+    assert not Path("stopped/results.json").exists()
+    train(ConfigDict(read("stopped/config.json")), "stopped")
+    ours, whole = (lines(Path(run, "predictions.jsonl")) for run in ("stopped", "workdirs/action"))
+    assert ours == [pytest.approx(row, abs=1e-3) for row in whole]
+
+
+def test_a_sweep_stays_finished_and_is_reported(deontic):
+    _, listed, _ = deontic("sweep", "sweep.py", "--workdir", "sweep", "--list", "--format", "jsonl")
+    assert json.loads(listed)["state"] == "finished"
+    status, printed, _ = deontic("report", "sweep", "workdirs/normmark")
+    assert status == 0 and "TF-IDF" in printed and "normmark" in printed
