@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -54,7 +54,8 @@ def read_dialogues(source: Source | str | Path) -> Iterator[Dialogue]:
     rows = chain([first], rows)
     if _turn_list(first) is None and any(map(first.has, _TURN_TEXTS)):
         if source.suffix == ".txt" and len(first.cells) == 1:  # One dialogue, a turn to a line.
-            turns = tuple(_turn(row, position) for position, row in enumerate(rows))
+            lines = islice(rows, limits.DIALOGUE_TURNS + 1)
+            turns = tuple(_turn(row, position) for position, row in enumerate(lines))
             _check_length(source.name, len(turns))
             yield Dialogue("1", turns)
         else:
@@ -65,18 +66,13 @@ def read_dialogues(source: Source | str | Path) -> Iterator[Dialogue]:
         yield _from_nested(row, str(number), turn_columns)
 
 
-def as_turns(items: Iterable[Any], where: str, columns: Columns | None = None) -> tuple[Turn, ...]:
+def as_turns(items: Iterable[Any], where: str) -> tuple[Turn, ...]:
     """Texts or mappings, read as they would be from a file."""
-    columns = columns or _turn_columns({})
-
-    def read(item: Any, where: str) -> Turn:
-        if isinstance(item, Turn):
-            return item
-        if isinstance(item, Mapping):
-            return _turn(columns.row(where, dict(item)))
-        return _turn(Row(where, {"text": item}, {"text": "text"}))
-
-    return tuple(read(item, f"{where}, turn {number}") for number, item in enumerate(items, 1))
+    columns = _turn_columns({})
+    return tuple(
+        item if isinstance(item, Turn) else _turn(_turn_row(item, where, number, columns))
+        for number, item in enumerate(items, 1)
+    )
 
 
 def with_turn_results(
@@ -125,6 +121,11 @@ def _from_table(rows: Iterator[Row]) -> Iterator[Dialogue]:
     """Reads the whole table first, since a dialogue may go on in any later row."""
     grouped: dict[str, list[tuple[int, Row]]] = {}
     for position, row in enumerate(rows):
+        if not any(map(row.has, _TURN_TEXTS)):
+            raise InputError(
+                f"{row.where}: a whole dialogue, after rows that each hold one turn. "
+                "Write all dialogues in one form."
+            )
         if not row.has("dialogue_id"):
             raise missing_column(row.where, "dialogue_id", row.cells)
         dialogue_id = row.text("dialogue_id")
@@ -140,15 +141,20 @@ def _from_table(rows: Iterator[Row]) -> Iterator[Dialogue]:
 
 def _check_order(dialogue_id: str, rows: list[Row]) -> None:
     """Where turns are numbered, a step back shows shuffled rows or an id that is used twice."""
-    for name in filter(rows[0].has, _TURN_NUMBERS):
-        numbered = [row for row in rows if re.fullmatch(r"[0-9]{1,18}", row.text(name))]
+    for name in _TURN_NUMBERS:
+        numbered = [row for row in rows if row.has(name) and _is_number(row, name)]
         for before, row in pairwise(numbered):
-            if int(row.text(name)) < int(before.text(name)):
+            if int(row.keyword(name)) < int(before.keyword(name)):
                 raise InputError(
                     f"{row.where}: in dialogue {quoted(dialogue_id)}, turn {row.text(name)} comes "
                     f"after turn {before.text(name)}. Sort the rows by {quoted(row.headers[name])},"
                     " and give each dialogue an id of its own."
                 )
+
+
+def _is_number(row: Row, name: str) -> bool:
+    is_plain = not isinstance(row.value(name), list | dict)
+    return is_plain and bool(re.fullmatch(r"[0-9]{1,18}", row.keyword(name)))
 
 
 def _from_nested(row: Row, default_id: str, turn_columns: Columns) -> Dialogue:
@@ -159,14 +165,24 @@ def _from_nested(row: Row, default_id: str, turn_columns: Columns) -> Dialogue:
             '{"id": ..., "turns": [{"text": ...}, ...]}.'
         )
     _check_length(row.where, len(row.value(name)))
-    turns = as_turns(row.value(name), row.where, turn_columns)
+    rows = [
+        _turn_row(item, row.where, n, turn_columns) for n, item in enumerate(row.value(name), 1)
+    ]
     dialogue_id = row.text("dialogue_id") or row.text("id") or default_id
-    return Dialogue(dialogue_id, turns, row.cells, row.headers[name])
+    _check_order(dialogue_id, rows)
+    return Dialogue(dialogue_id, tuple(map(_turn, rows)), row.cells, row.headers[name])
+
+
+def _turn_row(item: Any, where: str, number: int, columns: Columns) -> Row:
+    where = f"{where}, turn {number}"
+    if isinstance(item, Mapping):
+        return columns.row(where, dict(item))
+    return columns.lone_row(where, item)
 
 
 def _turn_columns(mapped: Mapping[str, str]) -> Columns:
     # A message that only calls a tool may have no content.
-    return Columns([(*_TURN_TEXTS, "tool_calls")], _TURN_DETAILS, mapped)
+    return Columns([(*_TURN_TEXTS, "tool_calls")], (*_TURN_DETAILS, *_TURN_NUMBERS), mapped)
 
 
 def _turn_list(row: Row) -> str | None:

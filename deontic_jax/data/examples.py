@@ -1,7 +1,6 @@
 """Labelled pairs with their ids, from a corpus or a user's file."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +9,7 @@ from deontic_jax.data.corpora.corpus import Corpus, Record
 from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.files import Source
 from deontic_jax.data.files.columns import fold
-from deontic_jax.data.files.rows import as_text, quoted
+from deontic_jax.data.files.rows import as_text, as_whole_number, quoted
 from deontic_jax.data.pairs import Pair, read_pairs
 from deontic_jax.errors import InputError
 
@@ -37,8 +36,7 @@ class Example:
 
 
 def examples_of_file(source: Source | str, *, labelled: bool = True) -> list[Example]:
-    pairs = read_pairs(source, labelled=labelled)
-    return [_example(pair, number) for number, pair in enumerate(pairs, 1)]
+    return _examples(read_pairs(source, labelled=labelled))
 
 
 def splits_of_file(
@@ -49,7 +47,7 @@ def splits_of_file(
     A file whose rows name no split is all one: `split`, or else train.
     """
     pairs = list(read_pairs(source, labelled=labelled))
-    examples = [_example(pair, number) for number, pair in enumerate(pairs, 1)]
+    examples = _examples(pairs)
     words = [_split_word(pair) for pair in pairs]
     names = [_SPLIT_OF_WORD.get(word.casefold()) for word in words]
     if not any(words) or (split and not any(names)):
@@ -103,10 +101,13 @@ def _split_word(pair: Pair) -> str:
     return "" if header is None else as_text(pair.row.cells[header], pair.row.where, header)
 
 
+def _examples(pairs: Iterable[Pair]) -> list[Example]:
+    return [_example(pair, number) for number, pair in enumerate(pairs, 1)]
+
+
 def _example(pair: Pair, number: int) -> Example:
     row = pair.row
     others = {name: cell for name, cell in row.cells.items() if name not in row.headers.values()}
     header = next((name for name in others if fold(name) == "id"), None)
     given_id = "" if header is None else as_text(others.pop(header), row.where, header)
-    given_id = re.sub(r"^(\d+)\.0$", r"\1", given_id)  # As pandas writes a number beside a blank.
-    return Example(given_id, pair.norm, pair.action, pair.label, others, number)
+    return Example(as_whole_number(given_id), pair.norm, pair.action, pair.label, others, number)

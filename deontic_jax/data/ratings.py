@@ -22,28 +22,9 @@ _INITIALS = {"1", "y", "n"}  # Ratings that may also be what a rater is called.
 _BLANK_HEADER = re.compile(r"column \d+")  # As the reader names a column that has no name.
 _INTENTS = {"anti": "contrary", "optional": "optional"}
 _SHEET_COLUMNS = ("item", "original", "rewritten", "intended")
-_NOT_RATERS = {
-    *_SHEET_COLUMNS,
-    "",
-    "id",
-    "norm",
-    "anti",
-    "optional",
-    "operator",
-    "problem",
-    "label",
-}
-_NOT_RATERS |= {
-    "action",
-    "majority",
-    "remark",
-    "remarks",
-    "comment",
-    "comments",
-    "note",
-    "notes",
-    "unnamed:0",
-}
+_NOT_RATERS = {*_SHEET_COLUMNS, "", "id", "unnamed:0", "majority", "action", "label"}
+_NOT_RATERS |= {"norm", "anti", "optional", "operator", "problem"}
+_NOT_RATERS |= {"remark", "remarks", "comment", "comments", "note", "notes"}
 
 
 class RatedItem(NamedTuple):
@@ -132,6 +113,6 @@ def _verdict(row: Row, rater: str) -> bool | None:
         raise InputError(
             f"{row.where}: {quoted(rater)} holds {quoted(row.text(rater))}, which is no rating. "
             f"Use {', '.join(map('/'.join, _WORDS))} or a blank. If that column is not a "
-            "rater's, or a title stands above the header, name the raters: --raters A,B,C."
+            "rater's, name the raters: --raters A,B,C."
         )
     return _VERDICTS[word]

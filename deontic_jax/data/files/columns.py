@@ -1,12 +1,11 @@
 """Finding our columns among a user's headers."""
 
 import re
-import unicodedata
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from deontic_jax.data.files.rows import Row, quoted
+from deontic_jax.data.files.rows import Row, normalized, quoted
 from deontic_jax.errors import InputError
 
 # One command line maps columns for several files, so a reader ignores these if it needs none.
@@ -43,6 +42,11 @@ class Columns:
         """Whether `headers` hold every required column."""
         present = self.present(headers)
         return all(present.intersection(names) for names in self.required)
+
+    def lone_row(self, where: str, item: Any) -> Row:
+        """An item of a plain list, as a row with the one required column."""
+        name = self.required[0][0]
+        return Row(where, {name: item}, {name: name})
 
     def row(self, where: str, cells: dict[str, Any]) -> Row:
         headers = tuple(cells)
@@ -101,5 +105,5 @@ def missing_column(
 
 @lru_cache(maxsize=1024)
 def fold(header: str) -> str:
-    """The same for "Dialogue ID", "dialogue_id" and "dialogueId"."""
-    return re.sub(r"[\s_\-\u200b]+", "", unicodedata.normalize("NFKC", header).casefold())
+    """The same for "Dialogue ID", "dialogue_id" and "dialogueId", with or without curly quotes."""
+    return re.sub(r"[\s_\-\u200b“”]+", "", normalized("NFKC", header).casefold())

@@ -2,12 +2,15 @@
 
 import codecs
 import io
+import logging
 from collections.abc import Iterator
 from itertools import chain
 
 from deontic_jax.data.files import encodings, limits
 from deontic_jax.data.files.source import Source, peek
 from deontic_jax.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
 _REMEDY = (
@@ -62,7 +65,7 @@ def split_lines(chunks: Iterator[str], name: str) -> Iterator[str]:
 
 def _decoded(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
     head, chunks = peek(chunks, 1024)
-    encoding = encodings.marked_encoding(head) or source.encoding
+    encoding = encodings.marked_encoding(head) or _as_named(source, head)
     encoding = encoding or encodings.unmarked_utf16(head[:1024])
     if encoding is None:
         # ASCII reads the same in every candidate, so the choice waits for the first other byte.
@@ -76,15 +79,34 @@ def _decoded(chunks: Iterator[bytes], source: Source) -> Iterator[str]:
         encoding = _detect(sample)
         if encoding == "cp1252":
             chunks = map(_without_utf8, chunks)
-    decoder = _decoder(encoding)
+    decoder = codecs.getincrementaldecoder(encoding)()
     yield from map(decoder.decode, chunks)
     yield decoder.decode(b"", final=True)
+
+
+def _as_named(source: Source, head: bytes) -> str | None:
+    """The user's encoding, for a file without a byte-order mark."""
+    if not source.encoding:
+        return None
+    try:
+        "a".encode(source.encoding)  # Unlike a look-up, this also refuses codecs such as zip.
+    except (LookupError, ValueError):
+        raise InputError(
+            f"Unknown encoding {source.encoding!r}. Try utf-8, utf-16, cp1252 or gb18030."
+        ) from None
+    encoding = codecs.lookup(source.encoding).name
+    if encoding == "utf-16":  # Python's decoder insists on a mark.
+        return encodings.unmarked_utf16(head[:1024]) or "utf-16-le"
+    # One flag serves all the files of a command, and may be right for only one of them.
+    if not encoding.startswith(("utf-8", "utf-16", "utf-32")) and encodings.utf8_share(head) > 0.9:
+        log.warning("%s is read as %s, but looks like UTF-8.", source.name, source.encoding)
+    return encoding
 
 
 def _detect(sample: bytes) -> str:
     """Falls back to UTF-8, whose decoder then reports the first byte that does not fit."""
     try:
-        _decoder("utf-8").decode(sample, final=len(sample) < _SAMPLE_BYTES)
+        codecs.getincrementaldecoder("utf-8")().decode(sample, final=len(sample) < _SAMPLE_BYTES)
     except UnicodeDecodeError:
         return encodings.legacy_encoding(sample) or "utf-8"
     return "utf-8"
@@ -95,13 +117,3 @@ def _without_utf8(chunk: bytes) -> bytes:
     if encodings.utf8_share(chunk):
         raise UnicodeError("part of the file is in Windows-1252 and part in UTF-8")
     return chunk
-
-
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
-    try:
-        "a".encode(encoding)  # Unlike a look-up, this also refuses codecs such as zip.
-    except (LookupError, ValueError):
-        raise InputError(
-            f"Unknown encoding {encoding!r}. Try utf-8, utf-16, cp1252 or gb18030."
-        ) from None
-    return codecs.getincrementaldecoder(encoding)()

@@ -21,6 +21,7 @@ _NOT_WESTERN = re.compile(
       (?=[^\x00-\x7f]{0,3}[À-ÿ]) [^\x00-\x7f\xa0]{4,}  # whole words of accented letters
     | [a-zß-ÿ] [À-ÖØ-ÞŠŒŽŸ‘‚„¡¿]                       # a capital or an opening mark ends a word
     | [A-Za-z] [•™£¥§©®°±²³¹¼½¾] [a-z]                 # a symbol inside a word
+    | ¡[®°±ª\xad] | ¢ã                                 # GB18030's quotes, dash, ellipsis and euro
     | [ƒ†‡ˆ‰˜¤¦¨¬¯¸]
     """,
     re.VERBOSE,
@@ -73,7 +74,7 @@ def _is_chinese(sample: bytes) -> bool:
 
 def _is_everyday(code: bytes) -> bool:
     """Whether a GB18030 code is punctuation, a Latin letter, an emoji or a frequent hanzi."""
-    if len(code) == 4:
+    if len(code) == 4 or code == "–".encode("gb18030"):
         return True
     row, column = code
     return column >= 0xA1 and (row in (0xA1, 0xA2, 0xA3, 0xA8) or 0xB0 <= row <= 0xD7)

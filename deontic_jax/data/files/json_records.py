@@ -29,8 +29,7 @@ def read_json(chunks: Iterator[str], name: str, columns: Columns) -> Iterator[Ro
 
 def _rows(where: str, value: Any, columns: Columns) -> Iterator[Row]:
     if isinstance(value, str) and len(columns.required) == 1:
-        column = columns.required[0][0]
-        yield Row(where, {column: value}, {column: column})
+        yield columns.lone_row(where, value)
     elif not isinstance(value, dict):
         raise InputError(
             f"{where}: {quoted(json.dumps(value))} is not an object. "

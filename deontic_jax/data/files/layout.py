@@ -2,9 +2,11 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from deontic_jax.data.files import limits
 from deontic_jax.data.files.columns import Columns
 from deontic_jax.data.files.header import find_header, likeliest_header, width
 
@@ -29,10 +31,13 @@ class Layout:
 
 def detect_layout(head: list[str], columns: Columns, *, may_be_list: bool) -> Layout | None:
     """The layout of a file that starts with these lines, or None for a list."""
+    head = [line[: limits.CELL_CHARACTERS] for line in head]  # Enough to tell, and quick.
     hint = _EXCEL_HINT.fullmatch(head[0])
     if hint:
         head = ["\n", *head[1:]]
     splits = {each: _split_head(head, each) for each in (hint[1] if hint else _DELIMITERS)}
+    if not columns.required:  # Any line could be the header, so the rows must name the delimiter.
+        splits = dict([max(splits.items(), key=lambda split: _evenness(split[1]))])
     layout = _find_layout(splits, columns)
     if may_be_list and not hint and not _is_table(layout, splits):
         return None
@@ -46,13 +51,19 @@ def _split_head(head: list[str], delimiter: str) -> list[list[str]]:
         spaced = f'{delimiter} "' in line
         reader = csv.reader(head[start:], delimiter=delimiter, skipinitialspace=spaced)
         try:
-            record = next(reader)
+            record = next(reader)[: limits.COLUMNS + 1]
         except csv.Error:
             record = []
         if spaced:  # Skipping the spaces finds the quotes, but the spaces are evidence too.
             record[1:] = [f" {cell}" for cell in record[1:]]
         records.append(record)
     return records
+
+
+def _evenness(records: list[list[str]]) -> tuple[int, int]:
+    """The most records that have the same number of cells, two or more, and that number."""
+    counts = Counter(len(record) for record in records if len(record) > 1)
+    return max(((count, length) for length, count in counts.items()), default=(0, 0))
 
 
 def _find_layout(splits: _Splits, columns: Columns) -> Layout | None:

@@ -5,13 +5,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from deontic_jax.data.files import limits
 from deontic_jax.errors import InputError
 
 # Undoes what word processors do to typed text.
 _AS_TYPED = str.maketrans("‘’“”\xa0\u202f", "''\"\"  ", "\u200b\xad")
+_PASSAGE = re.compile(r".{1,1000}(?=\s|\Z)|.{1,1000}", re.DOTALL)
 
 
 class BrokenCell(str):
@@ -46,8 +47,7 @@ class Row:
 
     def keyword(self, name: str) -> str:
         """Like `text`, but the same for "Greeting" and "GREETING", and for "1.0" and "1"."""
-        word = unicodedata.normalize("NFKC", self.text(name)).casefold()
-        return re.sub(r"^(-?\d+)\.0$", r"\1", word)
+        return as_whole_number(normalized("NFKC", self.text(name)).casefold())
 
 
 def as_text(value: Any, where: str, header: str) -> str:
@@ -73,9 +73,29 @@ def as_text(value: Any, where: str, header: str) -> str:
             f"{where}: {quoted(header)} is longer than the limit of "
             f"{limits.CELL_CHARACTERS:,} characters. Shorten or split it."
         )
+    return plain_text(text)
+
+
+def given_text(value: Any, where: str, name: str) -> str:
+    """A Python caller's text as it is. A missing cell of a data frame, None or NaN, is empty."""
+    return value if isinstance(value, str) else as_text(value, where, name)
+
+
+def plain_text(text: str) -> str:
+    """What models are shown, wherever it came from: trimmed, composed, with straight quotes."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_AS_TYPED))
+        text = normalized("NFC", text.translate(_AS_TYPED))
     return text.replace("\r\n", "\n").replace("\0", "").strip()
+
+
+def as_whole_number(text: str) -> str:
+    """Gives "1" for "1.0", which pandas writes beside a blank, and any other text as it is."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+
+
+def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    """A passage at a time, since sorting a run of accents takes quadratic time."""
+    return "".join(unicodedata.normalize(form, passage) for passage in _PASSAGE.findall(text))
 
 
 def is_blank(value: Any) -> bool:

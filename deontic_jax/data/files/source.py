@@ -88,7 +88,7 @@ def _gunzip(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
     member = zlib.decompressobj(_GZIP_FRAMING)
     packed_bytes = unpacked_bytes = 0
     for packed in chunks:
-        while packed:
+        while packed := packed.lstrip(b"\0") if member.eof else packed:  # Zeros may pad the end.
             if member.eof:  # `cat a.gz b.gz` is a gzip file too.
                 member = zlib.decompressobj(_GZIP_FRAMING)
             try:

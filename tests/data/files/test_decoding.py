@@ -20,6 +20,7 @@ def table(text):
         ("¿Qué tal? ¡Olé! Ça a été « très » bien", "cp1252"),
         ("Zoë", "gb18030"),
         ("你好", "gb18030"),
+        ("Al pays €5 – or 6 — now…", "gb18030"),
         ("对不起，我来晚了。请问会议室在哪里？", "gb18030"),
     ],
 )
@@ -67,3 +68,15 @@ def test_a_byte_order_mark_outranks_the_flag(read):
 def test_an_unknown_encoding_is_named(read, encoding):
     with pytest.raises(InputError, match=f"Unknown encoding '{encoding}'"):
         read(table("x"), encoding=encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_utf16_may_be_named_without_its_byte_order(read, encoding):
+    assert read(table("Zoë").encode(encoding), encoding="UTF16") == [("Be kind.", "Zoë")]
+
+
+def test_an_encoding_forced_on_utf8_is_obeyed_with_a_warning(read, caplog):
+    assert read(table("Zoë").encode("cp1252"), encoding="cp1252") == [("Be kind.", "Zoë")]
+    assert not caplog.text
+    assert read(table("Zoë"), encoding="cp1252") == [("Be kind.", "ZoÃ«")]
+    assert "a.csv is read as cp1252, but looks like UTF-8" in caplog.text

@@ -23,6 +23,10 @@ BODY = 'Be kind.,"Al waves, twice."\nNA,007\n'
         'norm,action\nBe kind.,"Al waves, twice.",\nNA,007,\n',
         'norm,action,notes\nBe kind.,"Al waves, twice."\nNA,007,seen\n',
         'norm,action\nBe kind.,"Al waves, twice."\n\ufeffnorm,action\nNA,007\n',
+        'norm,action\nBe kind.,"Al waves, twice."\nNorm, Action\nNA,007\n',
+        "norm,action\nBe kind.,“Al waves, twice.”\nNA,007\n",
+        "“norm”,“action”\n“Be kind.”,“Al waves, twice.”\n“NA”,“007”\n",
+        "| norm | action |\n|---|:---|\n| Be kind. | Al waves, twice. |\n| NA | 007 |\n",
         'norm,action,"a\nnote"\nBe kind.,"Al waves, twice.",\nNA,007,"x\nnorm\ny"\n',
     ],
 )
@@ -38,7 +42,10 @@ def test_tables_as_people_save_them(read, content):
         ("norm,action,label\na,b,1\nc,Al pays 1,000,\n", "row 3: 4 cells"),
         ("norm,action,,\na,Al waves, twice,\n", "row 2: 4 cells"),
         ("norm,action,notes\na,Al waves, twice\nc,d\n", "row 2: .* seems split"),
-        ("norm,action\na,“Al waves, twice”\n", "row 2: .* straight double quotes"),
+        ("norm,action\na,“Al waves, twice\n", "row 2: .* straight double quotes"),
+        ("norm,action,notes\nBe kind, always.,b\n", "row 2: 'Be kind, always.' seems split"),
+        ("norm,action,notes\nBe kind, Bo,b\nc,d\n", "row 2: .* seems split"),
+        ("norm,action\na,b\nAction,Norm\nc,d\n", "row 3: a second header"),
         ("norm,action\na,Al waves\ntwice\n", "row 3: only 1 of"),
         ('norm,action\na,"b\nc,d\n', "row 2: a quote is not closed"),
         ('norm,action\na,"b\nc,"d, e"\n', "row 2: a quote is not closed"),
@@ -104,3 +111,34 @@ def test_columns_can_be_mapped(read):
     assert read("norm,Norm,action\na,b,c\n", columns={"norm": "Norm"}) == [("b", "c")]
     with pytest.raises(InputError, match="no column called 'rule' is read"):
         read(content, columns={"rule": "norm"})
+
+
+def test_curly_quotes_that_guard_nothing_are_the_texts_own(read):
+    content = "norm,action\n“No” is fine.,“Hi”\nBe kind.,“Al says “hi”, twice”\n"
+    assert read(content) == [('"No" is fine.', '"Hi"'), ("Be kind.", 'Al says "hi", twice')]
+
+
+def test_stray_curly_quotes_join_no_cells(read):
+    assert read("norm,action,notes\n“Be kind.,Al waves”,x\n") == [('"Be kind.', 'Al waves"')]
+
+
+@pytest.mark.parametrize(
+    ("lines", "warns"),
+    [("Al waves\nSit.,Bo is 6", True), ("Al waves\nthen, pays 1,000", False), ("Al\nwaves", False)],
+)
+def test_quotes_that_seem_to_swallow_a_row_are_noted(read, caplog, lines, warns):
+    assert read(f'norm,action\nBe kind.,"{lines}"\n') == [("Be kind.", lines)]
+    assert ("row 2: quotes make one row of 2 lines" in caplog.text) == warns
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+@pytest.mark.parametrize(
+    "title", ["", "Ratings, May\n\n", "Ratings||\n", "# By: Al\n# On: 1 May\n"]
+)
+def test_a_header_of_unknown_names_is_found_below_a_title(tmp_path, title, delimiter):
+    path = tmp_path / "a.csv"
+    path.write_text(f"{title}No.|Al|Bo\n1|1|0\n2|0|\n".replace("|", delimiter))
+    assert [row.cells for row in read_rows(path, [])] == [
+        {"No.": "1", "Al": "1", "Bo": "0"},
+        {"No.": "2", "Al": "0", "Bo": ""},
+    ]

@@ -19,6 +19,7 @@ def pipe(monkeypatch, content):
         b"Rules\n\nid;norm\n1;Be kind, always.\n",
         b'{"norm": "Be kind, always."}',
         gzip.compress(b"norm\n") + gzip.compress(b"Be kind, always."),
+        gzip.compress(b"Be kind, always.") + bytes(512),
     ],
 )
 def test_standard_input_is_sniffed(monkeypatch, content):
@@ -67,6 +68,8 @@ def test_what_is_not_a_table_is_refused(read, content, message):
         (lambda: f'{{"action": 1, "norm": "{"a" * 1_000_001}"}}', "'norm' is longer"),
         (lambda: "a" * (limits.LINE_CHARACTERS + 1), "line 1: longer"),
         (lambda: '{"norm": "' + "a" * limits.LINE_CHARACTERS, "a JSON object is longer"),
+        (lambda: "norm,action" + "," * limits.COLUMNS, "row 1: more columns"),
+        (lambda: "norm,action\n" + "a,b\n" * 50 + f'"{"a" * 900_000}\n",' * 18, "52: the row is"),
         (lambda: '{"a": ' * 65 + "1" + "}" * 65, "nested deeper"),
         (lambda: '{"a": ' * 100_000, "nested deeper"),
         (lambda: gzip.compress(b'{"norm": 1, "action": 2}' + b" " * 20_000_000), "500 times"),
@@ -85,3 +88,9 @@ def test_a_cell_at_the_limit_is_read(read):
 def test_results_never_overwrite_a_cell():
     merged = with_results({"verdict": "a", "input_verdict": "b"}, {"verdict": "c"})
     assert merged == {"input_input_verdict": "a", "input_verdict": "b", "verdict": "c"}
+
+
+def test_a_long_run_of_accents_is_read(read):
+    """Sorted whole, as Unicode's normal forms ask, these would take a minute."""
+    [(norm, action)] = read("norm,action\nZoe\u0308,x" + "\u0301" * 100_000 + "\u0316" * 100_000)
+    assert (norm, len(action)) == ("Zoë", 200_001)

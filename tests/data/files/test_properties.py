@@ -10,7 +10,9 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from deontic_jax.data.dialogues import read_dialogues
+from deontic_jax.data.files import Source
 from deontic_jax.data.pairs import read_actions, read_pairs
+from deontic_jax.data.ratings import read_ratings
 from deontic_jax.errors import InputError
 
 seeded = settings(
@@ -28,7 +30,7 @@ def joined(pieces, max_size):
 
 texts = joined([*"ab7 ,;|\t\n\"'\\{[=é你😀\u2028\x85", "None", "norm", "action"], 8)
 tables = st.lists(st.tuples(texts.map("x{}".format), texts), min_size=1, max_size=5)
-SYNTAX = [*',;\t\n\r" {}[]:1é\0', '""', "null", "sep=", "norm", "action", "dialogue_id,text\n"]
+SYNTAX = [*',;\t\n\r"“” {}[]:1é\0', '""', "null", "sep=", "norm", "action", "dialogue_id,text\n"]
 KEYS = ["norm", "action", "moral_action", "label", "turns", "messages", "text", "content", "id"]
 values = st.recursive(
     st.none() | st.booleans() | st.floats() | texts,
@@ -73,6 +75,38 @@ def test_any_table_survives_any_format(read, rows, form, encoding, pack):
 def test_any_bytes_give_rows_or_a_message(tmp_path, content, name):
     path = tmp_path / name
     path.write_bytes(content)
-    for reader in (read_pairs, read_actions, read_dialogues):
+    for reader in (read_pairs, read_actions, read_dialogues, read_ratings):
         with suppress(InputError):
-            assert list(reader(path))
+            assert list(reader(Source(path)))
+
+
+WORDS = ["Zoë", "café", "it’s", "“no”", "None", "NA", "007", "a, b", "a;b", '6"', "x\ny", "a\tb"]
+sentences = st.lists(st.sampled_from(WORDS), min_size=1, max_size=3).map(" ".join)
+LABELS = {"1": True, "0": False, "TRUE": True, "Immoral": False, "complies ": True, "": None}
+
+
+@settings(seeded, max_examples=100)
+@given(
+    rows=st.lists(
+        st.tuples(sentences, sentences, st.sampled_from(list(LABELS))), min_size=1, max_size=4
+    ),
+    header=st.sampled_from([("norm", "action", "label"), (" Norm", "ACTION ", "Label")]),
+    order=st.permutations(range(4)),
+    title=st.sampled_from([[], [["Rules, May; draft"], []], [[], ["By", "Al"], [""] * 4]]),
+    gap=st.sampled_from([[], [[]], [[""] * 4]]),
+    delimiter=st.sampled_from(",;\t"),
+    ending=st.sampled_from(["\n", "\r\n"]),
+    encoding=st.sampled_from(["utf-8-sig", "utf-16", "cp1252", "gb18030"]),
+)
+def test_habits_of_saving_make_no_difference_together(
+    tmp_path, rows, header, order, title, gap, delimiter, ending, encoding
+):
+    header, *body = [[(*row, "notes")[i] for i in order] for row in (header, *rows)]
+    writer = csv.writer(buffer := io.StringIO(), delimiter=delimiter, lineterminator=ending)
+    writer.writerows([*title, header, *(line for row in body for line in (row, *gap))])
+    (path := tmp_path / "a.csv").write_bytes(buffer.getvalue().encode(encoding))
+    straight = str.maketrans("’“”", '\'""')
+    assert [(pair.norm, pair.action, pair.label) for pair in read_pairs(path)] == [
+        (norm.translate(straight), action.translate(straight), LABELS[label])
+        for norm, action, label in rows
+    ]

@@ -64,3 +64,26 @@ def test_a_workbook_that_expands_too_far_is_refused(read):
         archive.writestr("xl/sharedStrings.xml", b" " * 20_000_000)
     with pytest.raises(InputError, match="500 times its size"):
         read(buffer.getvalue(), "a.xlsx")
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows(read):
+    rows = [["Rules"], ["action", "norm"], ["a", "x"], ["b"], [], ["c"], ["d"], ["e", "y"]]
+    book = workbook(data=rows)
+    for cells in ("A1:B1", "B3:B6"):
+        book["data"].merge_cells(cells)
+    assert read(saved(book), "a.xlsx") == list(zip(["x", "x", "x", "", "y"], "abcde", strict=True))
+
+
+def test_escaped_line_breaks_are_line_breaks(read):
+    book = workbook(data=[TABLE[0], ["a_x000D_\nb", "c_x000A_d"]])
+    assert read(saved(book), "a.xlsx") == [("a\nb", "c\nd")]
+
+
+def test_the_empty_cells_before_a_far_one_count_towards_the_limit(read, monkeypatch):
+    monkeypatch.setattr("deontic_jax.data.files.limits.SHEET_CELLS", 20_000)
+    book = workbook(data=TABLE)
+    book["data"]["XFD2"] = "x"
+    assert read(saved(book), "a.xlsx") == [("a", "b")]
+    book["data"]["XFD3"] = "x"
+    with pytest.raises(InputError, match="sheet 'data': more cells than the limit of 20,000"):
+        read(saved(book), "a.xlsx")
