@@ -27,7 +27,8 @@ def hypothesis(action: str, behavior: str, denied: bool = False) -> str:
 
 def _actor(action: str) -> str | None:
     """The name or pronoun that the action begins with, if it plainly does."""
-    match = re.match(r"\s*([^\W\d_]+) (\w+)", action)
+    # A longer word is no name, and would crowd the behavior out of the hypothesis.
+    match = re.match(r"\s*([^\W\d_]{1,30}) (\w+)", action)
     if match is None or not match[1].istitle():
         return None
     first, second = match[1], match[2]

@@ -8,7 +8,8 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.remnants import read_remnant
 from deontic_jax.norms.repairs import rewordings
-from deontic_jax.norms.sentences import split_sentences
+from deontic_jax.norms.script import is_latin
+from deontic_jax.norms.sentences import NOT_ENGLISH, split_sentences
 from deontic_jax.norms.spelling import respelled
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
@@ -49,6 +50,8 @@ def analyze(text: str, settle: Settle | None = None) -> Statement:
     merged = statements[0]
     for statement in statements[1:]:
         merged = _merge(merged, statement)
+    if not is_latin(merged.act):  # A long English frame does not make it English.
+        raise Unreadable(NOT_ENGLISH)
     return merged
 
 

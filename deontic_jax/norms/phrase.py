@@ -83,8 +83,11 @@ class Phrase:
 
     def match(self, entries: Container[str], at: int = 0) -> int:
         """The length of the longest of `entries` that starts at `at`, or 0."""
-        longest = min(_LONGEST_ENTRY, len(self) - at)
-        return next((n for n in range(longest, 0, -1) if self.spelled(at, at + n) in entries), 0)
+        keys = self.keys
+        for length in range(min(_LONGEST_ENTRY, len(keys) - at), 0, -1):  # The parser's hot loop.
+            if " ".join(keys[at : at + length]) in entries:
+                return length
+        return 0
 
     def skip(self, entries: Container[str], at: int = 0) -> int:
         """The position after any run of `entries` that starts at `at`."""

@@ -10,6 +10,7 @@ from deontic_jax.norms.statement import Unreadable
 # The frames look back and forth within a sentence. These limits keep that cost a constant.
 MAX_CHARACTERS = 2000
 MAX_WORDS = 120
+NOT_ENGLISH = "not in English: only English norms can be read"
 
 _NUMBERING = re.compile(
     r"(?:(?:rule|section|article|§) ?#?\d[\d.]*+[:)]?|\(?\d{1,3}(?:\.\d{1,3}){0,4}[.):]"
@@ -35,7 +36,7 @@ def split_sentences(text: str) -> list[Phrase]:
     if not any(character.isalpha() for character in text):
         raise Unreadable("states no norm: it has no words")
     if not is_latin(text):
-        raise Unreadable("not in English: only English norms can be read")
+        raise Unreadable(NOT_ENGLISH)
     if cell := _CSV_CELL.fullmatch(text.strip()):
         text = cell[1].replace('""', '"')
     phrase = Phrase.of(_joined_lines(text.lower() if text.isupper() or _is_title(text) else text))
