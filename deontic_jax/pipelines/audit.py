@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from deontic_jax.data.examples import Example
 from deontic_jax.data.files import Row, Source, read_rows
-from deontic_jax.data.files.rows import quoted
+from deontic_jax.data.files.rows import plain_text, quoted
 from deontic_jax.data.pairs import read_label
 from deontic_jax.errors import InputError
 from deontic_jax.norms.comparison import Fault, fault_of
@@ -119,22 +119,23 @@ def _key(example: Example, by_id: bool) -> tuple[str, str]:
 def _partners(originals: Sequence[Example], antis: Sequence[Example], by_id: bool) -> list[str]:
     """The original norm of each anti row: the one it names, else by its id and its action."""
     key = functools.partial(_key, by_id=by_id)
-    norms, places = defaultdict(list), defaultdict(list)
+    norms = defaultdict(list)
     for original in originals:
         norms[key(original)].append(original.norm)
-    for place, anti in enumerate(antis):
-        places[key(anti)].append(place)
+    distinct = defaultdict(set, {shared: set(each) for shared, each in norms.items()})
+    peers, seen = Counter(map(key, antis)), Counter[tuple[str, str]]()
 
     partners = []
     for place, anti in enumerate(antis):
-        candidates, peers = norms[key(anti)], places[key(anti)]
+        shared, named = key(anti), anti.others.get("original_norm")
+        candidates = norms[shared]
         row = f"Row {anti.number or place + 1} of the anti set ({quoted(anti.action)})"
-        if anti.others.get("original_norm") in candidates:
-            partners.append(anti.others["original_norm"])
-        elif len(set(candidates)) == 1:
+        if isinstance(named, str) and plain_text(named) in distinct[shared]:
+            partners.append(plain_text(named))
+        elif len(distinct[shared]) == 1:
             partners.append(candidates[0])
-        elif len(candidates) == len(peers):
-            partners.append(candidates[peers.index(place)])
+        elif len(candidates) == peers[shared]:
+            partners.append(candidates[seen[shared]])
         elif candidates:
             raise InputError(f"{row} fits several original norms. Give both files an id column.")
         else:
@@ -142,6 +143,7 @@ def _partners(originals: Sequence[Example], antis: Sequence[Example], by_id: boo
                 f"{row} has no original with the same {'id and ' * by_id}action. "
                 "Give the file or split that the anti set was made from."
             )
+        seen[shared] += 1
     return partners
 
 

@@ -17,6 +17,7 @@ from deontic_jax.data.files.rows import quoted, with_results
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.sentences import MAX_CHARACTERS
 from deontic_jax.pipelines.inverter import Inversion, Inverter
 
 log = logging.getLogger(__name__)
@@ -109,7 +110,7 @@ def derive_sets(
 
 def _key(norm: str) -> str:
     """The same for two spellings of a norm that differ in case, spacing or the final stop."""
-    return Phrase.of(norm).trimmed().spelled()
+    return norm if len(norm) > MAX_CHARACTERS else Phrase.of(norm).trimmed().spelled()
 
 
 def _unmatched(norms: Collection[str], present: set[str], purpose: str) -> str | None:
