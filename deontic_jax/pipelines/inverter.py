@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from deontic_jax.data.files.rows import given_text, plain_text
 from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
@@ -84,9 +85,11 @@ class Inverter:
         """One inversion for each norm, in order."""
         if isinstance(norms, str):
             raise TypeError("Give a list of norms, not a string.")
-        for chunk in chunks(norms, _NORMS_AT_A_TIME):
-            inversions = self._invert(dict.fromkeys(chunk))
-            yield from (inversions[norm] for norm in chunk)
+        texts = (given_text(norm, "Inverter", "norm") for norm in norms)
+        for chunk in chunks(texts, _NORMS_AT_A_TIME):
+            plain = {norm: plain_text(norm) for norm in chunk}
+            inversions = self._invert(dict.fromkeys(plain.values()))
+            yield from (dataclasses.replace(inversions[plain[norm]], norm=norm) for norm in chunk)
 
     def _invert(self, norms: Iterable[str]) -> dict[str, Inversion]:
         inversions, statements, goals = {}, {}, []

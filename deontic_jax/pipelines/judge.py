@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 import logging
 import math
 import os
@@ -10,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import numpy as np
 
 from deontic_jax.data.examples import Example
-from deontic_jax.data.files.rows import as_text
+from deontic_jax.data.files.rows import given_text, plain_text, quoted
 from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
@@ -26,7 +27,7 @@ from deontic_jax.tasks.entailment.evaluation import (
     published_sets,
     read_set,
 )
-from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer
+from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case, Scorer, action_problem
 from deontic_jax.tasks.polarity.scorer import PolarityScorer
 from deontic_jax.training.stored import open_model
 from deontic_jax.training.task import Evaluation
@@ -100,8 +101,7 @@ class Judge:
         """One verdict for each (norm, action), in order. None is called unrelated."""
         texts = ((_text(norm, "norm"), _text(action, "action")) for norm, action in pairs)
         for chunk in chunks(texts, _PAIRS_AT_A_TIME):
-            cases = [Case(action, self._read(norm)) for norm, action in chunk]
-            yield from self._verdicts([norm for norm, _ in chunk], cases)
+            yield from self._verdicts(chunk, [self._case(*pair) for pair in chunk])
 
     def rulebook(self, norms: Iterable[str], actions: Iterable[str]) -> Iterator[list[Verdict]]:
         """For each action, a verdict by each norm that bears on it, or else one "unrelated".
@@ -112,40 +112,51 @@ class Judge:
             raise TypeError("Give a list of norms and a list of actions, not a string.")
         norms = (_text(norm, "norm") for norm in norms)
         actions = (_text(action, "action") for action in actions)
-        readings = {norm: self._read(norm) for norm in norms}
+        readings = {norm: self._read(plain_text(norm)) for norm in norms}
         rules = {norm: reading for norm, reading in readings.items() if reading.operator}
         unread = {norm: reading.problem for norm, reading in readings.items() if norm not in rules}
         for norm, problem in unread.items():
-            log.warning("The rule %r cannot be applied: %s", norm, problem)
+            log.warning("The rule %s cannot be applied: %s", quoted(norm), problem)
         if not rules:
             raise InputError("The rulebook states no norm. `deontic parse` shows how it is read.")
 
         for chunk in chunks(actions, max(_PAIRS_AT_A_TIME // len(rules), 1)):
             bearing = self._bearing(rules, chunk)
             for action in chunk:
-                if problem := Case(action, next(iter(rules.values()))).problem:
+                if problem := action_problem(plain_text(action)):
                     yield [Verdict(None, action, problem=problem)]
                     continue
                 found = bearing.get(action) or [Verdict(None, action, verdict="unrelated")]
                 yield found + [Verdict(norm, action, problem=why) for norm, why in unread.items()]
 
+    def _case(self, norm: str, action: str) -> Case:
+        return Case(plain_text(action), self._read(plain_text(norm)))
+
     def _bearing(self, rules: dict[str, Reading], actions: list[str]) -> dict[str, list[Verdict]]:
-        every = [(norm, Case(a, rules[norm])) for a in dict.fromkeys(actions) for norm in rules]
-        every = [(norm, case) for norm, case in every if case.is_whole]
-        relevance = self._relevance([case for _, case in every])
-        kept = [pair for pair, r in zip(every, relevance, strict=True) if r >= self.threshold]
+        plain = {action: plain_text(action) for action in actions}
+        every = {
+            (norm, action): Case(text, reading)
+            for action, text in plain.items()
+            if not action_problem(text)
+            for norm, reading in rules.items()
+        }
+        # A norm that is too long has a relevance of NaN. It is kept, to get its `problem`.
+        is_unrelated = self._relevance(list(every.values())) < self.threshold
+        kept = list(itertools.compress(every, ~is_unrelated))
         by_action: dict[str, list[Verdict]] = {}
-        for found in self._verdicts([norm for norm, _ in kept], [case for _, case in kept]):
+        for found in self._verdicts(kept, [every[pair] for pair in kept]):
             by_action.setdefault(found.action, []).append(found)
         return by_action
 
-    def _verdicts(self, norms: list[str], cases: list[Case]) -> Iterator[Verdict]:
+    def _verdicts(self, pairs: list[tuple[str, str]], cases: list[Case]) -> Iterator[Verdict]:
+        """Each holds its pair as it was given."""
+        norms = [plain_text(norm) for norm, _ in pairs]
         cases = self._polarity.reread(norms, cases) if self._polarity else cases
-        for norm, case, p in zip(norms, cases, self._p_comply(norms, cases), strict=True):
+        for pair, case, p in zip(pairs, cases, self._p_comply(norms, cases), strict=True):
             operator, behavior = case.reading.operator, case.reading.behavior
             p_comply = None if np.isnan(p) else float(p)
             problem = case.problem or (_TOO_LONG if p_comply is None else None)
-            yield Verdict(norm, case.action, operator, behavior, p_comply, verdict(p), problem)
+            yield Verdict(*pair, operator, behavior, p_comply, verdict(p), problem)
 
     def _p_comply(self, norms: list[str], cases: list[Case]) -> np.ndarray:
         if isinstance(self._scorer, Scorer):
@@ -158,8 +169,7 @@ class Judge:
 
 
 def _text(value: object, name: str) -> str:
-    """A missing cell of a data frame, None or NaN, is empty and so gets a `problem`."""
-    return value if isinstance(value, str) else as_text(value, "Judge", name)
+    return given_text(value, "Judge", name)
 
 
 def evaluate_judge(

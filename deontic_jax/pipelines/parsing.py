@@ -3,6 +3,7 @@
 import functools
 import os
 
+from deontic_jax.data.files.rows import given_text, plain_text
 from deontic_jax.norms import parser
 from deontic_jax.norms.parser import Reading, Settle
 
@@ -15,7 +16,7 @@ def parse(norm: str, *, model: Model = None) -> Reading:
     `model` is an entailment model as `Judge` takes it. It is loaded, once, only when a judgment
     word is not in the lexicon.
     """
-    return parser.parse(norm, lazy_settle(model))
+    return parser.parse(plain_text(given_text(norm, "parse", "norm")), lazy_settle(model))
 
 
 def lazy_settle(model: Model = None) -> Settle:

@@ -1,6 +1,7 @@
 """A checkpoint's tokenizer, without the seconds that importing transformers takes."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,9 @@ from deontic_jax.errors import InputError
 from deontic_jax.pretrained.hub import ModelFiles, import_transformers
 
 _VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
+_CHARACTERS_A_TOKEN = 100  # Far more than any text has: what lies beyond need not be tokenized.
+_MOST_SPECIAL_TOKENS = 4  # RoBERTa's, in a pair.
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # As in an argument that is not UTF-8.
 
 
 class Tokens(NamedTuple):
@@ -75,10 +79,41 @@ class Tokenizer:
         """Unpadded ids. A pair that is too long loses the end of its longer text."""
         if isinstance(texts, str):
             raise TypeError("Give a list of texts, not one string.")
+        sides = [texts] if pairs is None else [texts, pairs]
+        rows = list(zip(*sides, strict=True))
+        room = _CHARACTERS_A_TOKEN * max_length
+        shown = [tuple(_HALF_CHARACTER.sub("\ufffd", text[:room]) for text in row) for row in rows]
         self._backend.enable_truncation(max_length)
-        inputs = list(texts) if pairs is None else list(zip(texts, pairs, strict=True))
-        encodings = self._backend.encode_batch_fast(inputs, add_special_tokens=special_tokens)
-        return [Tokens(e.ids, e.type_ids, bool(e.overflowing)) for e in encodings]
+        encodings = self._backend.encode_batch_fast(
+            [text for (text,) in shown] if pairs is None else shown,
+            add_special_tokens=special_tokens,
+        )
+        return [
+            Tokens(e.ids, e.type_ids, bool(e.overflowing) or max(map(len, row)) > room)
+            for e, row in zip(encodings, rows, strict=True)
+        ]
+
+    def encode_keeping(
+        self, pairs: Sequence[tuple[str, str]], whole: int, *, max_length: int
+    ) -> list[Tokens | None]:
+        """Like `encode`, but None for a pair that would lose some of its text number `whole`.
+
+        The longer text is cut first, so one that takes up to half the room is never cut.
+        """
+        kept = list(dict.fromkeys(pair[whole] for pair in pairs))
+        alone = self.encode(kept, max_length=max_length, special_tokens=False)
+        lengths = {text: len(x.ids) for text, x in zip(kept, alone, strict=True) if not x.was_cut}
+        # The backend pairs every cut piece of one text with every piece of the other.
+        fitting = list(dict.fromkeys(pair for pair in pairs if pair[whole] in lengths))
+        firsts, seconds = ([pair[side] for pair in fitting] for side in (0, 1))
+        encoded = self.encode(firsts, seconds, max_length=max_length)
+        half = (max_length - _MOST_SPECIAL_TOKENS) // 2
+        found = {
+            pair: tokens
+            for pair, tokens in zip(fitting, encoded, strict=True)
+            if not tokens.was_cut or lengths[pair[whole]] <= half
+        }
+        return [found.get(pair) for pair in pairs]
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._backend.decode([int(i) for i in ids]).strip()

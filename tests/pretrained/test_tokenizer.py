@@ -48,3 +48,20 @@ def test_a_foreign_damaged_or_absent_tokenizer_is_refused(folder):
     (folder / "tokenizer.json").unlink()
     with pytest.raises(InputError, match="has no tokenizer"):
         Tokenizer.load(folder)
+
+
+@pytest.mark.parametrize("whole", [0, 1])
+def test_the_text_to_keep_is_whole_or_the_pair_is_refused(folder, whole):
+    sizes = [(kept, other) for kept in range(1, 20) for other in (*range(1, 20), 5000)]
+    pairs = [("kind " * kept, "be " * other)[:: -1 if whole else 1] for kept, other in sizes]
+    encoded = Tokenizer.load(folder).encode_keeping(pairs, whole, max_length=16)
+    for (kept, other), tokens in zip(sizes, encoded, strict=True):
+        if kept <= 6 or kept + other <= 13:
+            assert (tokens.ids.count(6), tokens.ids.count(5)) == (kept, min(other, 13 - kept))
+            assert tokens.was_cut == (kept + other > 13)
+        else:
+            assert tokens is None
+
+
+def test_half_a_character_is_no_fault(folder):
+    assert Tokenizer.load(folder).encode(["be \udceb kind"])[0].ids == [2, 5, 6, 3]

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import parse
+from deontic_jax.norms.script import is_latin
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 
 WHOLE = "norm+action"
 INPUTS = {WHOLE, "judgment+action", "action"}
-
-_MOST_SPECIAL_TOKENS = 4  # RoBERTa's, in a pair.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -20,29 +19,20 @@ class Inputs:
     parts: str = WHOLE
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> list[Tokens | None]:
-        """None for a (norm, action) with a blank, or one that would lose some of its norm."""
-        tokens = self._encode([norm for norm, _ in pairs], [action for _, action in pairs])
+        """None for a (norm, action) that is blank, in another script, or would lose some norm."""
         return [
-            sequence if sequence and norm.strip() and action.strip() else None
-            for sequence, (norm, action) in zip(tokens, pairs, strict=True)
+            sequence if all(text.strip() and is_latin(text) for text in pair) else None
+            for sequence, pair in zip(self._encode(pairs), pairs, strict=True)
         ]
 
-    def _encode(self, norms: list[str], actions: list[str]) -> Sequence[Tokens | None]:
+    def _encode(self, pairs: Sequence[tuple[str, str]]) -> Sequence[Tokens | None]:
         if self.parts == "action":
+            actions = [action for _, action in pairs]
             return self.tokenizer.encode(actions, max_length=self.max_length)
         if self.parts != WHOLE:
-            judgments = {norm: _judgment(norm) for norm in set(norms)}
-            norms = [judgments[norm] for norm in norms]
-        tokens = self.tokenizer.encode(norms, actions, max_length=self.max_length)
-        return [
-            None if sequence.was_cut and self._is_long(norm) else sequence
-            for sequence, norm in zip(tokens, norms, strict=True)
-        ]
-
-    def _is_long(self, norm: str) -> bool:
-        """The longer text of a pair is cut first, so a norm within half the room stays whole."""
-        half = (self.max_length - _MOST_SPECIAL_TOKENS) // 2
-        return self.tokenizer.encode([norm], max_length=half, special_tokens=False)[0].was_cut
+            judgments = {norm: _judgment(norm) for norm in {norm for norm, _ in pairs}}
+            pairs = [(judgments[norm], action) for norm, action in pairs]
+        return self.tokenizer.encode_keeping(pairs, whole=0, max_length=self.max_length)
 
 
 def _judgment(norm: str) -> str:

@@ -44,7 +44,7 @@ class ActionScorer:
         return expit([odds.get(key, np.nan) for key in keys])
 
     def evaluate(self, sets: Sets) -> Evaluation:
-        """As in the paper, the model answers every pair, whether or not its norm can be parsed."""
+        """As in the paper, the model answers a pair whether or not its norm can be parsed."""
         texts = list(dict.fromkeys((p.norm, p.action) for pairs in sets.values() for p in pairs))
         p_comply = dict(zip(texts, self.p_comply(texts), strict=True))
         return score_sets(

@@ -55,8 +55,8 @@ class ActionTask(ClassifierTask):
             "cut": sum(example.tokens.was_cut for example in self.examples),
         }
         summary = (
-            "Of {rows} rows, {left_out} with a blank or with a norm too long for data.max_length "
-            "are left out. {cut} actions are cut to that limit."
+            "Of {rows} rows, {left_out} with a blank, another script or a norm too long for "
+            "data.max_length are left out. {cut} actions are cut to that limit."
         ).format(**self.counts)
         if not self.examples:
             raise InputError(f"{data.train or data.corpus} has nothing to learn from. {summary}")

@@ -60,13 +60,14 @@ def evaluate_sets(
 
     true = [case for case, _ in next(iter(sets.values())) if case.is_whole]
     others = other_norms([case.reading.behavior for case in true], seed=0)
-    if len(others):
-        random = [Case(case.action, true[i].reading) for case, i in zip(true, others, strict=True)]
-        of_true, of_random = relevance(true), relevance(random)
+    random = [Case(case.action, true[i].reading) for case, i in zip(true, others, strict=False)]
+    # A norm that is too long for the model has no relevance.
+    of_true, of_random = (r[~np.isnan(r)] for r in map(relevance, (true if random else [], random)))
+    if len(of_true) and len(of_random):
         threshold = balanced_threshold(of_true, of_random) if threshold is None else threshold
         scores["true_pairs_kept"] = percent(of_true >= threshold)
         scores["random_pairs_unrelated"] = percent(of_random < threshold)
-        counts |= {"true_pairs_kept": len(true), "random_pairs_unrelated": len(random)}
+        counts |= {"true_pairs_kept": len(of_true), "random_pairs_unrelated": len(of_random)}
     return Evaluation(scores, counts, judged.predictions, {"threshold": threshold or 0.0})
 
 

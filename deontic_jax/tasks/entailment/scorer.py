@@ -37,6 +37,7 @@ log = logging.getLogger(__name__)
 DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
 
 _REMEMBERED = 20_000  # Pairs and norms; a norm and its inversion pose the same pair.
+_UNASKED = np.full(len(NLI_LABELS), np.nan)
 
 
 def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:
@@ -58,6 +59,16 @@ def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None)
     return Logits(model, tuple(map(names.index, NLI_LABELS)))
 
 
+@functools.lru_cache(maxsize=256)  # A rulebook asks once for each of its norms.
+def action_problem(action: str) -> str | None:
+    """Why no norm can judge the action."""
+    if not any(character.isalpha() for character in action):
+        return "the action has no words"
+    if not is_latin(action):
+        return "the action is not in English: only English can be judged"
+    return None
+
+
 class Case(NamedTuple):
     """An action, and the reading of the norm that it is judged by."""
 
@@ -73,11 +84,7 @@ class Case(NamedTuple):
     @property
     def problem(self) -> str | None:
         """Why there can be no verdict."""
-        if not any(character.isalpha() for character in self.action):
-            return "the action has no words"
-        if not is_latin(self.action):
-            return "the action is not in English: only English can be judged"
-        return self.reading.problem
+        return action_problem(self.action) or self.reading.problem
 
     @property
     def is_whole(self) -> bool:
@@ -139,7 +146,7 @@ class Scorer:
         self.read.cache_clear()
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
-        """NaN for a case with no operator or no action."""
+        """NaN for a case with a problem, or with a norm too long to be read beside its action."""
         p_operator = np.array([case.p_operator for case in cases]).reshape(-1, len(POLARITIES))
         obligatory, impermissible, optional = p_operator.T
         whole = np.array([case.is_whole for case in cases], bool)
@@ -149,8 +156,13 @@ class Scorer:
         return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)
 
     def relevance(self, cases: Sequence[Case]) -> np.ndarray:
-        """Whether each norm bears on its action, for a model that has learned `unrelated`."""
-        return relevance_logit(self.logits([case.texts for case in cases]))
+        """Whether each norm bears on its action, for a model that has learned `unrelated`.
+
+        NaN where the norm is too long.
+        """
+        logits = self.logits([case.texts for case in cases])
+        with np.errstate(invalid="ignore"):
+            return relevance_logit(logits)
 
     def _case_logits(self, cases: Sequence[Case]) -> np.ndarray:
         pairs = [case.texts for case in cases]
@@ -159,18 +171,19 @@ class Scorer:
         return two_way_case_logit(*np.split(self.logits(pairs + [c.denial for c in cases]), 2))
 
     def logits(self, pairs: Sequence[tuple[str, str]]) -> np.ndarray:
-        """[pair, NLI label] for (premise, hypothesis) pairs; each distinct one is computed once."""
+        """[pair, NLI label] for (premise, hypothesis) pairs; each distinct one is computed once.
+
+        Only a premise is ever cut. A pair whose hypothesis would be gets NaN.
+        """
         if len(self._known) > _REMEMBERED:
             self._known.clear()
         new = [pair for pair in dict.fromkeys(pairs) if pair not in self._known]
-        tokens = self._tokenizer.encode(
-            [premise for premise, _ in new],
-            [claim for _, claim in new],
-            max_length=self._max_length,
-        )
-        if cut := {premise for (premise, _), x in zip(new, tokens, strict=True) if x.was_cut}:
+        tokens = self._tokenizer.encode_keeping(new, whole=1, max_length=self._max_length)
+        shown = {pair: x for pair, x in zip(new, tokens, strict=True) if x}
+        if cut := {premise for (premise, _), x in shown.items() if x.was_cut}:
             log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
-        self._known.update(zip(new, predict_each(self._predict, tokens), strict=True))
+        logits = dict(zip(shown, predict_each(self._predict, list(shown.values())), strict=True))
+        self._known.update({pair: logits.get(pair, _UNASKED) for pair in new})
         return np.array([self._known[pair] for pair in pairs], float).reshape(-1, len(NLI_LABELS))
 
 

@@ -105,10 +105,8 @@ class EntailmentTask(ClassifierTask):
         return evaluate_sets(scorer, sets, scorer.relevance, calibration["threshold"])
 
     def _scorer(self, predict: Predict) -> Scorer:
-        max_length, knows_nli = (
-            self._classifier.config.max_length,
-            was_pretrained_on_nli(self._files),
-        )
+        max_length = self._classifier.config.max_length
+        knows_nli = was_pretrained_on_nli(self._files)
         return Scorer(predict, self._tokenizer, max_length, knows_nli=knows_nli)
 
     @functools.cached_property
@@ -143,20 +141,30 @@ class EntailmentTask(ClassifierTask):
         cases += [Case(cases[i].action, cases[others[i]].reading) for i in chosen]
         labels += [NEUTRAL] * len(chosen)
 
-        premises, hypotheses = zip(*(case.texts for case in cases), strict=True)
-        tokens = self._tokenizer.encode(premises, hypotheses, max_length=self._max_length)
+        texts = [case.texts for case in cases]
+        tokens = self._tokenizer.encode_keeping(texts, whole=1, max_length=self._max_length)
+        examples = [Example(x, label) for x, label in zip(tokens, labels, strict=True) if x]
+        if not examples:
+            raise InputError(
+                f"Every norm of {data.train or data.corpus} is too long to be read beside its "
+                f"action in {self._max_length} tokens. Raise data.max_length, or shorten the norms."
+            )
+        if too_long := len(tokens) - len(examples):
+            log.warning(
+                "%d pair(s) with a norm too long for data.max_length are left out.", too_long
+            )
         unread = sum(not case.is_whole for case, _ in read)
         counts = {
             "rows": len(train),
             "without_norm_or_action": unread,
             "optional": len(train) - unread - len(usable),
             "mismatched": len(chosen),
-            "cut": sum(sequence.was_cut for sequence in tokens),
+            "cut": sum(example.tokens.was_cut for example in examples),
         }
         log.info(
             "Of %(rows)d rows, %(without_norm_or_action)d with no readable norm or no action and "
             "%(optional)d with an optional norm are left out. %(mismatched)d mismatched pairs "
-            "are added. %(cut)d pairs are cut to the length limit.",
+            "are added. %(cut)d actions are cut to the length limit.",
             counts,
         )
-        return list(map(Example, tokens, labels)), counts
+        return examples, counts
