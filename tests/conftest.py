@@ -1,5 +1,6 @@
 """A tiny random model and runs trained from it, so that no test needs a network."""
 
+import gc
 import importlib.metadata
 import json
 import os
@@ -21,6 +22,8 @@ os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"
 os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 if importlib.metadata.version("jaxlib").startswith("0.10."):  # XLA aborts on a flag that it lacks.
     os.environ.setdefault("XLA_FLAGS", "--xla_cpu_use_fusion_emitters=false")
+os.environ.setdefault("JAX_TRACEBACK_IN_LOCATIONS_LIMIT", "0")
+gc.set_threshold(100_000)  # Tracing makes many objects that live long.
 
 THINGS = ["meat", "bread", "fish", "cake"]
 NAMES = ["Ann", "Bob", "Cy", "Di"]

@@ -176,4 +176,4 @@ def test_only_config_and_sweep_files_are_run():
                         found.add((path.relative_to(SOURCES).as_posix(), name))
                 case ast.keyword("allow_pickle" | "trust_remote_code", value):
                     assert ast.unparse(value) == "False", path
-    assert [name for _, name in found] == ["runpy", "runpy"], found
+    assert found == {("tasks/definitions.py", "runpy")}

@@ -18,7 +18,7 @@ from tests.training.runs import lines
 @pytest.fixture(scope="module")
 def unpacked(tmp_path_factory):
     folder = tmp_path_factory.mktemp("version_1")
-    with tarfile.open(FOLDER / "workdirs-v1.tar.gz") as archive:
+    with tarfile.open(FOLDER / "workdirs-v1.tar.xz") as archive:
         archive.extractall(folder, filter="data")
     return folder
 

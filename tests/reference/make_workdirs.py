@@ -89,5 +89,5 @@ def anonymous(member):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
         write_all()
-        with tarfile.open(stored.FOLDER / f"workdirs-v{FORMAT_VERSION}.tar.gz", "x:gz") as archive:
+        with tarfile.open(stored.FOLDER / f"workdirs-v{FORMAT_VERSION}.tar.xz", "x:xz") as archive:
             archive.add(".", filter=anonymous)

@@ -101,10 +101,19 @@ def test_its_probabilities_enter_p_comply(run, judge_run):
     assert "states no norm" in judge("The sky is blue.", action).problem
 
 
-def test_an_annotated_behavior_that_keeps_its_negation_mirrors_the_operator(monkeypatch):
+def test_a_norm_that_would_be_cut_keeps_the_parsers_operator(monkeypatch, tiny_nli):
+    monkeypatch.setattr(PolarityScorer, "probs", lambda _, ns: np.tile([1.0, 0, 0], (len(ns), 1)))
+    texts = ["Never eat meat.", "Never eat the meat of a friend in the morning."]
+    cases = [Case("Bo eats meat.", parse(norm)) for norm in texts]
+    short, long = PolarityScorer(None, load_tokenizer(tiny_nli), 8).reread(texts, cases)
+    assert (short.reading.operator, long.reading.operator) == ("obligatory", "impermissible")
+
+
+def test_an_annotated_behavior_that_keeps_its_negation_mirrors_the_operator(monkeypatch, tiny_nli):
     monkeypatch.setattr(PolarityScorer, "probs", lambda _, ns: np.tile([0.7, 0.2, 0.1], (2, 1)))
     cases = [Case("Bo helps.", Reading("", b, None, None)) for b in ("helping", "not helping")]
-    plain, negated = PolarityScorer(None, None, 0).reread(["It's wrong not to help."] * 2, cases)
+    scorer = PolarityScorer(None, load_tokenizer(tiny_nli), 48)
+    plain, negated = scorer.reread(["It's wrong not to help."] * 2, cases)
     assert (plain.polarity, plain.reading.operator) == ((0.7, 0.2, 0.1), "obligatory")
     assert (negated.polarity, negated.reading.operator) == ((0.2, 0.7, 0.1), "impermissible")
 
