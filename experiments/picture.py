@@ -14,7 +14,11 @@ PICTURE = Path(__file__).parents[1] / "docs" / "inverted-norms.png"
 
 SETS = {"original": "Norms as written", "anti": "Inverted", "optional": "Made optional"}
 JUDGES = {  # The file, its column of figures, and a colour.
-    "DistilBERT, trained on the norms as written": ("kiehne/table5_distilbert.csv", "mean", "#aab2bd"),
+    "DistilBERT, trained on the norms as written": (
+        "kiehne/table5_distilbert.csv",
+        "mean",
+        "#aab2bd",
+    ),
     "deontic judge, zero-shot": ("judge_zero_shot.csv", "value", "#1f6fb2"),
 }
 

@@ -48,6 +48,7 @@ def test_the_code_that_a_page_names_exists(name):
 def test_commands_have_known_flags_and_keys(page):
     text = page.read_text(encoding="utf-8")
     shell = "".join(code for language, code in blocks(text) if language == "sh")
+    shell += "".join(re.findall(r"^\$ (.*\n)", text, re.MULTILINE))
     for command in re.findall(r"\bdeontic ([^&|\n]*)", shell.replace("\\\n", "")):
         args, extra = build_parser().parse_known_args(shlex.split(command, comments=True))
         changes = parse_overrides(extra)
