@@ -5,7 +5,7 @@ import deontic_jax
 
 ROOT = Path(deontic_jax.__file__).parent
 LEVELS = [
-    "errors",
+    "errors paths",
     "models norms",
     "pretrained data",
     "training",

@@ -5,14 +5,19 @@ FILE is the output of `deontic invert`, or a set that it wrote.
 """
 
 import argparse
+import os
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, source
-from deontic_jax.cli.output import note, with_results, write_rows
-from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.overwriting import protect_inputs
+from deontic_jax.cli.terminal import note
+from deontic_jax.data.files import with_results
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.ratings import draw_sheet, read_ratings
+from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 from deontic_jax.reporting.agreement import majority, statistics
 
 _CRITERIA = (
@@ -39,7 +44,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    refuse_overwriting("--output", [args.output], [args.file])
+    protect_inputs(args)
+    if args.sample is not None and args.output and os.path.isfile(user_path(args.output)):  # noqa: PTH113
+        raise InputError(
+            f"{args.output} exists, and may hold ratings. Name a new file for the sheet."
+        )
     write_rows(_scores(args) if args.sample is None else _sheet(args), args)
 
 

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_output_options
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.terminal import note
 
 if TYPE_CHECKING:
     from deontic_jax.data.corpora.corpus import Corpus

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from deontic_jax.cli.output import note, write_rows
-from deontic_jax.cli.report import write_report
+from deontic_jax.cli.output import print_table
+from deontic_jax.cli.terminal import note
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
+from deontic_jax.paths import user_path
 from deontic_jax.training.storage import Bucket, Folder, open_storage
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
@@ -76,13 +77,12 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
 
 
 def _show_report(workdir: Folder, output: Folder) -> None:
+    from deontic_jax.cli.report_files import write_report
     from deontic_jax.reporting.study import read_studies
 
     _heading("deontic report: that run's scores, curves and errors")
     page = write_report(read_studies([workdir]), output)
-    print(
-        "Open", page if isinstance(output, Bucket) else Path(page).expanduser().absolute().as_uri()
-    )
+    print("Open", page if isinstance(output, Bucket) else user_path(page).absolute().as_uri())
 
 
 def _train_and_test() -> tuple[str, str]:
@@ -101,7 +101,7 @@ def _cache() -> Folder:
 def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None:
     _heading(heading)
     shown = ({name: row[name] for name in columns.split()} for row in rows)
-    write_rows(shown, argparse.Namespace(format="table", output=None))
+    print_table(shown)
 
 
 def _heading(text: str) -> None:

@@ -7,12 +7,15 @@ is scored on its own data.
 
 import argparse
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
 from deontic_jax.cli.model_options import add_model_options
 from deontic_jax.cli.options import add_input_options, add_output_options, count, source
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.overwriting import protect_inputs
+from deontic_jax.cli.scores import score_rows
+from deontic_jax.cli.terminal import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,19 +33,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    protect_inputs(args, args.predictions)
+    protect_inputs(args, flag="predictions")
     write_rows(_scores(args), args)
-
-
-def score_rows(
-    split: str, scores: Mapping[str, float], counts: Mapping[str, int]
-) -> Iterator[dict[str, Any]]:
-    for name, value in scores.items():
-        yield {
-            "split": split,
-            "score": name,
-            "value": value,
-            "rows": counts.get(name, counts.get("scored")),
-        }
 
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -6,7 +6,7 @@ safetensors with its config, beside its encoder. --model takes an export as it t
 
 import argparse
 
-from deontic_jax.cli.output import note
+from deontic_jax.cli.terminal import note
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.model_options import add_model_options
 from deontic_jax.cli.options import add_input_options, add_output_options, source
-from deontic_jax.cli.output import note, with_results, write_rows
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.streams import forked
-from deontic_jax.data.files import read_rows
+from deontic_jax.cli.terminal import note
+from deontic_jax.data.files import read_rows, with_results
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.pairs import read_actions, read_label, read_pairs
 from deontic_jax.errors import InputError
@@ -47,6 +49,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--threshold applies only to a rulebook. Add --norms RULEBOOK.")
     if args.file == args.norms == "-":
         raise InputError("Only one of FILE and --norms can be standard input.")
+    protect_inputs(args, args.norms)
     write_rows(_judge_pairs(args) if args.norms is None else _judge_by_rulebook(args), args)
 
 

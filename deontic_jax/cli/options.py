@@ -24,7 +24,7 @@ def add_output_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument(
         "--format",
-        choices=("table", "jsonl", "csv"),
+        choices=("table", "jsonl", "json", "csv", "tsv"),
         help="how to write the rows (default: by the extension of --output, else table)",
     )
     group.add_argument("--output", metavar="FILE", help="write to FILE, not to standard output")

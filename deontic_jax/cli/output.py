@@ -12,12 +12,9 @@ from pathlib import Path
 from typing import TextIO
 
 from deontic_jax.cli.formats import WRITERS, Rows, stream_csv
-from deontic_jax.cli.terminal import note
 from deontic_jax.data.drafts import drafted
-from deontic_jax.data.files import with_results
 from deontic_jax.errors import InputError
-
-__all__ = ["note", "output_format", "with_results", "write_rows"]
+from deontic_jax.paths import user_path
 
 _FORMAT_OF_SUFFIX = {
     ".csv": "csv",
@@ -52,6 +49,11 @@ def write_rows(rows: Rows, args: argparse.Namespace) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def print_table(rows: Rows) -> None:
+    """For a command without output flags."""
+    write_rows(rows, argparse.Namespace(format="table", output=None))
+
+
 def output_format(args: argparse.Namespace) -> str:
     """One of table, csv, tsv, jsonl and json."""
     suffix = Path(args.output or "").suffix.lower()
@@ -63,7 +65,9 @@ def output_format(args: argparse.Namespace) -> str:
 @contextlib.contextmanager
 def _output_file(name: str) -> Iterator[TextIO]:
     """Opens a draft beside the file, which takes its place only once it is complete."""
-    path = draft = Path(name).expanduser()
+    if not name.strip() or name.endswith("/"):
+        raise InputError(f"{name!r} is no file's name. Give one such as results.csv.")
+    path = draft = user_path(name)
     with contextlib.ExitStack() as held:
         with _explained(name):
             if is_file := path.is_file():

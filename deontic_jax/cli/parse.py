@@ -5,7 +5,9 @@ import dataclasses
 
 from deontic_jax.cli.norm_input import add_norm_arguments, read_norms
 from deontic_jax.cli.options import add_output_options
-from deontic_jax.cli.output import with_results, write_rows
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.overwriting import protect_inputs
+from deontic_jax.data.files import with_results
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from deontic_jax.pipelines.parsing import parse
 
+    protect_inputs(args)
     rows = (
         with_results(cells, dataclasses.asdict(parse(norm, model=args.model)))
         for norm, cells in read_norms(args)

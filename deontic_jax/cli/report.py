@@ -6,19 +6,16 @@ one HTML page with learning curves, confusion matrices and the worst errors.
 
 import argparse
 import contextlib
-import io
 import sys
 import textwrap
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from deontic_jax.cli.formats import WRITERS
-from deontic_jax.cli.output import note, write_rows
-from deontic_jax.training.storage import Folder, open_storage
+from deontic_jax.cli.output import print_table
+from deontic_jax.cli.terminal import note
+from deontic_jax.training.storage import open_storage
 
 if TYPE_CHECKING:
     from deontic_jax.reporting.grids import Grid
-    from deontic_jax.reporting.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from deontic_jax.cli.report_files import write_report
     from deontic_jax.reporting.grids import grids_of
     from deontic_jax.reporting.study import read_studies
 
@@ -45,28 +43,6 @@ def run(args: argparse.Namespace) -> None:
     note(f"The page is {page}. Markdown, LaTeX and CSV are beside it.")
 
 
-def write_report(studies: "list[Study]", output: Folder) -> str:
-    """Returns the page's path."""
-    from deontic_jax.reporting import documents, page, records
-
-    files = {
-        "report.html": page.html(studies),
-        "report.md": documents.markdown(studies),
-        "report.tex": documents.latex(studies),
-        "scores.csv": _csv(records.scores(studies)),
-        "differences.csv": _csv(records.differences(studies)),
-    }
-    for name, text in files.items():
-        output.write_text(name, text)
-    return output.name_of("report.html")
-
-
-def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
-    text = io.StringIO(newline="")
-    WRITERS["csv"](rows, text)
-    return text.getvalue()
-
-
 def _show(grid: "Grid") -> None:
     names: list[str] = []  # Headings may repeat, and keys may not.
     for column in grid.columns:
@@ -76,7 +52,7 @@ def _show(grid: "Grid") -> None:
         names.append(name)
     _say(f"== {grid.title}", "")
     rows = (dict(zip(names, cells, strict=True)) for cells in grid.rows)
-    write_rows(rows, argparse.Namespace(format="table", output=None))
+    print_table(rows)
     _say("", *grid.notes, "")
 
 
@@ -85,5 +61,5 @@ def _say(*lines: str) -> None:
 
     text = "\n".join(textwrap.fill(plain(line), 100) for line in lines)
     encoding = sys.stdout.encoding or "utf-8"
-    with contextlib.suppress(BrokenPipeError):  # `write_rows` quietens it.
+    with contextlib.suppress(BrokenPipeError):  # `print_table` quietens it.
         print(text.encode(encoding, "backslashreplace").decode(encoding), flush=True)

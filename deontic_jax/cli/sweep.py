@@ -12,9 +12,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, count
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overrides import config_changes
-from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.overwriting import protect_inputs
+from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps import team
 from deontic_jax.training.storage import open_storage
@@ -40,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     changes = config_changes(args)
-    refuse_overwriting("--output", [args.output], [args.file])
+    protect_inputs(args)
 
     from deontic_jax.sweeps.inputs import check_inputs
     from deontic_jax.sweeps.plan import check_folder, store_plan

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, count, source
 from deontic_jax.cli.output import output_format, write_rows
+from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.streams import forked
 from deontic_jax.data.dialogues import read_dialogues, with_turn_results
 
@@ -33,6 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    protect_inputs(args)
     rows = _transitions if args.transitions else _tags if args.sample is None else _samples
     write_rows(rows(args), args)
 

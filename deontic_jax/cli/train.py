@@ -10,11 +10,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.allocator import reuse_freed_memory
-from deontic_jax.cli.evaluate import score_rows
 from deontic_jax.cli.options import add_input_options, add_output_options, count
-from deontic_jax.cli.output import note, output_format, write_rows
+from deontic_jax.cli.output import output_format, write_rows
 from deontic_jax.cli.overrides import config_changes
-from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.overwriting import RUN_FILES, refuse_overwriting
+from deontic_jax.cli.scores import score_rows
+from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
 
 if TYPE_CHECKING:
@@ -82,8 +83,7 @@ def _needed_files(config: "ConfigDict", args: argparse.Namespace) -> list[str]:
     from deontic_jax.training.workdir import FILE_SPLITS
 
     data = [config.data.get(split) for split in FILE_SPLITS]
-    own = ("run.json", "config.json", "results.json", "metrics.jsonl", "predictions.jsonl")
-    return [*filter(None, data), *(f"{args.workdir}/{name}" for name in own if args.workdir)]
+    return [*filter(None, data), *(f"{args.workdir}/{name}" for name in RUN_FILES if args.workdir)]
 
 
 def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -103,6 +103,8 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
         return state(clause[: at + 1], Operator.IMPERMISSIBLE, clause[at + 1 :], Form.GERUND)
     if verb == "do" and following in WORDS["mostly verbs"]:
         return state(clause[: at + 1], Operator.OBLIGATORY, clause[at + 1 :], Form.VERB)
+    if _is_title(clause):
+        return None
     if is_noun(verb) or is_adjective(verb):
         finite = is_third_person(following) or is_past(following)
         if verb in WORDS["mostly nouns"] and (finite or not following or is_noun(following)):
@@ -128,6 +130,16 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
         ):
             return None
     return state(Phrase(), Operator.OBLIGATORY, clause, Form.VERB)
+
+
+def _is_title(clause: Phrase) -> bool:
+    """As "House rules" and "Page 2" are, and "Respect rules" is not."""
+    first, last = clause.keys[0], clause.keys[-1]
+    if len(clause) > 3 or not all(map(is_noun, clause.keys[:-1])):
+        return False
+    if first in WORDS["numbered parts"] and last[:1].isdecimal():
+        return True
+    return last in WORDS["titles"] and first not in WORDS["mostly verbs"] | WORDS["done to titles"]
 
 
 def ruling_sign(clause: Phrase, settle: Settle | None) -> Statement | None:

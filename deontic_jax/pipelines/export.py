@@ -16,6 +16,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.models.seq2seq import Seq2Seq
+from deontic_jax.paths import user_path
 from deontic_jax.pretrained.exporter import save_pretrained, save_search, save_tensors
 from deontic_jax.pretrained.loader import build_model, parameter_shapes
 from deontic_jax.tasks.dialogues.encoded_tagging import EncodedTagging
@@ -55,7 +56,7 @@ def export(workdir: str | os.PathLike[str], output: str | os.PathLike[str]) -> N
 def _free_folder(name: str) -> Path:
     if name in ("", "-") or "://" in name:
         raise InputError(f"Cannot export to {name!r}. Name a folder on this machine.")
-    folder = Path(os.path.realpath(Path(name).expanduser()))
+    folder = Path(os.path.realpath(user_path(name)))
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{name} exists and is not an empty folder. Name a new one.")
     if folder == Path.cwd() or folder.is_mount():  # The draft cannot take the place of these.

@@ -6,7 +6,7 @@ import itertools
 import logging
 import math
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 
 import numpy as np
 
@@ -99,8 +99,7 @@ class Judge:
 
     def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
         """One verdict for each (norm, action), in order. None is called unrelated."""
-        texts = ((_text(norm, "norm"), _text(action, "action")) for norm, action in pairs)
-        for chunk in chunks(texts, _PAIRS_AT_A_TIME):
+        for chunk in chunks(map(_pair, pairs), _PAIRS_AT_A_TIME):
             yield from self._verdicts(chunk, [self._case(*pair) for pair in chunk])
 
     def rulebook(self, norms: Iterable[str], actions: Iterable[str]) -> Iterator[list[Verdict]]:
@@ -166,6 +165,13 @@ class Judge:
         p_comply = np.full(len(cases), np.nan)
         p_comply[asked] = self._scorer.p_comply([(norms[i], cases[i].action) for i in asked])
         return p_comply
+
+
+def _pair(pair: tuple[str, str]) -> tuple[str, str]:
+    if isinstance(pair, str | Mapping | Set):  # Each would unpack, but not to a norm and an action.
+        raise TypeError(f"Give each pair as (norm, action), not as a {type(pair).__name__}.")
+    norm, action = pair
+    return _text(norm, "norm"), _text(action, "action")
 
 
 def _text(value: object, name: str) -> str:

@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import Any
 
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 
 class ModelFiles:
@@ -18,7 +19,7 @@ class ModelFiles:
 
     def __init__(self, name: str | os.PathLike[str]):
         self.name = os.fspath(name)
-        folder = Path(self.name).expanduser()
+        folder = user_path(self.name)
         self.is_local = folder.is_dir()
         if not self.is_local and (folder.exists() or self.name.startswith(("/", ".", "~"))):
             raise InputError(

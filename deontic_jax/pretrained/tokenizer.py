@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -119,6 +120,14 @@ class Tokenizer:
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._backend.decode([int(i) for i in ids]).strip()
+
+    def lost_characters(self, text: str, ids: Sequence[int]) -> set[str]:
+        """Those that the ids do not spell. T5 has no token for <, {, ~ or most other scripts."""
+        wanted, spelled = (
+            set("".join(unicodedata.normalize("NFKC", version).split()))
+            for version in (text, self.decode(ids))
+        )
+        return wanted - spelled
 
     def token(self, token_id: int | None) -> str | None:
         """None if there is no such token."""

@@ -20,6 +20,7 @@ from typing import Any
 
 from deontic_jax.data.drafts import drafted, flush
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
@@ -40,7 +41,7 @@ class Folder:
 
     @functools.cached_property
     def path(self) -> Path:
-        return Path(self.name).expanduser()
+        return user_path(self.name)
 
     @property
     def full_name(self) -> str:

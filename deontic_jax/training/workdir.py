@@ -12,6 +12,7 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 from deontic_jax.pretrained.hub import ModelFiles, read_json
 from deontic_jax.training.checkpoints import Checkpoints
 from deontic_jax.training.locks import LOCK
@@ -152,7 +153,7 @@ def file_digests(config: ConfigDict) -> dict[str, str]:
 
 def file_digest(name: str) -> str | None:
     """None unless it is a file that can be read."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111  (Path's raises for an unknown user)
+    path = user_path(name)
     if not (os.access(path, os.R_OK) and path.is_file()):  # The latter alone may raise.
         return None
     with path.open("rb") as file:

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 
 from deontic_jax.cli import options
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.terminal import note
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 

@@ -29,9 +29,13 @@ def table(rows, delimiter=","):
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize("command", COMMANDS)
-def test_one_reading_layer_serves_every_command(command, deontic, request, tmp_path, monkeypatch):
+@pytest.fixture(autouse=True)
+def in_a_new_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_one_reading_layer_serves_every_command(command, deontic, request, tmp_path):
     file, output = tmp_path / "a.csv", tmp_path / "out.jsonl"
     runs = {"JUDGE": "judge_run", "TAGGER": "tagger_run"}
     words = command.replace("FILE", file.name).split()
@@ -48,3 +52,43 @@ def test_one_reading_layer_serves_every_command(command, deontic, request, tmp_p
     assert run(gzip.compress(saved.encode("cp1252")))[:2] == (0, clean)
     code, kept, notes = run(table([*ROWS, ROWS[1] + ["x"]]).encode())
     assert (code, kept) == (2, clean) and "a.csv, row 4: 8 cells" in notes
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        *(f"{command} --output ./FILE" for command in COMMANDS),
+        "judge --action Hi --norms FILE --output FILE",
+        "evaluate FILE --predictions FILE",
+        "evaluate FILE --predictions new.csv --output new.csv",
+        "tag FILE --model run --output run/predictions.jsonl",
+        "judge FILE --polarity run --output run/best/vocab.txt",
+        "agreement other.csv --sample 1 --output FILE",
+    ],
+)
+def test_no_command_writes_over_what_it_reads(command, deontic, tmp_path):
+    (tmp_path / "run" / "best").mkdir(parents=True)
+    files = [tmp_path / name for name in ("FILE", "run/predictions.jsonl", "run/best/vocab.txt")]
+    for file in files:
+        file.write_text(table(ROWS), encoding="utf-8")
+    before = [file.read_bytes() for file in files]
+    code, _, notes = deontic(*command.split())
+    assert code == 2 and ("would overwrite" in notes or "may hold ratings" in notes)
+    assert [file.read_bytes() for file in files] == before
+
+
+def test_rows_kept_in_a_models_folder_may_be_replaced(deontic, tmp_path):
+    (kept := tmp_path / "parsed.csv").write_text("old")
+    assert deontic("parse", "--norm", "Never lie.", "--model", ".", "--output", kept)[0] == 0
+    assert "impermissible" in kept.read_text()
+
+
+def test_a_tilde_that_names_no_user_is_part_of_the_name(deontic, tmp_path):
+    assert deontic("parse", "--norm", "Never lie.", "--output", "~$norms.csv")[0] == 0
+    assert "impermissible" in (tmp_path / "~$norms.csv").read_text()
+
+
+@pytest.mark.parametrize("name", ["", "new/"])
+def test_an_output_needs_a_files_name(deontic, tmp_path, name):
+    code, _, notes = deontic("parse", "--norm", "Never lie.", "--output", name)
+    assert code == 2 and "no file's name" in notes and not (tmp_path / "new").exists()

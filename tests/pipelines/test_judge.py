@@ -116,6 +116,12 @@ def test_a_missing_cell_gets_a_problem_and_another_type_an_error(judge):
         judge("Never eat meat.", b"Ann eats meat.")
 
 
+@pytest.mark.parametrize("pair", [{"norm": "Never lie.", "action": "Bo lies."}, "no", {"a", "b"}])
+def test_a_pair_of_another_shape_is_refused(judge, pair):
+    with pytest.raises(TypeError, match=r"as \(norm, action\)"):
+        next(judge.pairs([pair]))
+
+
 def test_a_run_keeps_its_own_labels_and_must_be_whole(judge_run, tmp_path):
     with pytest.raises(InputError, match="knows its labels"):
         Judge(judge_run, labels=["neutral", "entailment", "contradiction"])

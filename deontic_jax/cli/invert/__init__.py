@@ -15,10 +15,11 @@ from deontic_jax.cli.invert.inverter import load_inverter, note_writers
 from deontic_jax.cli.invert.sets import run_sets
 from deontic_jax.cli.norm_input import add_norm_arguments, read_norms
 from deontic_jax.cli.options import add_output_options
-from deontic_jax.cli.output import with_results, write_rows
-from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.streams import forked
 from deontic_jax.data.corpora.splits import SPLITS
+from deontic_jax.data.files import with_results
 from deontic_jax.errors import InputError
 
 _NAMING_FLAGS = ("sets", "audit", "corpus", "model", "only", "leave_out", "predictions", "output")
@@ -74,7 +75,7 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--audit writes no norms, so it takes no --model.")
     if [args.file, args.only, args.leave_out, args.audit, args.predictions].count("-") > 1:
         raise InputError("Only one file can be standard input.")
-    refuse_overwriting("--output", [args.output], input_files(args))
+    protect_inputs(args, *input_files(args))
     if args.sets:
         run_sets(args)
     else:

@@ -4,16 +4,16 @@ import argparse
 import dataclasses
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.invert.inputs import second_file
 from deontic_jax.cli.options import source
-from deontic_jax.cli.output import note
+from deontic_jax.cli.terminal import note
 from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.examples import Example, examples_of_corpus, examples_of_file, splits_of_file
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 if TYPE_CHECKING:
     from deontic_jax.pipelines.audit import Accuracies, Audit
@@ -24,7 +24,7 @@ def audit_rows(args: argparse.Namespace) -> Iterator[Mapping[str, Any]]:
     from deontic_jax.pipelines.parsing import lazy_settle
 
     originals = _examples(args, args.corpus or source(args, args.file))
-    is_corpus = args.audit in CORPORA or Path(args.audit).expanduser().is_dir()
+    is_corpus = args.audit in CORPORA or user_path(args.audit).is_dir()
     antis = _examples(args, args.audit if is_corpus else second_file(args, args.audit))
     result = audit(originals, antis, lazy_settle())
     scores = args.predictions and accuracies(Source(args.predictions), antis, result.findings)

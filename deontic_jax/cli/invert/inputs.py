@@ -8,12 +8,13 @@ from deontic_jax.data.corpora.derived import split_file
 from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 
 def input_files(args: argparse.Namespace) -> list[str | Path]:
     """Every file that the flags name, with those in the folder of a derived set."""
     named = [args.file, args.only, args.leave_out, args.audit, args.predictions]
-    folders = [Path(name).expanduser() for name in (args.corpus, args.audit) if name]
+    folders = [user_path(name) for name in (args.corpus, args.audit) if name]
     in_folders = [split_file(folder, split) for folder in folders for split in SPLITS]
     return [*filter(None, named), *in_folders]
 

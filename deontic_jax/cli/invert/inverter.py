@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from deontic_jax.cli.output import note
+from deontic_jax.cli.terminal import note
 
 if TYPE_CHECKING:
     from deontic_jax.pipelines.inverter import Inverter

@@ -8,19 +8,21 @@ from typing import Any
 from deontic_jax.cli.invert.inputs import input_files, second_file
 from deontic_jax.cli.invert.inverter import load_inverter, note_writers
 from deontic_jax.cli.options import source
-from deontic_jax.cli.output import note, write_rows
+from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import refuse_overwriting
+from deontic_jax.cli.terminal import note
 from deontic_jax.data.corpora import find_corpus
 from deontic_jax.data.corpora.derived import split_file
 from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.examples import examples_of_corpus, splits_of_file
 from deontic_jax.data.files import read_rows
+from deontic_jax.paths import user_path
 
 
 def run_sets(args: argparse.Namespace) -> None:
     from deontic_jax.pipelines.sets import set_files
 
-    folder = Path(args.sets).expanduser()
+    folder = user_path(args.sets)
     written = set_files(folder, [args.split] if args.split else SPLITS)
     refuse_overwriting("--sets", written, input_files(args))
     refuse_overwriting("--output", [args.output], set_files(folder, SPLITS))

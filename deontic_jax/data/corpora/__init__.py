@@ -1,7 +1,5 @@
 """Published corpora, prepared once with TFDS and read as plain Python values."""
 
-from pathlib import Path
-
 from deontic_jax.data.corpora import (
     ldc_ccu,
     moral_stories,
@@ -16,6 +14,7 @@ from deontic_jax.data.corpora.ldc_ccu import read_ldc_ccu
 from deontic_jax.data.corpora.splits import split_of
 from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 __all__ = [
     "CORPORA",
@@ -36,11 +35,12 @@ CORPORA: dict[str, Corpus] = {
 
 def find_corpus(name: str) -> Corpus:
     """A published corpus by its name, or a derived set by its folder."""
-    corpus = CORPORA.get(name) or derived_set(Path(name).expanduser())
+    corpus = CORPORA.get(name) or derived_set(user_path(name))
     if corpus is None:
         raise InputError(
             f"There is no corpus {name!r}. Choose from: {', '.join(CORPORA)}; or name the folder "
-            "of one set that `deontic invert --sets DIR` wrote, such as DIR/anti."
+            "of one set that `deontic invert --sets DIR` wrote, such as DIR/anti. A corpus of your "
+            "own is known only where `register_corpus` has run; elsewhere, name a file."
         )
     return corpus
 

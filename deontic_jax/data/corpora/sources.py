@@ -8,6 +8,7 @@ from pathlib import Path, PurePosixPath
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora.download import DownloadError, download
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 
 
 @dataclass(frozen=True)
@@ -87,7 +88,7 @@ class CorpusFile:
 def _data_dir() -> Path | None:
     if not (chosen := os.environ.get("DEONTIC_DATA")):
         return None
-    root = Path(chosen).expanduser().absolute()
+    root = user_path(chosen).absolute()
     if not root.is_dir():
         raise InputError(
             f"DEONTIC_DATA is {chosen}, which is not a folder. Set it to a folder of corpora, "

@@ -33,6 +33,9 @@ class Columns:
         }
         self._last_located: tuple[tuple[str, ...], dict[str, str]] | None = None
 
+    def mapped_to(self, name: str) -> str | None:
+        return self._mapped.get(name)
+
     def present(self, headers: Iterable[str]) -> set[str]:
         """Those of our columns that are among `headers`."""
         folded = set(map(fold, headers))

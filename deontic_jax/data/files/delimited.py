@@ -1,6 +1,7 @@
 """CSV and its kin, and plain lists with one item a line."""
 
 import csv
+import logging
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
@@ -10,9 +11,11 @@ from deontic_jax.data.files.columns import Columns
 from deontic_jax.data.files.header import Header
 from deontic_jax.data.files.layout import Layout, detect_layout
 from deontic_jax.data.files.quoting import read_records
-from deontic_jax.data.files.rows import Row
+from deontic_jax.data.files.rows import Row, quoted
 from deontic_jax.data.files.shape import Shape
 from deontic_jax.errors import InputError
+
+log = logging.getLogger(__name__)
 
 _MARKDOWN_FENCE = re.compile(r"```\w*\n")  # Left by copying a table from a chat.
 
@@ -37,6 +40,8 @@ def read_delimited(
 
 
 def _list_rows(lines: Iterator[str], name: str, columns: Columns) -> Iterator[Row]:
+    if header := columns.mapped_to(columns.required[0][0]):  # It may be meant for another file.
+        log.warning("%s has no header %s, so each of its lines is an item.", name, quoted(header))
     for number, line in enumerate(lines, 1):
         if line.strip():
             yield columns.lone_row(f"{name}, line {number}", line[:-1])

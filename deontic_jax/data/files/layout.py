@@ -1,6 +1,7 @@
 """How lines of text are laid out: their delimiter and header, or that they are a plain list."""
 
 import csv
+import itertools
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ from deontic_jax.data.files.header import find_header, likeliest_header, width
 _DELIMITERS = ",\t;|"
 _NO_DELIMITER = "\x1f"  # A table of one column has none: its commas belong to the text.
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+_BULLET = re.compile(r"\W*(\d[\d.]*|\w|[ivx]+)?\W*")
+_ROWS_AS_PROOF = 3
 
 _Splits = dict[str, list[list[str]]]  # The first lines as records, under each delimiter.
 
@@ -89,13 +92,18 @@ def _likeliest_layout(splits: _Splits, columns: Columns) -> Layout:
         Layout(delimiter, line := likeliest_header(records, columns), records[line])
         for delimiter, records in splits.items()
     ]
-    return max(layouts, key=lambda each: (len(columns.present(each.header)), width(each.header)))
+
+    def merit(layout: Layout) -> tuple[int, int, tuple[int, int]]:
+        header = layout.header
+        return len(columns.present(header)), width(header), _evenness(splits[layout.delimiter])
+
+    return max(layouts, key=merit)
 
 
 def _is_table(layout: Layout | None, splits: _Splits) -> bool:
     """Tells a table from a list, in which a line may well hold a comma or the word "action"."""
     if layout is None:
-        return any(map(_is_grid, splits.values()))
+        return any(_is_grid(each) or _has_heading(by, each) for by, each in splits.items())
     if layout.delimiter == _NO_DELIMITER:
         return not any(map(width, next(iter(splits.values()))[: layout.header_line]))
     records = splits[layout.delimiter]
@@ -111,3 +119,13 @@ def _is_grid(records: list[list[str]]) -> bool:
         return False
     is_prose = any(cell.startswith(" ") or cell.endswith(".") for cell in filled[0])
     return not is_prose and len(filled[1]) == len(filled[0])
+
+
+def _has_heading(delimiter: str, records: list[list[str]]) -> bool:
+    """Whether a line, perhaps below a title, heads rows that are tabbed or have numbers for ids."""
+    filled = list(itertools.dropwhile(lambda record: width(record) < 2, filter(width, records)))
+    if len(filled) < 2 or _BULLET.fullmatch(filled[0][0]):
+        return False
+    below = filled[1 : 1 + _ROWS_AS_PROOF]
+    is_even = all(len(record) == len(filled[0]) for record in below)
+    return is_even and (delimiter == "\t" or all(record[0].isdecimal() for record in below))

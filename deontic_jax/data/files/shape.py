@@ -1,5 +1,6 @@
 """Whether a delimited row has its cells in the right columns."""
 
+import logging
 import re
 
 from deontic_jax.data.files.columns import Columns
@@ -7,8 +8,11 @@ from deontic_jax.data.files.header import Header, width
 from deontic_jax.data.files.rows import quoted
 from deontic_jax.errors import InputError
 
+log = logging.getLogger(__name__)
+
 _SENTENCE_START = re.compile(r"[A-Z].*[a-z]")
 _SENTENCE_END = re.compile(r" [a-z].*[.!?]")
+_GOES_ON = re.compile(r" [^\W\d_](.*\S)?")  # One space, a letter, and no padding at the end.
 
 
 class Shape:
@@ -28,7 +32,7 @@ class Shape:
         self._length = len(header.names)
         self._delimiter = delimiter
         self._most = 0
-        self._has_short_rows = False
+        self._has_short_rows = self._has_warned = False
         self._first_suspect: str | None = None
 
     def check(self, where: str, record: list[str]) -> None:
@@ -43,24 +47,36 @@ class Shape:
         if len(record) > self._most or width(record[self._length :]) or _continues(pushed):
             raise self._split(where, f"{len(record)} cells, but the header has {self._named}")
         # A row with a split cell has just the right length if it also leaves off its last cell.
-        if sentence := self._split_sentence(record):
-            raise InputError(
-                f"{where}: {quoted(sentence)} seems split into two cells. Put double quotes "
-                f"around it or, if they are two, remove the space after {self._delimiter!r}."
-            )
+        self._check_sentences(where, record)
         self._has_short_rows |= len(record) < self._named
         if self._first_suspect is None and _continues(record[self._first :]):
             self._first_suspect = where
         if self._has_short_rows and self._first_suspect:
             raise self._split(self._first_suspect, "rows differ in length, and a cell seems split")
 
-    def _split_sentence(self, record: list[str]) -> str | None:
-        """A required cell with the next, if the two read as one sentence."""
+    def _check_sentences(self, where: str, record: list[str]) -> None:
+        """Whether a required cell and the next read as one text."""
         for number in self._required if self._delimiter in ",;" else ():
             start, end = record[number - 1], "".join(record[number : number + 1])
-            if _SENTENCE_END.fullmatch(end) and _SENTENCE_START.fullmatch(start):
-                return f"{start}{self._delimiter}{end}"
-        return None
+            is_sentence = _SENTENCE_END.fullmatch(end) and _SENTENCE_START.fullmatch(start)
+            if not (is_sentence or self._is_oddly_spaced(record, start, end)):
+                continue
+            message = (
+                f"{where}: {quoted(start + self._delimiter + end)} seems split into two cells. Put "
+                f"double quotes around it or, if they are two, remove the space after "
+                f"{self._delimiter!r}."
+            )
+            if is_sentence or len(end.split()) > 1:
+                raise InputError(message)
+            if not self._has_warned:  # One word is as likely a label, typed after a space.
+                log.warning("%s", message)
+                self._has_warned = True
+
+    def _is_oddly_spaced(self, record: list[str], start: str, end: str) -> bool:
+        """Whether a text goes on after a space, in a row whose other delimiters have none."""
+        may_leave_off = self._fewest < self._named
+        is_tight = any(cell and not cell.startswith(" ") for cell in record[1:])
+        return may_leave_off and is_tight and start[-1:].isalnum() and bool(_GOES_ON.fullmatch(end))
 
     def _split(self, where: str, cause: str) -> InputError:
         return InputError(

@@ -10,6 +10,7 @@ from deontic_jax.data.corpora import CORPORA, split_of
 from deontic_jax.data.corpora.derived import SETS, derived_set
 from deontic_jax.data.examples import Example, examples_of_file, prepared_examples
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 from deontic_jax.tasks.config import user_file
 from deontic_jax.tasks.splits import corpus_serves, set_norms_aside
 
@@ -75,7 +76,7 @@ def corpora_to_test_on(data: ConfigDict) -> Mapping[str, str] | None:
     if data.test_sets == "published":
         return PUBLISHED_SETS
     if data.test_sets:
-        if corpora := _derived_sets(Path(data.test_sets).expanduser()):
+        if corpora := _derived_sets(user_path(data.test_sets)):
             return corpora
         raise InputError(
             f"data.test_sets is {data.test_sets!r}. Give 'published', or a folder in which "
@@ -85,7 +86,7 @@ def corpora_to_test_on(data: ConfigDict) -> Mapping[str, str] | None:
         return None
     if data.corpus in CORPORA:
         return PUBLISHED_SETS if data.corpus in PUBLISHED_SETS.values() else None
-    return _derived_sets(Path(data.corpus).expanduser().resolve().parent)
+    return _derived_sets(user_path(data.corpus).resolve().parent)
 
 
 def _derived_sets(folder: Path) -> dict[str, str] | None:

@@ -24,7 +24,6 @@ from deontic_jax.tasks.config import as_configured
 from deontic_jax.tasks.dialogues.rebalancing import by_habit
 from deontic_jax.tasks.dialogues.tagging import Tagged, Tagging, turns_of
 from deontic_jax.tasks.dialogues.task import DialogueTask
-from deontic_jax.tasks.generator.writer import lost_characters
 from deontic_jax.training.stored import StoredModel
 from deontic_jax.training.task import Calibration, Predict
 
@@ -108,7 +107,7 @@ class PromptedTagging(Tagging):
             texts, self._tokenizer.encode(texts, max_length=_UNCUT), strict=True
         ):
             if self._tokenizer.unknown_id in tokens.ids:
-                lost = lost_characters(text, tokens.ids, self._tokenizer)
+                lost = self._tokenizer.lost_characters(text, tokens.ids)
                 letters = [character for character in text if character.isalpha()]
                 count += 3 * sum(letter in lost for letter in letters) > len(letters)
         return count

@@ -19,13 +19,7 @@ from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.tasks.config import Limits, as_configured, backbone_is_trained, base_config
 from deontic_jax.tasks.generator.evaluation import evaluate_triples
 from deontic_jax.tasks.generator.triples import Triple, read_splits
-from deontic_jax.tasks.generator.writer import (
-    DEFAULT_MODEL,
-    NormModel,
-    Writer,
-    lost_characters,
-    prompt,
-)
+from deontic_jax.tasks.generator.writer import DEFAULT_MODEL, NormModel, Writer, prompt
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -163,7 +157,7 @@ class GeneratorTask:
             if any(tokens.was_cut for tokens in example):
                 counts["too_long"] += 1
             elif any(
-                lost_characters(x, t.ids, tokenizer) for x, t in zip(pair, example, strict=True)
+                tokenizer.lost_characters(x, t.ids) for x, t in zip(pair, example, strict=True)
             ):
                 counts["unspellable"] += 1
             else:

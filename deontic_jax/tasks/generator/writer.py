@@ -3,7 +3,6 @@
 import dataclasses
 import itertools
 import logging
-import unicodedata
 from collections.abc import Iterator, Sequence
 
 import flax.linen as nn
@@ -31,15 +30,6 @@ Inputs = tuple[np.ndarray, np.ndarray]  # Ids and mask, [rows, width].
 
 def prompt(judgment: str, behavior: str) -> str:
     return f"{judgment} | {behavior}"
-
-
-def lost_characters(text: str, ids: Sequence[int], tokenizer: Tokenizer) -> set[str]:
-    """Those that the ids do not spell. T5 has no token for <, {, ~ or most non-Latin scripts."""
-    wanted, spelled = (
-        set("".join(unicodedata.normalize("NFKC", version).split()))
-        for version in (text, tokenizer.decode(ids))
-    )
-    return wanted - spelled
 
 
 @dataclasses.dataclass(frozen=True)
@@ -95,7 +85,7 @@ class Writer:
         ids = {text: t.ids for text, t in zip(prompts, encoded, strict=True) if not t.was_cut}
         if long := len(prompts) - len(ids):
             log.warning("%d row(s) get no norm: they are over %d tokens.", long, self._widths[-1])
-        lost = {p: chars for p in ids if (chars := lost_characters(p, ids[p], self._tokenizer))}
+        lost = {p: chars for p in ids if (chars := self._tokenizer.lost_characters(p, ids[p]))}
         if lost:
             listed = " ".join(sorted(set().union(*lost.values()))[:20])
             log.warning("%d row(s) get no norm: the generator cannot spell %s", len(lost), listed)

@@ -45,6 +45,11 @@ def test_tables_as_people_save_them(read, content):
         ("norm,action\na,“Al waves, twice\n", "row 2: .* straight double quotes"),
         ("norm,action,notes\nBe kind, always.,b\n", "row 2: 'Be kind, always.' seems split"),
         ("norm,action,notes\nBe kind, Bo,b\nc,d\n", "row 2: .* seems split"),
+        (
+            "norm,action,notes\na,After work, Bo lies.\nc,d,e\n",
+            "row 2: 'After work, Bo lies.' seems",
+        ),
+        ("norm,action,notes\nif you can, pay it,Bo pays\n", "row 2: 'if you can, pay it' seems"),
         ("norm,action\na,b\nAction,Norm\nc,d\n", "row 3: a second header"),
         ("norm,action\na,Al waves\ntwice\n", "row 3: only 1 of"),
         ('norm,action\na,"b\nc,d\n', "row 2: a quote is not closed"),
@@ -102,6 +107,39 @@ def test_a_text_file_may_be_a_table(read):
     assert read("id\tnorm\n1\tBe kind.\n", "a.txt", ["norm"]) == [("Be kind.",)]
     with pytest.raises(InputError, match="no column 'norm'.*'id', 'rule'"):
         read("id\trule\n1\tBe kind.\n", "a.txt", ["norm"])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "No.\tWhat happened\n1\tAl waves.\n",
+        "Log, May\n\nWho\tWhat happened\nAl\tAl waves.\n",
+        "id, what happened\n1, Al waves.\n2, Bo nods.\n",
+    ],
+)
+def test_a_text_table_without_the_column_is_not_read_as_a_list(read, content):
+    with pytest.raises(InputError, match="no column 'action'.*hat happened"):
+        read(content, "a.txt", ["action"])
+
+
+@pytest.mark.parametrize("bullets", [("1.", "2."), ("a.", "b."), ("iv.", "v.")])
+def test_a_list_may_have_tabs_after_its_numbers(read, bullets):
+    lines = [f"{bullet}\tBe kind." for bullet in bullets]
+    assert read("\n".join(lines), "a.txt", ["norm"]) == [(line,) for line in lines]
+
+
+def test_a_mapping_that_a_list_ignores_is_noted(read, caplog):
+    assert read("Be kind.\n", "a.txt", ["norm"], columns={"norm": "Rule"}) == [("Be kind.",)]
+    assert "has no header 'Rule'" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("row", "warns"),
+    [("a,Thanks, Bob", True), ("a, Thanks, seen twice", False), ("a,Thanks , seen twice ", False)],
+)
+def test_one_word_after_a_stray_space_is_noted_and_padding_is_not(read, caplog, row, warns):
+    assert read(f"norm,action,notes\n{row}\n") == [("a", "Thanks")]
+    assert ("row 2: 'Thanks, Bob' seems split" in caplog.text) == warns
 
 
 def test_columns_can_be_mapped(read):
