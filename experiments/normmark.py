@@ -1,4 +1,4 @@
-"""NormMark's default on three corpora, with few labels, and with its parts taken away.
+"""A bare NormMark on three corpora, with few labels, and with its parts taken away.
 
     python experiments/normmark.py runs/normmark            # all runs; the same command resumes
     python experiments/normmark.py runs/normmark --only 50  # those with this in their name

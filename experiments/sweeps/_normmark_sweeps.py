@@ -99,7 +99,7 @@ def figure_3(scale, task, changes=(), seeds=SEEDS, turns_per_batch=None):
 
 
 def unlabelled(scale, tasks):
-    """`tasks` has each method's name. Under a budget, the rest of train is unlabelled data."""
+    """`tasks` has each method's name. The rest of train joins the corpus's unlabelled turns."""
     points, tables = [], []
     for name in ("50", "100"):
         for method, task in tasks.items():

@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/normmark_rates_small.py --workdir runs/rates_small
 
-`SmallScale` holds the winners. Test is not read.
+`SmallScale` holds the baselines' winners. Test is not read.
 """
 
 from _normmark import SmallScale
