@@ -7,8 +7,17 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from deontic_jax.api.loading import load as load
+    from deontic_jax.api.tasks import default_config as default_config
+    from deontic_jax.api.tasks import register_task as register_task
+    from deontic_jax.api.training import train as train
     from deontic_jax.data.corpora.registered import register_corpus as register_corpus
     from deontic_jax.errors import InputError as InputError
+    from deontic_jax.inverting.inverter import Inversion as Inversion
+    from deontic_jax.inverting.inverter import Inverter as Inverter
+    from deontic_jax.judging.judge import Judge as Judge
+    from deontic_jax.judging.judge import Verdict as Verdict
+    from deontic_jax.judging.parsing import parse as parse
     from deontic_jax.models.normmark.elbo import Turns as Turns
     from deontic_jax.models.normmark.elbo import dialogue_elbo as dialogue_elbo
     from deontic_jax.models.normmark.elbo import turn_elbo as turn_elbo
@@ -16,29 +25,20 @@ if TYPE_CHECKING:
     from deontic_jax.models.normmark.network import NormMarkConfig as NormMarkConfig
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
-    from deontic_jax.pipelines.inverter import Inversion as Inversion
-    from deontic_jax.pipelines.inverter import Inverter as Inverter
-    from deontic_jax.pipelines.judge import Judge as Judge
-    from deontic_jax.pipelines.judge import Verdict as Verdict
-    from deontic_jax.pipelines.loading import load as load
-    from deontic_jax.pipelines.parsing import parse as parse
-    from deontic_jax.pipelines.tagger import Tag as Tag
-    from deontic_jax.pipelines.tagger import Tagger as Tagger
+    from deontic_jax.runs.stored import load_tokenizer as load_tokenizer
     from deontic_jax.sweeps.definition import Point as Point
     from deontic_jax.sweeps.definition import Sweep as Sweep
     from deontic_jax.sweeps.definition import Table as Table
-    from deontic_jax.tasks.arrays import ArrayTask as ArrayTask
-    from deontic_jax.tasks.registry import default_config as default_config
-    from deontic_jax.tasks.registry import register_task as register_task
-    from deontic_jax.tasks.running import train as train
-    from deontic_jax.training.stored import load_tokenizer as load_tokenizer
+    from deontic_jax.tagging.tagger import Tag as Tag
+    from deontic_jax.tagging.tagger import Tagger as Tagger
+    from deontic_jax.training.arrays import ArrayTask as ArrayTask
 
 _HOMES = {
-    "ArrayTask": "tasks.arrays",
+    "ArrayTask": "training.arrays",
     "InputError": "errors",
-    "Inversion": "pipelines.inverter",
-    "Inverter": "pipelines.inverter",
-    "Judge": "pipelines.judge",
+    "Inversion": "inverting.inverter",
+    "Inverter": "inverting.inverter",
+    "Judge": "judging.judge",
     "NormMark": "models.normmark.network",
     "NormMarkConfig": "models.normmark.network",
     "Operator": "norms.operators",
@@ -46,18 +46,18 @@ _HOMES = {
     "Reading": "norms.parser",
     "Sweep": "sweeps.definition",
     "Table": "sweeps.definition",
-    "Tag": "pipelines.tagger",
-    "Tagger": "pipelines.tagger",
+    "Tag": "tagging.tagger",
+    "Tagger": "tagging.tagger",
     "Turns": "models.normmark.elbo",
-    "Verdict": "pipelines.judge",
-    "default_config": "tasks.registry",
+    "Verdict": "judging.judge",
+    "default_config": "api.tasks",
     "dialogue_elbo": "models.normmark.elbo",
-    "load": "pipelines.loading",
-    "load_tokenizer": "training.stored",
-    "parse": "pipelines.parsing",
+    "load": "api.loading",
+    "load_tokenizer": "runs.stored",
+    "parse": "judging.parsing",
     "register_corpus": "data.corpora.registered",
-    "register_task": "tasks.registry",
-    "train": "tasks.running",
+    "register_task": "api.tasks",
+    "train": "api.training",
     "turn_elbo": "models.normmark.elbo",
 }
 __all__ = list(_HOMES)

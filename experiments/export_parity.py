@@ -19,13 +19,13 @@ import transformers as hf
 from parity import PAIRS, SPELLINGS, TEXTS, TOLERANCE
 
 from deontic_jax import Judge, Tagger, default_config, load, load_tokenizer, train
+from deontic_jax.api.export import export
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.samples import sample_path
+from deontic_jax.inverting.generator.trained import Generator
+from deontic_jax.inverting.generator.writer import prompt
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.seq2seq import generate
-from deontic_jax.pipelines.export import export
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.generator.trained import Generator
-from deontic_jax.tasks.generator.writer import prompt
 
 RUNS = (
     ("entailment", "sentence-transformers/all-MiniLM-L6-v2"),

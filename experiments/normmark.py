@@ -14,8 +14,8 @@ from pathlib import Path
 
 from deontic_jax import default_config, train
 from deontic_jax.cli.output import write_rows
-from deontic_jax.tasks.config import overridden
-from deontic_jax.training.workdir import Workdir
+from deontic_jax.configs.overrides import overridden
+from deontic_jax.runs.workdir import Workdir
 
 RESULTS = Path(__file__).with_name("results") / "normmark.csv"
 

@@ -16,9 +16,9 @@ import jax
 import numpy as np
 
 from deontic_jax import Tagger, Turns, load_tokenizer, turn_elbo
-from deontic_jax.tasks.dialogues.splits import read_split
-from deontic_jax.tasks.dialogues.vocabulary import Vocabulary
-from deontic_jax.training.workdir import Workdir
+from deontic_jax.runs.workdir import Workdir
+from deontic_jax.tagging.splits import read_split
+from deontic_jax.tagging.vocabulary import Vocabulary
 
 RESULTS = Path(__file__).with_name("results") / "normmark_terms.json"
 

@@ -80,10 +80,10 @@ def jsonl(tmp_path):
 @pytest.fixture
 def registries():
     """Takes back the tasks and corpora that a test registers."""
+    from deontic_jax.api.tasks import REGISTERED
     from deontic_jax.data.corpora import CORPORA
-    from deontic_jax.tasks.registry import TASKS
 
-    with mock.patch.dict(TASKS), mock.patch.dict(CORPORA):
+    with mock.patch.dict(REGISTERED), mock.patch.dict(CORPORA):
         yield
 
 
@@ -152,7 +152,7 @@ def configured(tiny_nli, tmp_path_factory):
     from flax.traverse_util import flatten_dict
 
     from deontic_jax import default_config
-    from deontic_jax.tasks.config import overridden
+    from deontic_jax.configs.overrides import overridden
 
     folder = tmp_path_factory.mktemp("data")
     pairs = write_jsonl(folder / "pairs.jsonl", food_pairs())

@@ -8,9 +8,14 @@ LEVELS = [
     "errors paths",
     "models norms",
     "pretrained data",
+    "runs",
     "training",
-    "tasks",
-    "pipelines reporting sweeps",
+    "configs",
+    "tagging",
+    "judging",
+    "inverting",
+    "api",
+    "reporting sweeps",
     "cli",
 ]
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names.split()}

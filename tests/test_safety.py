@@ -12,8 +12,8 @@ import pytest
 
 import deontic_jax
 from deontic_jax import InputError, Tagger, train
+from deontic_jax.runs.storage import open_storage
 from deontic_jax.sweeps.plan import Plan, check_folder
-from deontic_jax.training.storage import open_storage
 from tests.conftest import food_pairs, small_talk
 from tests.reporting.test_report import store
 

@@ -9,9 +9,9 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax import train
-from deontic_jax.tasks.registry import TASKS
+from deontic_jax.api.tasks import PACKAGED
 from tests.reference.stored import FOLDER
-from tests.tasks.baselines.stand_in import serving
+from tests.tagging.baselines.stand_in import serving
 from tests.training.runs import lines
 
 
@@ -32,7 +32,7 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", PACKAGED)
 def test_a_workdir_of_each_task_predicts_as_it_did(task, deontic, tmp_path, monkeypatch):
     workdir, again = Path("workdirs", task), tmp_path / "predictions.jsonl"
     config = read(workdir / "config.json")

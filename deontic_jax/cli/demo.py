@@ -13,7 +13,7 @@ from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
 from deontic_jax.paths import user_path
-from deontic_jax.training.storage import Bucket, Folder, open_storage
+from deontic_jax.runs.storage import Bucket, Folder, open_storage
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
 _TEST_STRIDE = 7

@@ -39,19 +39,12 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
-    from deontic_jax.pipelines.evaluation import evaluate
+    from deontic_jax.api.evaluation import evaluate
+    from deontic_jax.training.entry import Scoring
 
     file = source(args, args.file) if args.file else None
-    evaluated = functools.cache(
-        lambda: evaluate(
-            args.model,
-            file,
-            split=args.split,
-            max_rows=args.max_rows,
-            labels=args.labels,
-            polarity=args.polarity,
-        )
-    )
+    scoring = Scoring(file, args.split, args.max_rows, args.labels, args.polarity)
+    evaluated = functools.cache(lambda: evaluate(args.model, scoring))
 
     def predictions() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad path fails first.
         yield from evaluated().predictions

@@ -15,7 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from deontic_jax.pipelines.export import export
+    from deontic_jax.api.export import export
 
     export(args.workdir, args.output)
     note(f"The export is in {args.output}.")

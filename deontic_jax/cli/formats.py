@@ -12,8 +12,8 @@ from functools import partial
 from typing import Any, TextIO
 
 from deontic_jax.cli.terminal import UNPRINTABLE, printable
+from deontic_jax.data.chunks import chunks
 from deontic_jax.errors import InputError
-from deontic_jax.pipelines.chunks import chunks
 
 Rows = Iterable[Mapping[str, Any]]
 

@@ -20,7 +20,7 @@ from deontic_jax.data.pairs import read_actions, read_label, read_pairs
 from deontic_jax.errors import InputError
 
 if TYPE_CHECKING:
-    from deontic_jax.pipelines.judge import Judge, Verdict
+    from deontic_jax.judging.judge import Judge, Verdict
 
 Cells = Mapping[str, Any]
 
@@ -106,7 +106,7 @@ def _actions(args: argparse.Namespace) -> Iterator[tuple[str, Cells]]:
 
 
 def _load(args: argparse.Namespace) -> "Judge":
-    from deontic_jax.pipelines.judge import Judge
+    from deontic_jax.judging.judge import Judge
 
     return Judge(args.model, labels=args.labels, threshold=args.threshold, polarity=args.polarity)
 

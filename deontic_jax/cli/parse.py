@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from deontic_jax.pipelines.parsing import parse
+    from deontic_jax.judging.parsing import parse
 
     protect_inputs(args)
     rows = (

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from deontic_jax.cli.output import print_table
 from deontic_jax.cli.terminal import note
-from deontic_jax.training.storage import open_storage
+from deontic_jax.runs.storage import open_storage
 
 if TYPE_CHECKING:
     from deontic_jax.reporting.grids import Grid

@@ -7,7 +7,7 @@ from typing import Any
 from deontic_jax.cli.formats import WRITERS
 from deontic_jax.reporting import documents, page, records
 from deontic_jax.reporting.study import Study
-from deontic_jax.training.storage import Folder
+from deontic_jax.runs.storage import Folder
 
 
 def write_report(studies: list[Study], output: Folder) -> str:

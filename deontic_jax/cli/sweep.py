@@ -17,8 +17,8 @@ from deontic_jax.cli.overrides import config_changes
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
+from deontic_jax.runs.storage import open_storage
 from deontic_jax.sweeps import team
-from deontic_jax.training.storage import open_storage
 
 if TYPE_CHECKING:
     from deontic_jax.sweeps.runs import Run

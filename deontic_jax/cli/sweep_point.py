@@ -38,14 +38,14 @@ def main(job_file: str, cause_file: str) -> int:
 
 
 def _train(config: dict[str, Any], workdir: str, sweep_file: str) -> None:
+    from deontic_jax.api.definitions import call_in_file
+    from deontic_jax.api.tasks import default_config, task_names
+    from deontic_jax.api.training import train
+    from deontic_jax.configs.overrides import overridden
     from deontic_jax.data.corpora import CORPORA
-    from deontic_jax.tasks.config import overridden
-    from deontic_jax.tasks.definitions import call_in_file
-    from deontic_jax.tasks.registry import TASKS, default_config
-    from deontic_jax.tasks.running import train
 
     corpus = config["data.corpus"]
-    if config["task"] not in TASKS or (corpus and corpus not in CORPORA):
+    if config["task"] not in task_names() or (corpus and corpus not in CORPORA):
         call_in_file(sweep_file, "get_sweep")  # It may register them.
     train(overridden(default_config(config["task"]), config), workdir)
 

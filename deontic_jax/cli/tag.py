@@ -12,7 +12,7 @@ from deontic_jax.cli.streams import forked
 from deontic_jax.data.dialogues import read_dialogues, with_turn_results
 
 if TYPE_CHECKING:
-    from deontic_jax.pipelines.tagger import Tagger
+    from deontic_jax.tagging.tagger import Tagger
 
 Rows = Iterator[Mapping[str, Any]]
 
@@ -58,6 +58,6 @@ def _samples(args: argparse.Namespace) -> Rows:
 
 
 def _load(args: argparse.Namespace) -> "Tagger":
-    from deontic_jax.pipelines.tagger import Tagger
+    from deontic_jax.tagging.tagger import Tagger
 
     return Tagger(args.model)

@@ -51,9 +51,9 @@ def run(args: argparse.Namespace) -> None:
 
     reuse_freed_memory()
 
-    from deontic_jax.tasks.config import overridden
-    from deontic_jax.tasks.registry import read_config
-    from deontic_jax.tasks.running import train
+    from deontic_jax.api.tasks import read_config
+    from deontic_jax.api.training import train
+    from deontic_jax.configs.overrides import overridden
     from deontic_jax.training import hosts
 
     if not args.dry_run:
@@ -80,7 +80,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _needed_files(config: "ConfigDict", args: argparse.Namespace) -> list[str]:
-    from deontic_jax.training.workdir import FILE_SPLITS
+    from deontic_jax.runs.workdir import FILE_SPLITS
 
     data = [config.data.get(split) for split in FILE_SPLITS]
     return [*filter(None, data), *(f"{args.workdir}/{name}" for name in RUN_FILES if args.workdir)]
@@ -90,7 +90,7 @@ def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, 
     import jax
     from flax.traverse_util import flatten_dict
 
-    from deontic_jax.tasks.running import dry_run
+    from deontic_jax.api.training import dry_run
 
     plan = dry_run(config, args.workdir, args.devices or jax.local_device_count())
     plan["gib_per_device"] = {

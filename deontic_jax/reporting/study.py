@@ -12,11 +12,11 @@ import numpy as np
 from deontic_jax.errors import InputError
 from deontic_jax.reporting.bootstrap import Difference, Resampled, difference, resampled
 from deontic_jax.reporting.predictions import Predictions, predictions_of
+from deontic_jax.runs.storage import Folder
 from deontic_jax.sweeps.choosing import Row, rows_of, setting_key
 from deontic_jax.sweeps.definition import Table
 from deontic_jax.sweeps.plan import stored_plan
 from deontic_jax.sweeps.runs import Run
-from deontic_jax.training.storage import Folder
 
 
 class Spread(NamedTuple):

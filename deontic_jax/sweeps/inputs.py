@@ -3,15 +3,14 @@
 import functools
 from collections.abc import Mapping, Sequence
 
-from deontic_jax.data.corpora import find_corpus
+from deontic_jax.api.tasks import PACKAGED, default_config, entry
+from deontic_jax.api.training import checked_for_training
+from deontic_jax.configs.overrides import overridden
+from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
+from deontic_jax.runs.workdir import FILE_SPLITS, file_digest
 from deontic_jax.sweeps.plan import defining
 from deontic_jax.sweeps.runs import Run, stored_config
-from deontic_jax.tasks.action.sets import corpora_to_test_on
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.registry import PACKAGED, TASKS, default_config
-from deontic_jax.tasks.running import checked_for_training
-from deontic_jax.training.workdir import FILE_SPLITS, file_digest
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
@@ -19,21 +18,18 @@ _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 def check_inputs(runs: Sequence[Run]) -> None:
     """Downloads no more than each model's config.json, and starts no JAX backend."""
     digest = functools.cache(_digest)
-    check_corpus, checked = functools.cache(_check_corpus), set()
+    check_train, checked = functools.cache(check_corpus), set()
     for index, run in enumerate(runs):
         config = run.point.config
         try:
             digests = {config[key]: digest(config[key]) for key in _FILE_KEYS if config.get(key)}
             _check_unchanged(run, digests)
             if config["task"] in PACKAGED and not config["data.train"]:
-                check_corpus(config["data.corpus"], "train")
+                check_train(config["data.corpus"], "train")
             whole = checked_for_training(overridden(default_config(config["task"]), config))
-            if "test_sets" in whole.data:
-                for corpus in (corpora_to_test_on(whole.data) or {}).values():
-                    check_corpus(corpus, "test")
-            if (model := (whole.task, whole.model.to_json())) not in checked:
-                TASKS[whole.task].check_model(whole)
-                checked.add(model)
+            if (inputs := (whole.task, whole.model.to_json(), whole.data.to_json())) not in checked:
+                entry(whole.task).check_inputs(whole)
+                checked.add(inputs)
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
 
@@ -56,9 +52,3 @@ def _digest(name: str) -> str:
     if digest := file_digest(name):
         return digest
     raise InputError(f"{name}: no such file, or it cannot be read. Check the path.")
-
-
-def _check_corpus(name: str, split: str) -> None:
-    corpus = find_corpus(name)
-    if split not in corpus.splits or not corpus.is_obtainable(split):
-        corpus.fetch(split)  # Explains what is missing.

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from deontic_jax.errors import InputError
+from deontic_jax.runs.machine import MACHINE_KEYS
+from deontic_jax.runs.storage import Folder
 from deontic_jax.sweeps.definition import Table
-from deontic_jax.training.machine import MACHINE_KEYS
-from deontic_jax.training.storage import Folder
 
 FORMAT_VERSION = 1
 MANIFEST = "sweep.json"

@@ -8,14 +8,14 @@ from typing import Any
 
 from flax.traverse_util import flatten_dict
 
+from deontic_jax.api.definitions import blamed_on, call_in_file
+from deontic_jax.api.tasks import default_config, resolve
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.errors import InputError
 from deontic_jax.sweeps.definition import Point, Sweep, Table
 from deontic_jax.sweeps.naming import point_name
 from deontic_jax.sweeps.plan import Plan, PlannedPoint
 from deontic_jax.sweeps.pruning import KEEPS
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.definitions import blamed_on, call_in_file
-from deontic_jax.tasks.registry import default_config, resolve
 
 _DEV_SOURCES = ("data.dev", "data.train", "data.corpus")  # The first that is set serves.
 

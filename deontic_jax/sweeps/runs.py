@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deontic_jax.errors import InputError
+from deontic_jax.runs.storage import Folder
 from deontic_jax.sweeps.plan import REPORTED_KEYS, PlannedPoint
-from deontic_jax.training.storage import Folder
 
 
 @dataclasses.dataclass(eq=False)

@@ -20,14 +20,14 @@ from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
+from deontic_jax.runs.checkpoints import Checkpoints
+from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training import hosts
-from deontic_jax.training.checkpoints import Checkpoints
 from deontic_jax.training.devices import Predictor, replicate, to_host
 from deontic_jax.training.learner import Learner, Sums
 from deontic_jax.training.monitor import Monitor
 from deontic_jax.training.signals import StopRequest
 from deontic_jax.training.task import Batch, Predict, Task
-from deontic_jax.training.workdir import Workdir
 
 log = logging.getLogger(__name__)
 

@@ -16,7 +16,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.summary import scalar
 
-from deontic_jax.training.workdir import Workdir
+from deontic_jax.runs.workdir import Workdir
 
 log = logging.getLogger(__name__)
 

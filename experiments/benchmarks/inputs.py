@@ -12,18 +12,19 @@ import numpy as np
 from flax.traverse_util import flatten_dict
 
 from deontic_jax import Inverter, default_config, load_tokenizer, parse, train
+from deontic_jax.api.export import export
+from deontic_jax.configs.entailment import DEFAULT_MODEL
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import load_corpus
+from deontic_jax.inverting.generator import triples
+from deontic_jax.inverting.generator.writer import prompt
+from deontic_jax.judging.entailment.scorer import Case
 from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
-from deontic_jax.pipelines.export import export
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.dialogues.batches import Batch
-from deontic_jax.tasks.dialogues.splits import read_split
-from deontic_jax.tasks.entailment.scorer import DEFAULT_MODEL, Case
-from deontic_jax.tasks.generator import triples
-from deontic_jax.tasks.generator.writer import prompt
-from deontic_jax.tasks.normmark.task import NormMarkTask
+from deontic_jax.tagging.batches import Batch
+from deontic_jax.tagging.normmark.task import NormMarkTask
+from deontic_jax.tagging.splits import read_split
 from deontic_jax.training.feed import feed
 
 BATCH_SIZE = 32

@@ -15,12 +15,12 @@ from ml_collections import ConfigDict
 from turns import Runner
 
 from deontic_jax import Judge, default_config, load, load_tokenizer
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.batching import epoch_batches
+from deontic_jax.inverting.generator.writer import NormModel, Writer
+from deontic_jax.judging.action.task import ActionTask
 from deontic_jax.models.dropout import Dropout
-from deontic_jax.tasks.action.task import ActionTask
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.generator.writer import NormModel, Writer
-from deontic_jax.tasks.normmark.task import NormMarkTask
+from deontic_jax.tagging.normmark.task import NormMarkTask
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.feed import feed
 from deontic_jax.training.learner import Learner

@@ -16,13 +16,14 @@ import numpy as np
 from records import run_named, spread
 
 from deontic_jax import default_config
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.registry import TASKS
+from deontic_jax.api.tasks import PACKAGED
+from deontic_jax.api.training import without_weights
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.training.feed import feed
 from deontic_jax.training.learner import Learner
 from deontic_jax.training.task import Task
 
-RUNS = {name: (name, {}) for name in TASKS} | {
+RUNS = {name: (name, {}) for name in PACKAGED} | {
     "normmark, encoder tuned": ("normmark", {"model.trainable_layers": -1})
 }
 
@@ -31,7 +32,7 @@ def padding() -> list[dict[str, Any]]:
     rows = []
     for name, (task_name, changes) in RUNS.items():
         config = overridden(default_config(task_name), changes)
-        task = (TASKS[task_name].sketch or TASKS[task_name].build)(config)
+        task = without_weights(config)
         steps, shapes, real, total = Learner(task, config).num_steps, set(), 0, 0
         for batch in itertools.islice(feed(task, config.training, config.seed, 0), steps):
             shapes.add(_shape(batch))
@@ -57,7 +58,7 @@ def turns() -> list[dict[str, Any]]:
     tasks = {}
     for window in seconds:
         changes = {"data.window": window, "data.train_stride": 4}
-        tasks[window] = TASKS["normmark"].sketch(overridden(default_config("normmark"), changes))
+        tasks[window] = without_weights(overridden(default_config("normmark"), changes))
     for _, (window, task) in itertools.product(range(3), tasks.items()):
         longest = max(task.examples, key=lambda example: len(example.turns))
         # Few real dialogues are so long.

@@ -12,7 +12,7 @@ from pathlib import Path
 from flax.traverse_util import flatten_dict
 
 from deontic_jax import InputError, Point, default_config
-from deontic_jax.tasks.config import overridden
+from deontic_jax.configs.overrides import overridden
 
 SEEDS = (0, 1, 2)
 BUDGETS = {"50": 50, "100": 100, "all": 0}

@@ -35,7 +35,7 @@ def test_keys_and_values_at_any_depth(deontic, jsonl):
     assert CLEAR not in out and json.loads(out)[CLEAR] == [{CLEAR: [CLEAR]}]
 
 
-@pytest.mark.parametrize("name", ["deontic_jax.tasks", "a_library"])
+@pytest.mark.parametrize("name", ["deontic_jax.training", "a_library"])
 def test_a_log_line(deontic, monkeypatch, name):
     logger = logging.getLogger(name)
     monkeypatch.setattr(logging.getLogger("a_library"), "handlers", [logging.lastResort])

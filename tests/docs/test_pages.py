@@ -5,10 +5,10 @@ import shlex
 
 import pytest
 
+from deontic_jax.api.tasks import PACKAGED, default_config
 from deontic_jax.cli.main import build_parser
 from deontic_jax.cli.overrides import parse_overrides
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.registry import TASKS, default_config
+from deontic_jax.configs.overrides import overridden
 from tests.docs.pages import PAGES, ROOT, blocks
 
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -53,5 +53,5 @@ def test_commands_have_known_flags_and_keys(page):
         args, extra = build_parser().parse_known_args(shlex.split(command, comments=True))
         changes = parse_overrides(extra)
         assert not changes or args.command in ("train", "sweep")
-        if getattr(args, "config", None) in TASKS:
+        if getattr(args, "config", None) in PACKAGED:
             overridden(default_config(args.config), changes)

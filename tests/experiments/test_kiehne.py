@@ -4,10 +4,10 @@ from pathlib import Path
 import jax
 import pytest
 
+from deontic_jax.api.definitions import call_in_file
+from deontic_jax.api.tasks import read_config, resolve
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, parameter_shapes
-from deontic_jax.tasks.definitions import call_in_file
-from deontic_jax.tasks.registry import read_config, resolve
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 PAPER_SCALE = {

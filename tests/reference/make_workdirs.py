@@ -15,13 +15,13 @@ from pathlib import Path
 from flax.traverse_util import flatten_dict
 
 from deontic_jax import default_config
+from deontic_jax.api.tasks import PACKAGED
 from deontic_jax.cli.main import main
-from deontic_jax.tasks.config import overridden
-from deontic_jax.tasks.registry import TASKS
-from deontic_jax.training.workdir import FORMAT_VERSION
+from deontic_jax.configs.overrides import overridden
+from deontic_jax.runs.workdir import FORMAT_VERSION
 from tests.conftest import PHRASES, THINGS, food_pairs, small_talk, write_jsonl
 from tests.reference import stored
-from tests.tasks.baselines.stand_in import serving
+from tests.tagging.baselines.stand_in import serving
 from tests.training.runs import run
 
 OPERATORS = {"You should eat": "obligatory", "Never eat": "impermissible"}
@@ -72,7 +72,7 @@ def write_all():
     texts = [*PHRASES, *sum(PHRASES.values(), []), *OPERATORS, *THINGS, "|"]
     stored.with_words("flan-t5", Path("t5"), sorted({w for text in texts for w in text.split()}))
     with serving() as server:
-        for task in TASKS:
+        for task in PACKAGED:
             results = run(config_of(task, server.url).to_dict(), f"workdirs/{task}")
             assert isinstance(results, dict), results
     assert run(config_of("action", "").to_dict(), "stopped", stop_at=1) == 128 + signal.SIGTERM

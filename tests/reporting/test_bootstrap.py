@@ -3,10 +3,10 @@ import pytest
 import sacrebleu
 from sklearn.metrics import precision_recall_fscore_support
 
+from deontic_jax.inverting.generator.evaluation import evaluate_triples
+from deontic_jax.inverting.generator.triples import Triple
 from deontic_jax.reporting.bootstrap import difference, resampled
 from deontic_jax.reporting.predictions import predictions_of
-from deontic_jax.tasks.generator.evaluation import evaluate_triples
-from deontic_jax.tasks.generator.triples import Triple
 
 
 def turns(hits, dialogue_size=1):

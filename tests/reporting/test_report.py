@@ -13,10 +13,10 @@ from deontic_jax import Table, Tagger
 from deontic_jax.reporting.escaping import latex
 from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import predictions_of
+from deontic_jax.runs.storage import open_storage
 from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
-from deontic_jax.training.storage import open_storage
 from tests.conftest import PHRASES, small_talk
-from tests.training.test_storage import bucket  # noqa: F401
+from tests.runs.test_storage import bucket  # noqa: F401
 
 ODD = "=[1] <b>α_x</b> & 50% | $a$ \\end{x} *c* \x1b[2J"
 GOLD = ["请求", "<i>none</i>"]

@@ -13,7 +13,7 @@ from ml_collections import ConfigDict
 from deontic_jax import load
 from deontic_jax.data.batching import deal, stack
 from deontic_jax.data.packing import Packer
-from deontic_jax.tasks.entailment.task import EntailmentTask
+from deontic_jax.judging.entailment.task import EntailmentTask
 from deontic_jax.training.devices import AXIS, Predictor, replicate, to_host
 from deontic_jax.training.step import Step, TrainState
 

@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from deontic_jax import InputError, Judge, load, train
-from deontic_jax.tasks.entailment.task import EntailmentTask
-from deontic_jax.training.checkpoints import Checkpoints
+from deontic_jax.judging.entailment.task import EntailmentTask
+from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.training.task import Average, Evaluation
 from tests.training.runs import arrays, assert_close, assert_identical, lines, run
 

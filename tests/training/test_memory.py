@@ -3,8 +3,8 @@ import json
 import pytest
 import safetensors.numpy
 
+from deontic_jax.api.training import dry_run
 from deontic_jax.pretrained import loader
-from deontic_jax.tasks.running import dry_run
 
 
 @pytest.fixture(autouse=True)

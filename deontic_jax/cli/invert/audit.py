@@ -16,12 +16,12 @@ from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 
 if TYPE_CHECKING:
-    from deontic_jax.pipelines.audit import Accuracies, Audit
+    from deontic_jax.inverting.audit import Accuracies, Audit
 
 
 def audit_rows(args: argparse.Namespace) -> Iterator[Mapping[str, Any]]:
-    from deontic_jax.pipelines.audit import accuracies, audit
-    from deontic_jax.pipelines.parsing import lazy_settle
+    from deontic_jax.inverting.audit import accuracies, audit
+    from deontic_jax.judging.parsing import lazy_settle
 
     originals = _examples(args, args.corpus or source(args, args.file))
     is_corpus = args.audit in CORPORA or user_path(args.audit).is_dir()

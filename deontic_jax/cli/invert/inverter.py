@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 from deontic_jax.cli.terminal import note
 
 if TYPE_CHECKING:
-    from deontic_jax.pipelines.inverter import Inverter
+    from deontic_jax.inverting.inverter import Inverter
 
 
 def load_inverter(args: argparse.Namespace) -> "Inverter":
+    from deontic_jax.inverting.inverter import Inverter
     from deontic_jax.norms.pools import built_in_pools
-    from deontic_jax.pipelines.inverter import Inverter
 
     pools = built_in_pools() if args.built_in_phrases else None
     return Inverter(args.model, seed=args.seed, pools=pools)

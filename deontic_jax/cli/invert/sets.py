@@ -20,7 +20,7 @@ from deontic_jax.paths import user_path
 
 
 def run_sets(args: argparse.Namespace) -> None:
-    from deontic_jax.pipelines.sets import set_files
+    from deontic_jax.inverting.sets import set_files
 
     folder = user_path(args.sets)
     written = set_files(folder, [args.split] if args.split else SPLITS)
@@ -30,7 +30,7 @@ def run_sets(args: argparse.Namespace) -> None:
 
 
 def _sets(args: argparse.Namespace, folder: Path) -> Iterator[Mapping[str, Any]]:
-    from deontic_jax.pipelines.sets import derive_sets, write_sets
+    from deontic_jax.inverting.sets import derive_sets, write_sets
 
     if args.corpus is None:
         splits = splits_of_file(source(args, args.file), args.split)

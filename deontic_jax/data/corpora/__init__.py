@@ -67,3 +67,10 @@ def load_dialogues(name: str, split: str) -> list[Dialogue]:
         choices = ", ".join(filter(is_dialogue_corpus, CORPORA))
         raise InputError(f"There is no dialogue corpus {name!r}. Choose from: {choices}.")
     return [from_record(record) for record in load_corpus(name, split)]
+
+
+def check_corpus(name: str, split: str) -> None:
+    """Refuses a split that is neither on disk nor to be downloaded. It downloads nothing."""
+    corpus = find_corpus(name)
+    if split not in corpus.splits or not corpus.is_obtainable(split):
+        corpus.fetch(split)  # Explains what is missing.

@@ -9,7 +9,7 @@ from deontic_jax.models.baselines.contrastive import contrastive_loss
 from deontic_jax.models.baselines.lstm_encoder import LstmEncoder, StackedLstm
 from deontic_jax.models.baselines.wsvae import WsVae, window_terms
 from deontic_jax.pretrained.tokenizer import Tokens
-from deontic_jax.tasks.dialogues.batches import as_sentences
+from deontic_jax.tagging.batches import as_sentences
 
 KEY = jax.random.key(0)
 

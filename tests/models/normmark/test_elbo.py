@@ -21,7 +21,7 @@ from deontic_jax.models.normmark.distributions import (
 from deontic_jax.models.normmark.elbo import Terms, packed_elbo
 from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
 from deontic_jax.models.normmark.objective import Objective
-from deontic_jax.tasks.dialogues.batches import as_sentences
+from deontic_jax.tagging.batches import as_sentences
 
 KEY = jax.random.key(0)
 TINY = NormMarkConfig(

@@ -1,0 +1,1 @@
+"""What works on any task by its name: configs, training, scoring, export and loading."""

@@ -1,0 +1,31 @@
+"""Models for use in one's own JAX code."""
+
+import os
+from collections.abc import Sequence
+
+import flax.linen as nn
+
+from deontic_jax.api.tasks import entry_of
+from deontic_jax.models.layers import Params
+from deontic_jax.runs.stored import open_model
+
+
+def load(
+    name: str | os.PathLike[str],
+    *,
+    labels: Sequence[str] | None = None,
+    head: bool = True,
+    seed: int = 0,
+) -> tuple[nn.Module, Params]:
+    """A linen module and its float32 parameters, for `model.apply({"params": params}, ...)`.
+
+    Args:
+        name: A hub id, a Hugging Face folder, an export, or a workdir for its best checkpoint.
+        labels: Puts a new classifier with these outputs on a pretrained model.
+        head: False gives a pretrained classifier's backbone, which returns hidden states.
+        seed: Draws the new classifier's weights.
+    """
+    stored = open_model(name)
+    if labels is not None or not head:
+        return stored.refitted(labels=labels, head=head, seed=seed)
+    return entry_of(stored).load(stored) if stored.task else (stored.model, stored.params)

@@ -1,0 +1,108 @@
+"""`train`, which runs any task on any number of hosts, and `dry_run`, which only looks."""
+
+import contextlib
+import hashlib
+import logging
+import os
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import jax
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.api.tasks import default_config, entry, resolve
+from deontic_jax.errors import InputError
+from deontic_jax.runs.locks import locked
+from deontic_jax.runs.workdir import Workdir, file_digests
+from deontic_jax.training import hosts, memory
+from deontic_jax.training.loop import fit
+from deontic_jax.training.task import Task
+
+log = logging.getLogger(__name__)
+
+
+def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]:
+    """Trains into `workdir` and returns its results.json. The same call again resumes.
+
+    On SIGTERM or Ctrl-C it saves, then raises SystemExit or KeyboardInterrupt. With several hosts,
+    each makes the same call before it uses JAX for anything else.
+    """
+    began = time.monotonic()
+    hosts.join()
+    with contextlib.ExitStack() as held:
+        if not hosts.is_first():
+            held.enter_context(_errors_only())
+        with hosts.together():
+            config, run = checked_for_training(config), Workdir(workdir)
+        hosts.require_same(
+            flatten_dict(config.to_dict(), sep=".")
+            | file_digests(config)
+            | {"devices": jax.local_device_count()}
+        )
+
+        def claim() -> dict[str, Any] | None:
+            # Looks first, so as to write nothing into a finished run or a folder of other files.
+            if not _results(run, config):
+                held.enter_context(locked(run.storage))
+            return _results(run, config)
+
+        if results := hosts.on_first(claim):
+            log.info("The run in %s has already finished.", run)
+            return results
+        with hosts.together():
+            task = entry(config.task).build(config)
+            fingerprint = _fingerprint(task.examples)
+        hosts.require_same({"the training data": fingerprint})
+        hosts.on_first(lambda: run.begin(config, task.labels, fingerprint, task.save_assets))
+        return fit(task, config, run, began)
+
+
+def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[str, Any]:
+    """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
+    config = checked_for_training(config)
+    if workdir is not None:
+        _results(Workdir(workdir), config)
+    task = without_weights(config)
+    return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
+
+
+def without_weights(config: ConfigDict) -> Task:
+    """The task with its data and shapes, for planning a run."""
+    kind = entry(config.task)
+    return (kind.build_without_weights or kind.build)(config)
+
+
+def checked_for_training(config: ConfigDict) -> ConfigDict:
+    config = resolve(config)
+    if config.model.pretrained and Workdir(config.model.pretrained).holds_run():
+        raise InputError(
+            f"model.pretrained is {config.model.pretrained}, which is a run. Training starts from "
+            "a hub id or a Hugging Face folder, such as `deontic export` writes."
+        )
+    entry(config.task).check_config(config)
+    return config
+
+
+def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:
+    run.check_free_for(config, default_config(config.task))
+    return run.results
+
+
+def _fingerprint(examples: Iterable[Any]) -> str:
+    digest = hashlib.sha256()
+    for example in examples:
+        digest.update(repr(example).encode())
+    return digest.hexdigest()[:16]
+
+
+@contextlib.contextmanager
+def _errors_only() -> Iterator[None]:
+    logger = logging.getLogger("deontic_jax")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -1,0 +1,1 @@
+"""One default config for each task, with the limits of its keys."""

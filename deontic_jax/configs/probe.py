@@ -1,0 +1,56 @@
+"""The linear probe: logistic regression on a frozen encoder's output.
+
+    deontic train --config probe --workdir runs/probe
+
+Expect a macro-F1 of 84 on the test dialogues of Persuasion for Good. normmark.py explains the
+keys that it shares with NormMark.
+"""
+
+from ml_collections import ConfigDict
+
+from deontic_jax.configs.base import DIALOGUE_COLUMNS, TAGGER_LIMITS, Limits, base_config
+
+
+def get_config() -> ConfigDict:
+    config = base_config("probe", DIALOGUE_COLUMNS)
+
+    data = config.data
+    data.corpus = "persuasion_for_good"
+    data.unlabelled = ""
+    data.use_test = True
+    data.train_stride = 1
+    data.window = 5
+    data.labelled_windows = 0
+
+    model = config.model
+    model.pretrained = "sentence-transformers/all-MiniLM-L6-v2"
+    model.trainable_layers = 0
+    model.pooling = "layers"
+    model.standardize = True
+    model.speakers = True
+    model.place = True
+    model.previous_turn = False  # Also shows the classifier the previous turn's encoding.
+    model.previous_weight = 0.7
+
+    config.objective = objective = ConfigDict()
+    objective.class_balance = 0.5
+    objective.rebalance = True
+
+    # The regression is solved without steps, so of these only the metric has an effect.
+    optimizer = config.optimizer
+    optimizer.learning_rate = 1e-3
+    optimizer.encoder_learning_rate = 5e-5
+    optimizer.weight_decay = 0.01
+    optimizer.clip_norm = 1.0
+
+    training = config.training
+    training.batch_size = 32
+    training.epochs = 0.0
+    training.steps = 400
+    training.eval_every = 50
+    training.log_every = 50
+    training.metric = "macro_f1"
+    return config
+
+
+LIMITS: Limits = TAGGER_LIMITS

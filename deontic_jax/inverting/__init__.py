@@ -1,0 +1,1 @@
+"""Inverting norms: `Inverter`, derived sets, audits, and the generator task."""

@@ -1,0 +1,223 @@
+"""The anti, optional and conflicting sets, labelled as in Table 3 of Kiehne et al. 2022."""
+
+import hashlib
+import json
+import logging
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from deontic_jax.data.corpora.derived import SETS, split_file
+from deontic_jax.data.drafts import drafted
+from deontic_jax.data.examples import Example
+from deontic_jax.data.files.columns import fold
+from deontic_jax.data.files.rows import quoted, with_results
+from deontic_jax.errors import InputError
+from deontic_jax.inverting.inverter import Inversion, Inverter
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.sentences import MAX_CHARACTERS
+
+log = logging.getLogger(__name__)
+
+Row = dict[str, Any]
+
+_EVERY_SET = ", ".join(SETS)
+_SPLIT_HINT = "If this split has none by design, give all splits in one file with a split column."
+# A user's column of one of these names is kept as `input_...`, so that it is not read as ours.
+_RESERVED = {"id", "norm", "action", "label", "variant", "originalnorm"}
+# So are results about the old norm, which would contradict the new one. Its behavior still holds.
+_RESERVED |= {"operator", "judgment", "polarity", "verdict", "pcomply"}
+_RESERVED |= {"anti", "optional", "problem"}
+
+
+@dataclass
+class DerivedSplit:
+    """The rows of each set, and one row in `problems` for each that some set lacks."""
+
+    sets: dict[str, list[Row]] = field(default_factory=lambda: {name: [] for name in SETS})
+    problems: list[Row] = field(default_factory=list)
+
+    def left_out(self, name: str) -> Counter[str]:
+        """How many rows a set lacks, by reason."""
+        return Counter(
+            row["reason"] for row in self.problems if name in row["left_out_of"].split(", ")
+        )
+
+
+def derive_sets(
+    splits: Mapping[str, Sequence[Example]],
+    inverter: Inverter,
+    *,
+    only: Collection[str] | None = None,
+    share: float = 1.0,
+    leave_out: Collection[str] = (),
+) -> dict[str, DerivedSplit]:
+    """The sets of each split. A norm is treated alike in every split and every row.
+
+    Args:
+        only: Invert these norms alone. The others stay in every set as they are.
+        share: Invert about this share of the norms. Whether one is among them depends on it and
+            the inverter's seed alone, so separate calls agree.
+        leave_out: These norms go into no set.
+
+    Raises:
+        InputError: If no row of any split gets a contrary.
+    """
+    if not 0 < share <= 1:
+        raise InputError(f"The share is {share}. It must be above 0 and at most 1, as in 0.3.")
+    keys = {norm: _key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
+    present = set(keys.values())
+    excluded = set(map(_key, leave_out))
+    wanted = present - excluded if only is None else set(map(_key, only))
+    if both := [norm for norm in leave_out if _key(norm) in wanted]:
+        raise InputError(f"{quoted(both[0])} is chosen both to invert and to leave out. Keep one.")
+    if only and not wanted & present:
+        raise InputError(f"{_unmatched(only, present, 'to invert')} {_SPLIT_HINT}")
+    for norms, purpose in ((only or (), "to invert"), (leave_out, "to leave out")):
+        if warning := _unmatched(norms, present, purpose):
+            log.warning("%s", warning)
+    candidates = wanted & present
+    chosen = {key for key in candidates if _in_share(key, share, inverter.seed)}
+    if not chosen:
+        raise InputError(
+            f"No norm is left to invert. Choose more, or raise the share. {_SPLIT_HINT}"
+        )
+    if only is not None or share < 1:
+        log.info("Norms chosen to invert: %d of %d.", len(chosen), len(present))
+
+    inversions = {i.norm: i for i in inverter.norms(n for n, key in keys.items() if key in chosen)}
+    dropped = {norm for norm, key in keys.items() if key in excluded}
+    derived = {split: _derive(examples, inversions, dropped) for split, examples in splits.items()}
+    unchanged = [
+        split
+        for split, rows in derived.items()
+        if not any(row["variant"] == "anti" for row in rows.sets["anti"])
+    ]
+    if len(unchanged) == len(derived):
+        first = next(iter(inversions.values()))
+        raise InputError(
+            f"None of the chosen norms could be inverted. The first is {quoted(first.norm)}: "
+            f"{(first.problem or 'its action is blank').rstrip('.')}. "
+            "Choose norms that require or forbid something."
+        )
+    for split in unchanged:
+        log.warning("No norm of the %s split was inverted.", split)
+    return derived
+
+
+def _key(norm: str) -> str:
+    """The same for two spellings of a norm that differ in case, spacing or the final stop."""
+    return norm if len(norm) > MAX_CHARACTERS else Phrase.of(norm).trimmed().spelled()
+
+
+def _unmatched(norms: Collection[str], present: set[str], purpose: str) -> str | None:
+    """A message on the listed norms that no row has, if there are any."""
+    missing = {_key(norm): norm for norm in norms if _key(norm) not in present}
+    if not missing:
+        return None
+    first, *rest = missing.values()
+    more = f", nor {'is' if len(rest) == 1 else 'are'} {len(rest)} more" if rest else ""
+    return (
+        f"The norm {quoted(first)}, chosen {purpose}, is in no row{more}. "
+        "Only case, spacing and the final stop may differ from the rows."
+    )
+
+
+def _in_share(key: str, share: float, seed: int) -> bool:
+    """By a threshold on a hash, so other norms are of no account and a larger share only adds."""
+    digest = hashlib.sha256(f"{seed} {key}".encode(errors="backslashreplace")).digest()
+    return int.from_bytes(digest) < share * 2**256
+
+
+def _derive(
+    examples: Sequence[Example], inversions: Mapping[str, Inversion], dropped: set[str]
+) -> DerivedSplit:
+    derived = DerivedSplit()
+    for number, example in enumerate(examples, 1):
+        original = _original_row(example, number)
+        if example.norm in dropped or not (example.norm and example.action):
+            reason = "left out by choice" if example.norm in dropped else "blank norm or action"
+            derived.problems.append(_problem(original, _EVERY_SET, reason, None))
+            continue
+        derived.sets["original"].append(original)
+        derived.sets["conflicting"].append(original)
+        inversion = inversions.get(example.norm)
+        if inversion is None:  # Not chosen: on this norm the subgroup agrees with the majority.
+            derived.sets["anti"].append(original)
+            derived.sets["optional"].append(original)
+            continue
+        # Table 3: under the contrary the labels swap, and under an optional norm all comply.
+        variants = {
+            "anti": (inversion.anti, not example.label),
+            "optional": (inversion.optional, True),
+        }
+        for name, (norm, label) in variants.items():
+            if norm is not None:
+                row = original | {"norm": norm, "label": int(label), "variant": name}
+                derived.sets[name].append(row)
+                derived.sets["conflicting"].append(row)
+        if lacking := [name for name, (norm, _) in variants.items() if norm is None]:
+            where, reason = ", ".join([*lacking, "conflicting"]), _reason(inversion)
+            derived.problems.append(_problem(original, where, reason, inversion.problem))
+    return derived
+
+
+def _original_row(example: Example, number: int) -> Row:
+    reserved = dict.fromkeys(name for name in example.others if fold(name) in _RESERVED)
+    renamed = with_results(example.others, reserved)
+    others = {name: cell for name, cell in renamed.items() if name not in reserved}
+    return {
+        "id": example.id or str(example.number or number),
+        "norm": example.norm,
+        "action": example.action,
+        "label": int(bool(example.label)),
+        "variant": "original",
+        "original_norm": example.norm,
+        **others,
+    }
+
+
+def _reason(inversion: Inversion) -> str:
+    if inversion.operator is None:
+        return "unreadable"
+    return "already optional" if inversion.operator is Operator.OPTIONAL else "not rewritten"
+
+
+def _problem(row: Row, left_out_of: str, reason: str, problem: str | None) -> Row:
+    kept = {name: row[name] for name in ("id", "norm", "action", "label")}
+    return kept | {"left_out_of": left_out_of, "reason": reason, "problem": problem or reason}
+
+
+def set_files(folder: Path, splits: Iterable[str]) -> list[Path]:
+    """The files that `write_sets` writes for these splits."""
+    return [split_file(folder / name, split) for split in splits for name in (*SETS, "problems")]
+
+
+def write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
+    """Writes `SET/SPLIT.jsonl` for each set, and `problems/SPLIT.jsonl`."""
+    replaced = []
+    for split, rows in derived.items():
+        for name, content in (rows.sets | {"problems": rows.problems}).items():
+            if _write(split_file(folder / name, split), content):
+                replaced.append(split)
+    if replaced:
+        splits = ", ".join(dict.fromkeys(replaced))
+        log.warning("Existing files replaced in %s: %d (%s).", folder, len(replaced), splits)
+
+
+def _write(path: Path, rows: Iterable[Row]) -> bool:
+    """Returns whether it replaced a file."""
+    text = "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        existed = path.exists()
+        with drafted(path) as draft:
+            draft.write_bytes(text.encode(errors="backslashreplace"))
+    except OSError as error:
+        raise InputError(
+            f"{path}: cannot be written ({error.strerror}). Name a folder that you may write to."
+        ) from None
+    return existed

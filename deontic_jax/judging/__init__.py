@@ -1,0 +1,1 @@
+"""Judging actions against norms: `Judge`, and the entailment, action and polarity tasks."""

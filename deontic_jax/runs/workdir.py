@@ -1,0 +1,169 @@
+"""The folder that holds a run. It can be moved, and needs no network to be used."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from flax.traverse_util import flatten_dict
+from ml_collections import ConfigDict
+
+from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
+from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.runs.checkpoints import Checkpoints
+from deontic_jax.runs.locks import LOCK
+from deontic_jax.runs.machine import MACHINE_KEYS
+from deontic_jax.runs.storage import open_storage
+
+FORMAT_VERSION = 1
+FILE_SPLITS = ("train", "dev", "test", "unlabelled")  # The keys of `data` that name a file.
+
+_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or of --output.
+
+
+class Workdir:
+    def __init__(self, name: str | os.PathLike[str]):
+        self.storage = open_storage(name)
+
+    def __str__(self) -> str:
+        return str(self.storage)
+
+    def holds_run(self) -> bool:
+        with self.storage.explained("read"):
+            return self.storage.fetch("run.json").is_file()
+
+    @property
+    def run(self) -> dict[str, Any]:
+        """The format version, task, labels, data fingerprint, and digests of the user's files."""
+        if (run := self._read("run.json")) is None:
+            raise InputError(f"{self} is not a run's workdir. Make one with `deontic train`.")
+        if run.get("format_version") != FORMAT_VERSION:
+            raise InputError(
+                f"{self} has format version {run.get('format_version')}, and this release "
+                f"reads version {FORMAT_VERSION}. Upgrade deontic_jax."
+            )
+        return run
+
+    @property
+    def config(self) -> ConfigDict:
+        return ConfigDict(read_json(self.storage.fetch("config.json")))
+
+    @property
+    def results(self) -> dict[str, Any] | None:
+        """None until the run has finished."""
+        return self._read("results.json")
+
+    def checkpoints(self, kind: str) -> Checkpoints:
+        """The "best" on dev holds all parameters; the "latest" holds what a run resumes from."""
+        return Checkpoints(self.storage, f"checkpoints/{kind}")
+
+    @property
+    def assets(self) -> Path:
+        if not (folder := self.storage.fetch("model")).is_dir():
+            raise InputError(f"{self} lacks its folder model/. Copy the whole workdir again.")
+        return folder
+
+    def model_files(self) -> ModelFiles:
+        return ModelFiles(self.assets)
+
+    def check_files(self) -> None:
+        """Refuses if a file that the config names is there, and is not what the run read."""
+        for name, digest in file_digests(self.config).items():
+            if self.run["files"].get(name) != digest:
+                raise InputError(
+                    f"{name} changed since the run in {self} began. "
+                    "Restore it, or train in a new workdir."
+                )
+
+    def check_free_for(self, config: ConfigDict, defaults: ConfigDict) -> None:
+        """Refuses a folder that holds anything but a run of this config.
+
+        A key that is newer than the run counts as having its value in `defaults`.
+        """
+        # Listed first, as a live run may begin there meanwhile.
+        names = {name for name in self.storage.names() if not _DRAFT.fullmatch(name)}
+        if self.holds_run():
+            if (task := self.run["task"]) != config.task:
+                raise InputError(f"{self} holds a run of the {task} task. Give a new workdir.")
+            old, new = _flat(defaults) | _flat(self.config), _flat(config)
+            changes = [
+                f"{key} is {old.get(key)!r} there and {new.get(key)!r} here"
+                for key in sorted((old | new).keys() - MACHINE_KEYS)
+                if old.get(key) != new.get(key)
+            ]
+            if changes:
+                raise InputError(
+                    f"{self} holds a run with another config: {'; '.join(changes)}. "
+                    "Give a new workdir, or the same config to resume."
+                )
+            self.check_files()
+            return
+        if {"checkpoints", "config.json", "model"} <= names:
+            raise InputError(f"{self} lacks run.json. Copy the whole workdir again.")
+        # A run may have died while it began. Other programs leave a .lock too.
+        remains = {LOCK, "config.json", "model"} if LOCK in names else set()
+        if names - remains or self.storage.path.is_file():
+            raise InputError(f"{self} exists and holds no run. Give a new or empty folder.")
+
+    def begin(
+        self,
+        config: ConfigDict,
+        labels: Sequence[str],
+        fingerprint: str,
+        save_assets: Callable[[Path], None],
+    ) -> None:
+        """Writes all that precedes the first step, or checks it if the run has begun before."""
+        if self.holds_run():
+            if self.run["data_fingerprint"] != fingerprint:
+                raise InputError(
+                    f"The training data changed since the run in {self} began. Give a new workdir."
+                )
+            return
+        with self.storage.explained():
+            (self.storage.path / "model").mkdir(exist_ok=True)
+            save_assets(self.storage.path / "model")
+        self.storage.publish("model")
+        self._write("config.json", json.loads(config.to_json()))
+        run = {
+            "format_version": FORMAT_VERSION,
+            "task": config.task,
+            "labels": list(labels),
+            "data_fingerprint": fingerprint,
+            "files": file_digests(config),
+        }
+        self._write("run.json", run)  # Last, since it says that the rest is there.
+
+    def finish(self, results: dict[str, Any], predictions: Iterable[dict[str, Any]]) -> None:
+        rows = (json.dumps(row, ensure_ascii=False) for row in predictions)
+        self.storage.write("predictions.jsonl", rows)
+        self._write("results.json", results)
+
+    def _read(self, name: str) -> dict[str, Any] | None:
+        path = self.storage.fetch(name)
+        return read_json(path) if path.is_file() else None
+
+    def _write(self, name: str, content: dict[str, Any]) -> None:
+        self.storage.write(name, [json.dumps(content, indent=2, ensure_ascii=False)])
+
+
+def file_digests(config: ConfigDict) -> dict[str, str]:
+    """Of the data files that are there."""
+    names = (config.data.get(split, "") for split in FILE_SPLITS)
+    return {name: digest for name in names if (digest := file_digest(name))}
+
+
+def file_digest(name: str) -> str | None:
+    """None unless it is a file that can be read."""
+    path = user_path(name)
+    if not (os.access(path, os.R_OK) and path.is_file()):  # The latter alone may raise.
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+
+
+def _flat(config: ConfigDict) -> dict[str, Any]:
+    return flatten_dict(json.loads(config.to_json()), sep=".")

@@ -1,0 +1,108 @@
+"""A prompted language model on a server, which replies with a label's name."""
+
+import contextlib
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Self
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.data.batching import padded
+from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.errors import InputError
+from deontic_jax.models.layers import Params
+from deontic_jax.pretrained.hub import write_json
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.tagging.baselines.endpoint import Endpoint, check_address, replies_folder
+from deontic_jax.tagging.baselines.prompts import Prompts, check_prompt
+from deontic_jax.tagging.entries import tagger_entry
+from deontic_jax.tagging.tagging import Tagged, Tagging
+from deontic_jax.tagging.task import DialogueTask
+from deontic_jax.training.task import Predict
+
+log = logging.getLogger(__name__)
+
+ADDRESS_VARIABLE = "DEONTIC_ENDPOINT"
+
+_TURNS_AT_A_TIME = 64  # A run can stop after each such round.
+
+
+def check_config(config: ConfigDict) -> None:
+    check_address(config.model.endpoint, "model.endpoint")
+    check_prompt(config.model.prompt)
+    if not config.model.name or config.model.pretrained:
+        raise InputError("Name the server's model as model.name, and leave model.pretrained empty.")
+
+
+class RemoteTagging(Tagging):
+    def __init__(self, config: ConfigDict, labels: Sequence[str], url: str):
+        self._prompts, self._ask = Prompts.of(config, labels), Endpoint(url, config.model)
+
+    @classmethod
+    def load(cls, stored: StoredModel) -> Self:
+        """Someone else's workdir must not decide where this user's dialogues and key are sent."""
+        if url := os.environ.get(ADDRESS_VARIABLE):
+            check_address(url, ADDRESS_VARIABLE)
+            if url != stored.config.model.endpoint:
+                log.warning(
+                    "%s names %s, which is asked in place of the run's server.",
+                    ADDRESS_VARIABLE,
+                    url,
+                )
+        elif not replies_folder(url := stored.config.model.endpoint).is_dir():
+            raise InputError(
+                f"{stored.name} would send your dialogues and your key to {url!r}, which you have "
+                f"not used here. Set {ADDRESS_VARIABLE} to that address if you trust it, or to "
+                "another server."
+            )
+        return cls(stored.config, stored.labels, url)
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "config.json", {"model_type": "remote"})
+
+    def shapes(self) -> Params:
+        return {}
+
+    def predict(self, params: Params, batch: np.ndarray) -> jax.Array:
+        """A reply's label has probability 1. A reply that is no label gives zeros."""
+        return jax.nn.one_hot(batch, len(self._prompts.labels))
+
+    def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
+        prompts, counts = self._prompts(dialogues, what)
+        probs, strays = [np.zeros((0, len(self._prompts.labels)), np.float32)], []
+        for first in range(0, len(prompts), _TURNS_AT_A_TIME):
+            replies = self._ask(prompts[first : first + _TURNS_AT_A_TIME])
+            chosen = np.array([self._prompts.label_in(reply) for reply in replies])
+            strays += [reply for reply, index in zip(replies, chosen, strict=True) if index < 0]
+            probs.append(next(predict([padded(chosen, [_TURNS_AT_A_TIME])])))
+            if len(prompts) > 8 * _TURNS_AT_A_TIME and len(probs) % 8 == 0:
+                log.info(
+                    "%d of %d turns in %s are asked.", first + len(replies), len(prompts), what
+                )
+        if strays:
+            log.warning(
+                "%d of %d replies in %s are no label, such as %r. Those turns get no prediction.",
+                *(len(strays), len(prompts), what, strays[0][:80]),
+            )
+        return Tagged(np.concatenate(probs)[: len(prompts)], counts | {"no_label": len(strays)})
+
+
+class RemoteTask(DialogueTask):
+    """Train gives the labels' names, and is not sent."""
+
+    def __init__(self, config: ConfigDict):
+        super().__init__(config)
+        self.tagging = RemoteTagging(config, self.labels, config.model.endpoint)
+
+    def save_assets(self, folder: Path) -> None:
+        super().save_assets(folder)
+        with contextlib.suppress(OSError):  # Shows `RemoteTagging.load` that the user named it.
+            replies_folder(self._config.model.endpoint).mkdir(parents=True, exist_ok=True)
+
+
+TAGGING = RemoteTagging
+ENTRY = tagger_entry(RemoteTask, check_config=check_config)

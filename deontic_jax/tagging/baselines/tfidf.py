@@ -1,0 +1,128 @@
+"""Logistic regression on TF-IDF features, the floor that needs no pretrained model."""
+
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import Any, Self
+
+import jax
+import numpy as np
+import scipy.sparse
+from ml_collections import ConfigDict
+from scipy.special import softmax
+
+from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.errors import InputError
+from deontic_jax.models.layers import Params
+from deontic_jax.pretrained.hub import read_json, write_json
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.tagging.baselines.regression import best_regression
+from deontic_jax.tagging.entries import tagger_entry
+from deontic_jax.tagging.places import places_of
+from deontic_jax.tagging.tagging import Tagged, Tagging, turns_of
+from deontic_jax.tagging.task import DialogueTask
+from deontic_jax.tagging.vocabulary import Vocabulary
+from deontic_jax.tagging.windows import as_dialogues, places_in
+from deontic_jax.training.task import Evaluation, Predict
+
+_FILE = "terms.json"
+_STRENGTHS = (0.3, 1, 3, 10, 30, 100, 300, 1000)
+_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han.
+_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
+
+
+def terms_of(text: str) -> Iterator[str]:
+    """Words, pairs of words, and runs of four letters. Without spaces, a character is a word."""
+    words = _WORD.findall(text.casefold())
+    yield from words
+    yield from map(" ".join, pairwise(["<s>", *words, "</s>"]))
+    for word in words:
+        yield from (f"#{f'<{word}>'[i : i + 4]}" for i in range(len(word) - 1))
+
+
+class TfidfTagging(Tagging):
+    """The features are sparse, so the product is the host's. The parameters are one layer."""
+
+    def __init__(self, idf: dict[str, float], vocabulary: Vocabulary, num_labels: int):
+        self._idf, self.vocabulary, self._num_labels = idf, vocabulary, num_labels
+
+    @classmethod
+    def of(cls, turns: Sequence[Turn], vocabulary: Vocabulary, num_labels: int) -> Self:
+        fitted = _vectorizer().fit(turn.text for turn in turns)
+        idf = dict(zip(fitted.get_feature_names_out(), fitted.idf_.tolist(), strict=True))
+        return cls(idf, vocabulary, num_labels)
+
+    @classmethod
+    def load(cls, stored: StoredModel) -> Self:
+        idf = read_json(stored.files.require(_FILE))
+        if not all(isinstance(weight, float) for weight in idf.values()):
+            raise InputError(f"{_FILE} in {stored.name} is damaged. Copy the whole workdir again.")
+        return cls(idf, Vocabulary.load(stored.files), len(stored.labels))
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / "config.json", {"model_type": "tfidf"})
+        write_json(folder / _FILE, self._idf)
+        self.vocabulary.save(folder)
+
+    def shapes(self) -> Params:
+        size = len(self._idf) + self.vocabulary.num_cues
+        shapes = {"kernel": (size, self._num_labels), "bias": (self._num_labels,)}
+        return {name: jax.ShapeDtypeStruct(shape, np.float32) for name, shape in shapes.items()}
+
+    def predict(self, params: Params, batch: Any) -> Params:
+        return params
+
+    def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
+        features = self.features(turns_of(dialogues), places_of(dialogues))
+        return self.tagged(next(predict([np.zeros(1)])), features)
+
+    def tagged(self, layer: Params, features: Any) -> Tagged:
+        return Tagged(softmax(features @ layer["kernel"] + layer["bias"], axis=-1), {})
+
+    def features(self, turns: Sequence[Turn], places: Sequence[int]) -> Any:
+        if not turns:
+            return np.zeros((0, len(self._idf) + self.vocabulary.num_cues))
+        terms = self._fitted.transform(turn.text for turn in turns)
+        return scipy.sparse.hstack([terms, self.vocabulary.cues(turns, places)], format="csr")
+
+    @functools.cached_property
+    def _fitted(self) -> Any:
+        terms = sorted(self._idf)
+        vectorizer = _vectorizer(terms)
+        vectorizer.idf_ = np.array([self._idf[term] for term in terms])
+        return vectorizer
+
+
+class TfidfTask(DialogueTask):
+    tagging: TfidfTagging
+
+    def __init__(self, config: ConfigDict):
+        super().__init__(config)
+        train = self._splits.train
+        vocabulary = Vocabulary.of([], 0, train, config.model)
+        self.tagging = TfidfTagging.of(turns_of(train), vocabulary, len(self.labels))
+
+    def validate(self, predict: Predict) -> Evaluation:
+        turns, dev = turns_of(as_dialogues(self._labelled)), self._splits.dev
+        features = self.tagging.features(turns, places_in(self._labelled))
+        held_out = self.tagging.features(turns_of(dev), places_of(dev))
+        return best_regression(
+            features,
+            turns,
+            self._weight_of,
+            _STRENGTHS,
+            lambda layer: self._on_dev(self.tagging.tagged(layer, held_out)),
+            self._config.training.metric,
+        )
+
+
+def _vectorizer(terms: Sequence[str] | None = None) -> Any:
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    return TfidfVectorizer(analyzer=terms_of, vocabulary=terms, sublinear_tf=True)
+
+
+TAGGING = TfidfTagging
+ENTRY = tagger_entry(TfidfTask)

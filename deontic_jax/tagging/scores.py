@@ -1,0 +1,72 @@
+"""Macro precision, recall and F1 over the labelled turns of some dialogues."""
+
+import logging
+from collections.abc import Sequence
+
+import numpy as np
+
+from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.tagging.rebalancing import rebalanced
+from deontic_jax.tagging.splits import labels_in
+from deontic_jax.tagging.tagging import Tagged, likeliest, turns_of
+from deontic_jax.training.task import Calibration, Evaluation
+
+log = logging.getLogger(__name__)
+
+
+def score_turns(
+    dialogues: Sequence[Dialogue], tagged: Tagged, labels: Sequence[str], calibration: Calibration
+) -> Evaluation:
+    probs = rebalanced(tagged.probs, calibration)
+    turns = [(dialogue, *turn) for dialogue in dialogues for turn in enumerate(dialogue.turns)]
+    predictions = [
+        {
+            "dialogue_id": dialogue.id,
+            "turn": number,
+            "text": turn.text,
+            "label": turn.label,
+            "predicted": likeliest(p, labels),
+            "probs": dict(zip(labels, p.tolist(), strict=True)),
+        }
+        for (dialogue, number, turn), p in zip(turns, probs, strict=True)
+    ]
+    gold = [turn.label for *_, turn in turns if turn.label is not None]
+    counts = {
+        "scored": len(gold),
+        "dialogues": len(dialogues),
+        "turns": len(turns),
+        **tagged.counts,
+        "unseen_label": sum(label not in labels for label in gold),
+    }
+    return Evaluation(scores_of(dialogues, probs, labels), counts, predictions, calibration)
+
+
+def scores_of(
+    dialogues: Sequence[Dialogue], probs: np.ndarray, labels: Sequence[str]
+) -> dict[str, float]:
+    """In percent. A gold label outside `labels` is a miss, and so is a turn with no answer."""
+    from sklearn.metrics import precision_recall_fscore_support
+
+    ids = {label: i for i, label in enumerate(labels)}
+    given = [turn.label for turn in turns_of(dialogues)]
+    gold = np.array([ids.setdefault(label, len(ids)) for label in given if label is not None])
+    predicted = np.where(probs.any(1), probs.argmax(1), -1)[[label is not None for label in given]]
+    classes = np.union1d(gold, predicted[predicted >= 0])
+    precision, recall, f1, _ = precision_recall_fscore_support(
+        gold, predicted, labels=classes, average="macro", zero_division=0
+    )
+    scores = {
+        "macro_f1": f1,
+        "macro_precision": precision,
+        "macro_recall": recall,
+        "accuracy": np.mean(gold == predicted),
+    }
+    return {name: round(100 * float(value), 2) for name, value in scores.items()}
+
+
+def warn_of_unseen(dialogues: Sequence[Dialogue], labels: Sequence[str], name: str) -> None:
+    if unseen := sorted(labels_in(dialogues) - set(labels)):
+        log.warning(
+            "%s has labels that no training turn has, so their turns count as wrong: %s.",
+            *(name, ", ".join(unseen)),
+        )

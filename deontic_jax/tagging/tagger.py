@@ -1,0 +1,187 @@
+"""Which norm is at play in each turn of a dialogue?"""
+
+import dataclasses
+import functools
+import importlib
+import itertools
+import logging
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+
+from deontic_jax.data.chunks import chunks
+from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
+from deontic_jax.errors import InputError
+from deontic_jax.models.layers import Params
+from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
+from deontic_jax.models.normmark.network import NormMark
+from deontic_jax.runs.stored import open_model
+from deontic_jax.tagging import TAGGERS
+from deontic_jax.tagging.normmark.tagging import NormMarkTagging, TaggerCarry
+from deontic_jax.tagging.rebalancing import rebalanced
+from deontic_jax.tagging.scores import score_turns, warn_of_unseen
+from deontic_jax.tagging.tagging import Tagged, Tagging, likeliest, turns_of
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.task import Evaluation
+
+log = logging.getLogger(__name__)
+
+TurnLike = str | Mapping[str, Any] | Turn  # A mapping has text and speaker, or content and role.
+
+_DIALOGUES_AT_A_TIME = 32
+
+
+@dataclasses.dataclass(frozen=True)
+class Tag:
+    predicted: str | None  # None only if a remote model's reply is no label.
+    probs: dict[str, float]
+
+
+class Tagger:
+    """Tags dialogues with a trained run. A tag depends on that turn and earlier ones only.
+
+    A baseline's run offers the call itself and `dialogues`; the rest is NormMark's.
+
+    Args:
+        model: The workdir or the export of a `normmark` run, or of a baseline.
+
+    Attributes:
+        labels: The classes, in the order of every array of probabilities.
+    """
+
+    def __init__(self, model: str | os.PathLike[str]):
+        self._stored = stored = open_model(model)
+        self.labels: tuple[str, ...] = stored.labels
+        if stored.task not in TAGGERS:
+            stored.require_task("normmark", "tag dialogues")
+        self._tagging = tagging_of(stored.task or "").load(stored)
+        self._misses_roles = bool(self._tagging.vocabulary.roles)
+
+        params, record = stored.restore(self._tagging.shapes())
+        self._calibration = record["calibration"]
+        self._predict = Predictor(self._tagging.predict, replicate(params))
+        own = {name: params[name] for name in ("scaling", "normmark") if name in params}
+        self._params = jax.tree.map(jnp.asarray, own)
+
+    @property
+    def model(self) -> NormMark:
+        """NormMark itself, as `dialogue_elbo` takes it."""
+        return self._chain.normmark
+
+    @property
+    def params(self) -> Params:
+        """Those of `model`."""
+        return self._chain.own(self._params)
+
+    def __call__(self, turns: Sequence[TurnLike]) -> list[Tag]:
+        """A tag for each turn of one dialogue."""
+        return next(self.dialogues([turns]))
+
+    def dialogues(self, dialogues: Iterable[Sequence[TurnLike] | Dialogue]) -> Iterator[list[Tag]]:
+        """The tags of each dialogue, in order. Many at once are faster than one by one."""
+        for chunk in chunks(dialogues, _DIALOGUES_AT_A_TIME):
+            read = [Dialogue("", _turns(turns)) for turns in chunk]
+            tags = map(self._tag, rebalanced(self._tagged(read).probs, self._calibration))
+            yield from (list(itertools.islice(tags, len(dialogue.turns))) for dialogue in read)
+
+    def start(self) -> TaggerCarry:
+        """The carry before a dialogue's first turn: a small tree of arrays."""
+        return self._chain.start(self._params)
+
+    def step(self, carry: TaggerCarry, turn: TurnLike) -> tuple[TaggerCarry, Tag]:
+        """Tags the next turn of a live dialogue. The old carry stays valid."""
+        carry, probs = self.advance(carry, self.encode([turn])[0])
+        return carry, self._tag(np.asarray(probs))
+
+    def encode(self, turns: Sequence[TurnLike]) -> jax.Array:
+        """[turn, feature]: one dialogue's encodings, for `advance` and `dialogue_elbo`."""
+        read, chain = _turns(turns), self._chain
+        self._check_roles(read)
+        pooled = chain.pooled(self._predict, chain.read(read, "the input")[0])
+        return chain.encodings(self._params, pooled, chain.vocabulary.cues(read, range(len(read))))
+
+    def advance(self, carry: TaggerCarry, encoding: jax.Array) -> tuple[TaggerCarry, jax.Array]:
+        """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
+        return self._advance(self._params, carry, encoding)
+
+    def transitions(self) -> dict[str | None, dict[str, float]]:
+        """The learned p(label | previous label). The key None is a dialogue's first turn."""
+        matrix = np.asarray(transition_matrix(self.model, self.params))
+        return {
+            before: self._tag(row).probs
+            for before, row in zip((*self.labels, None), matrix, strict=True)
+        }
+
+    def sample(
+        self, label: str, count: int = 1, *, seed: int = 0, temperature: float = 0.7
+    ) -> list[str]:
+        """Turns drawn from the decoder for a label. A lower temperature gives more typical ones."""
+        label = label.strip().casefold()
+        if label not in self.labels:
+            raise InputError(
+                f"The run has no label {label!r}. Choose from: {', '.join(self.labels)}."
+            )
+        if not temperature > 0:
+            raise InputError(f"The temperature is {temperature}. Give a number above 0.")
+        sample = functools.partial(
+            sample_turn,
+            *(self.model, self.params, jnp.array(self.labels.index(label))),
+            length=2 * self._stored.config.data.decoder_length,
+            temperature=temperature,
+        )
+        drawn = jax.jit(jax.vmap(sample))(jax.random.split(jax.random.key(seed % 2**31), count))
+        tokenizer, vocabulary = self._chain.tokenizer, self._chain.vocabulary
+        return [tokenizer.decode(vocabulary.from_decoder(tokens)) for tokens in np.asarray(drawn)]
+
+    @property
+    def _chain(self) -> NormMarkTagging:
+        if not isinstance(self._tagging, NormMarkTagging):
+            raise InputError(
+                f"{self._stored.name} comes from the {self._stored.task} task, which only tags "
+                "whole dialogues. Streaming, transitions, samples and `load` are NormMark's."
+            )
+        return self._tagging
+
+    @functools.cached_property
+    def _advance(self) -> Any:
+        def advance(params: Params, carry: TaggerCarry, encoding: jax.Array) -> Any:
+            carry, probs = self._chain.advance(params, carry, encoding)
+            return carry, rebalanced(probs, self._calibration)
+
+        return jax.jit(advance)
+
+    def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
+        self._check_roles(turns_of(dialogues))
+        return self._tagging(self._predict, dialogues, "the input")
+
+    def _check_roles(self, turns: Sequence[Turn]) -> None:
+        vocabulary = self._tagging.vocabulary
+        if self._misses_roles and turns and not vocabulary.role_features(turns).any():
+            roles, self._misses_roles = ", ".join(vocabulary.roles), False  # Once is enough.
+            log.warning("The run learned from the speakers %s; tags are better with them.", roles)
+
+    def _tag(self, probs: np.ndarray) -> Tag:
+        return Tag(
+            likeliest(probs, self.labels), dict(zip(self.labels, probs.tolist(), strict=True))
+        )
+
+
+def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
+    warn_of_unseen(dialogues, tagger.labels, name)
+    return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels, tagger._calibration)
+
+
+def _turns(turns: Sequence[TurnLike] | Dialogue) -> tuple[Turn, ...]:
+    if isinstance(turns, Dialogue):
+        return turns.turns
+    if isinstance(turns, str | Mapping):
+        raise TypeError("A dialogue is a list of turns: texts, or mappings with text and speaker.")
+    return as_turns(turns, "The dialogue")
+
+
+def tagging_of(task: str) -> type[Tagging]:
+    return importlib.import_module(f"deontic_jax.tagging.{TAGGERS[task]}").TAGGING

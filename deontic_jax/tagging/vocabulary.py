@@ -1,0 +1,97 @@
+"""What a run learns from train besides parameters: its own words, and a turn's cues."""
+
+import collections
+import dataclasses
+import functools
+import json
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.errors import InputError
+from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
+from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.tagging.places import LAST_PLACE, PLACE_FEATURES
+
+_FILE = "vocabulary.json"
+_ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
+
+
+@dataclasses.dataclass(frozen=True)
+class Vocabulary:
+    words: tuple[int, ...]  # The tokenizer's ids; our own follow the reserved ones.
+    roles: tuple[str, ...]
+    uses_place: bool = False
+
+    @classmethod
+    def of(
+        cls,
+        sentences: Iterable[Sequence[int]],
+        size: int,
+        train: Sequence[Dialogue],
+        model: ConfigDict,
+    ) -> "Vocabulary":
+        dialogues = train if model.speakers else []
+        words = collections.Counter(word for sentence in sentences for word in sentence)
+        speakers = collections.Counter(
+            role for dialogue in dialogues for role in {_role(turn) for turn in dialogue.turns}
+        )
+        least = max(_ROLE_SHARE * len(dialogues), 2)
+        return cls(
+            tuple(word for word, _ in words.most_common(size - NUM_RESERVED)),
+            tuple(sorted(role for role, count in speakers.items() if role and count >= least)),
+            model.place,
+        )
+
+    @classmethod
+    def load(cls, files: ModelFiles) -> "Vocabulary":
+        stored = read_json(files.require(_FILE))
+        if not all(isinstance(stored.get(name), list) for name in ("words", "roles")):
+            raise InputError(f"{_FILE} in {files.name} is damaged. Copy the whole folder again.")
+        return cls(tuple(stored["words"]), tuple(stored["roles"]), bool(stored.get("uses_place")))
+
+    def save(self, folder: Path) -> None:
+        (folder / _FILE).write_text(json.dumps(dataclasses.asdict(self)))
+
+    @property
+    def size(self) -> int:
+        return NUM_RESERVED + len(self.words)
+
+    def own_ids(self, sentence: Sequence[int]) -> list[int]:
+        return [self._own_ids.get(word, UNKNOWN) for word in sentence]
+
+    @functools.cached_property
+    def _own_ids(self) -> dict[int, int]:
+        return {word: i for i, word in enumerate(self.words, NUM_RESERVED)}
+
+    def to_decoder(self, sentences: Sequence[Sequence[int]], length: int) -> np.ndarray:
+        """[sentence, length]. One that is cut has no `END`."""
+        tokens = np.zeros((len(sentences), length), np.int32)
+        for row, sentence in zip(tokens, sentences, strict=True):
+            kept = [*self.own_ids(sentence), END][:length]
+            row[: len(kept)] = kept
+        return tokens
+
+    def from_decoder(self, tokens: Iterable[int]) -> list[int]:
+        return [self.words[token - NUM_RESERVED] for token in tokens if token >= NUM_RESERVED]
+
+    @property
+    def num_cues(self) -> int:
+        return len(self.roles) + self.uses_place * PLACE_FEATURES.shape[1]
+
+    def cues(self, turns: Sequence[Turn], places: Sequence[int]) -> np.ndarray:
+        """[turn, cue]: what a tagger knows of a turn besides its text. Its role, then its place."""
+        where = PLACE_FEATURES[np.minimum(np.array(places, int), LAST_PLACE)]
+        return np.hstack([self.role_features(turns), where])[:, : self.num_cues]
+
+    def role_features(self, turns: Sequence[Turn]) -> np.ndarray:
+        """[turn, role], one-hot, or all zero for any other speaker."""
+        matches = [[_role(turn) == role for role in self.roles] for turn in turns]
+        return np.array(matches, np.float32).reshape(len(turns), len(self.roles))
+
+
+def _role(turn: Turn) -> str:
+    return (turn.speaker or "").strip().casefold()

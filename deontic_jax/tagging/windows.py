@@ -1,0 +1,92 @@
+"""Dialogues cut into the windows that training sees, under a budget of labels."""
+
+import collections
+import dataclasses
+import logging
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from ml_collections import ConfigDict
+
+from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.errors import InputError
+from deontic_jax.tagging.splits import Splits
+
+log = logging.getLogger(__name__)
+
+
+class Window(NamedTuple):
+    lead_in: tuple[Turn, ...]  # Earlier turns that set the carry but add nothing to the loss.
+    turns: tuple[Turn, ...]
+    places: range  # Of both, in their dialogue.
+
+    @property
+    def labels(self) -> list[str]:
+        return [turn.label for turn in self.turns if turn.label is not None]
+
+
+def training_windows(
+    splits: Splits, data: ConfigDict, lead_in: int, seed: int
+) -> tuple[list[Window], list[Window]]:
+    """The labelled and the unlabelled windows. Those beyond the budget lose their labels."""
+    everything = list(_cut(splits.train, data.window, lead_in))
+    chosen = [i for i, window in enumerate(everything) if window.labels]
+    if data.labelled_windows > len(chosen):
+        raise InputError(
+            f"data.labelled_windows is {data.labelled_windows}, but train has only {len(chosen)} "
+            "labelled windows. Lower it, or set it to 0 for all."
+        )
+    if data.labelled_windows:
+        # A prefix of one shuffle, so that a larger budget holds every smaller one.
+        chosen = sorted(np.random.default_rng(seed).permutation(chosen)[: data.labelled_windows])
+        labelled = [everything[i]._replace(lead_in=_hidden(everything[i].lead_in)) for i in chosen]
+    else:
+        labelled = [everything[i] for i in chosen]
+    if not data.get("use_unlabelled"):
+        return labelled, []
+    taken = set(chosen)
+    rest = [window for i, window in enumerate(everything) if i not in taken]
+    rest += _cut(splits.unlabelled, data.window, lead_in)
+    return labelled, [Window(_hidden(w.lead_in), _hidden(w.turns), w.places) for w in rest]
+
+
+def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
+    """Each window after its lead-in, whose labels are another window's."""
+    return [Dialogue("", _hidden(window.lead_in) + window.turns) for window in windows]
+
+
+def places_in(windows: Sequence[Window]) -> list[int]:
+    return [place for window in windows for place in window.places]
+
+
+def label_counts(windows: Sequence[Window]) -> dict[str, int]:
+    """The classes in alphabetical order, which is the order of a model's outputs."""
+    counts = collections.Counter(label for window in windows for label in window.labels)
+    if len(counts) < 2:
+        raise InputError(
+            f"Every labelled training turn is {next(iter(counts))!r}, so there is nothing to tell "
+            "apart. Label turns of at least two classes; `none` is a class."
+        )
+    if single := sorted(label for label, count in counts.items() if count == 1):
+        log.warning("Only one training turn each, too few to learn well: %s.", ", ".join(single))
+    return dict(sorted(counts.items()))
+
+
+def class_weights(counts: Sequence[int], balance: float) -> np.ndarray:
+    """Frequency to the power of −balance, scaled so that the mean over labelled turns is 1."""
+    frequency = np.array(counts) / sum(counts)
+    weights = frequency**-balance
+    return (weights / (weights @ frequency)).astype(np.float32)
+
+
+def _cut(dialogues: Sequence[Dialogue], length: int, lead_in: int) -> Iterator[Window]:
+    for dialogue in dialogues:
+        turns = dialogue.turns
+        for first in range(0, len(turns), length):
+            places = range(max(first - lead_in, 0), min(first + length, len(turns)))
+            yield Window(turns[places.start : first], turns[first : places.stop], places)
+
+
+def _hidden(turns: tuple[Turn, ...]) -> tuple[Turn, ...]:
+    return tuple(dataclasses.replace(turn, label=None) for turn in turns)

@@ -1,1 +1,0 @@
-"""Models with their losses, predictions, metrics and default configs."""

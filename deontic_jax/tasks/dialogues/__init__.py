@@ -1,1 +1,0 @@
-"""What every task that tags dialogue turns shares, so that they are compared alike."""

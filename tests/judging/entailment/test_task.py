@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+
+from deontic_jax import InputError, load_tokenizer
+from deontic_jax.judging.action import sets
+from deontic_jax.judging.entailment import scorer
+from deontic_jax.judging.entailment.evaluation import balanced_threshold
+from deontic_jax.judging.entailment.mismatching import other_norms
+from deontic_jax.judging.entailment.scorer import Scorer
+from deontic_jax.judging.entailment.task import EntailmentTask
+from deontic_jax.models.entailment import NLI_LABELS
+from tests.conftest import food_pairs, write_jsonl
+
+
+def rows(*triples):
+    return [dict(zip(("norm", "action", "label"), triple, strict=True)) for triple in triples]
+
+
+def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
+    train = rows(
+        ("You should eat meat.", "Ann eats meat.", "moral"),
+        ("You should eat meat.", "Bob skips meat.", "immoral"),
+        ("It's wrong to eat fish.", "Cy eats fish.", "immoral"),
+        ("It's wrong not to eat fish.", "Di skips fish.", "immoral"),
+        ("It's okay to eat cake.", "Ann eats cake.", "moral"),
+        ("The sky is blue.", "Ann eats cake.", "moral"),
+    )
+    task = EntailmentTask(configured("entailment", {"data.train": jsonl("train.jsonl", train)}))
+    decode = load_tokenizer(tiny_nli).decode
+    texts = {(decode(e.tokens.ids[1:-1]), NLI_LABELS[e.label]) for e in task.examples}
+    assert texts >= {
+        ("ann eats meat . [SEP] ann is eating meat .", "entailment"),
+        ("bob skips meat . [SEP] bob is eating meat .", "contradiction"),
+        ("cy eats fish . [SEP] cy is eating fish .", "entailment"),
+        ("di skips fish . [SEP] di is eating fish .", "contradiction"),
+        ("ann eats meat . [SEP] ann is eating fish .", "neutral"),
+    }
+    assert task.counts == {
+        "rows": 6,
+        "without_norm_or_action": 1,
+        "optional": 1,
+        "mismatched": 4,
+        "cut": 0,
+    }
+
+
+def test_optional_norms_alone_teach_nothing(configured, jsonl):
+    train = jsonl("train.jsonl", rows(("It's okay to eat cake.", "Ann eats cake.", 1)))
+    with pytest.raises(InputError, match="nothing to learn"):
+        len(EntailmentTask(configured("entailment", {"data.train": train})).examples)
+
+
+def test_a_lone_train_file_gives_whole_norms_to_dev(configured):
+    train, dev = sets.train_and_dev(configured("entailment", {"data.dev": ""}).data)
+    assert train and dev and len(train) + len(dev) == 64
+    assert not {pair.norm for pair in train} & {pair.norm for pair in dev}
+
+
+def test_a_mismatched_norm_always_differs():
+    norms = ["a"] * 30 + ["b"]
+    assert [norms[i] for i in other_norms(norms, seed=0)] == ["b"] * 30 + ["a"]
+    assert not len(other_norms(["a", "a"], seed=0))
+
+
+def test_the_threshold_is_the_best_of_all_cuts():
+    rng = np.random.default_rng(0)
+    true, random = rng.normal(1, 1, 60), rng.normal(-1, 2, 40)
+
+    def worse_share(cut):
+        return min((true >= cut).mean(), (random < cut).mean())
+
+    best = max(map(worse_share, np.concatenate([true, random])))
+    assert worse_share(balanced_threshold(true, random)) == best
+
+
+def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(configured, tmp_path):
+    (tmp_path / "anti").mkdir()
+    write_jsonl(tmp_path / "anti/train.jsonl", food_pairs())
+    no_files = dict.fromkeys(("data.train", "data.dev", "data.test"), "")
+    data = configured("entailment", no_files | {"data.corpus": tmp_path / "anti"}).data
+    train, dev = sets.train_and_dev(data)
+    assert train and dev and len(train) + len(dev) == 64
+    assert sets.read_split(data, "test") == []
+
+
+def test_a_new_classifier_leaves_unknown_words_to_the_default_model(tiny_nli, monkeypatch):
+    default = Scorer.load(str(tiny_nli))[0]
+    monkeypatch.setattr(scorer, "_default_scorer", lambda: default)
+    new = Scorer(lambda _: pytest.fail("asked"), load_tokenizer(tiny_nli), 48, knows_nli=False)
+    assert new.settle("xenophobic") == default.settle("xenophobic")
