@@ -19,7 +19,7 @@ setup(
         "etils[epath]",
         "flax>=0.12",
         "fsspec",
-        "huggingface-hub>=1.0",
+        "huggingface-hub>=2.0",
         "importlib-resources",  # TFDS imports it without declaring it.
         "jax>=0.10",
         "jaxtyping",

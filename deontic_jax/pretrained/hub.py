@@ -1,17 +1,28 @@
-"""The files of a model, in a local folder or on the Hugging Face hub."""
+"""The files of a model, in a local folder or on the Hugging Face hub.
+
+huggingface_hub downloads and caches them, and knows when it is offline. It would retry a dead
+network for half a minute and keep a file with a wrong checksum, so we ask for the checksum first.
+"""
 
 import contextlib
 import hashlib
-import json
+import logging
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
+import huggingface_hub as hub
+
+from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
+
+log = logging.getLogger(__name__)
+
+# OWNER/NAME, and perhaps @REVISION: a branch, a tag or a commit.
+HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@\w[\w.+-]*(/\w[\w.+-]*)*)?")
 
 
 class ModelFiles:
@@ -19,14 +30,18 @@ class ModelFiles:
 
     def __init__(self, name: str | os.PathLike[str]):
         self.name = os.fspath(name)
+        self._repo, _, revision = self.name.partition("@")
+        self._no_answer: InputError | None = None  # Once the hub has failed, it is not asked again.
         folder = user_path(self.name)
         self.is_local = folder.is_dir()
-        if not self.is_local and (folder.exists() or self.name.startswith(("/", ".", "~"))):
-            raise InputError(
-                f"The model {self.name} is not a folder. "
-                "Give a hub id, a Hugging Face model folder, a run's workdir or an export."
-            )
-        config = folder / "config.json" if self.is_local else self._fetch("config.json", "main")
+        config: Path | None = folder / "config.json"
+        if not self.is_local:
+            if folder.exists() or self.name.startswith(("/", ".", "~")):
+                raise InputError(
+                    f"The model {self.name} is not a folder. "
+                    "Give a hub id, a Hugging Face model folder, a run's workdir or an export."
+                )
+            config = self._fetch("config.json", revision or "main")
         if config is None or not config.is_file():
             raise InputError(
                 f"{self.name} has no config.json, so it is not a run's workdir, an export or a "
@@ -36,45 +51,69 @@ class ModelFiles:
         # The raw file: transformers' config classes overwrite some of its values.
         self.config: dict[str, Any] = read_json(config)
 
-    def find(self, filename: str) -> Path | None:
-        """The path of one of the model's files, or None if it has no such file."""
-        if self.is_local:
-            path = self._folder / filename
-            return path if path.is_file() else None
+    def find(self, *filenames: str) -> Path | None:
+        """One of these files, or None if the model has none. One that is on disk comes first."""
+        for filename in filenames:
+            if (self._folder / filename).is_file():
+                return self._folder / filename
+        if self.is_local or self._no_answer:
+            return None
         # A snapshot's folder is named after its commit, so all files come from one revision.
-        return self._fetch(filename, revision=self._folder.name)
+        commit = self._folder.name
+        listed = _listed_files(self._repo, commit)
+        candidates = [name for name in filenames if listed is None or name in listed]
+        try:
+            return next(filter(None, (self._fetch(name, commit) for name in candidates)), None)
+        except _NoAnswer as error:
+            if listed is not None:
+                raise
+            # Nothing tells a file that the model lacks from one that was never downloaded.
+            self._no_answer = error
+            log.warning("The hub gave no answer, so the cache of %s is used as it stands.", self.name)
+            return None
 
-    def require(self, filename: str) -> Path:
-        """The path of a file that the model cannot do without."""
-        if path := self.find(filename):
+    def require(self, *filenames: str, otherwise: str = "") -> Path:
+        """As `find`, for what the model cannot do without. `otherwise` is the error's message."""
+        if path := self.find(*filenames):
             return path
-        raise InputError(f"{self.name} lacks {filename}. Copy the whole folder again.")
+        lack = otherwise or f"{self.name} lacks {filenames[0]}. Copy the whole folder again."
+        raise self._no_answer or InputError(lack)
 
     def save_config(self, folder: Path) -> None:
         write_json(folder / "config.json", self.config)
 
     def _fetch(self, filename: str, revision: str) -> Path | None:
-        import huggingface_hub as hub
+        """From the cache or else the hub; None if the model has no such file."""
         from huggingface_hub import errors
 
         try:
-            cached = hub.try_to_load_from_cache(self.name, filename, revision=revision)
+            if not HUB_ID.fullmatch(self.name):
+                raise errors.HFValidationError(self.name)
+            cached = hub.try_to_load_from_cache(self._repo, filename, revision=revision)
             if cached is not None:  # A path, or the cache's mark for a file known to be absent.
                 return Path(cached) if isinstance(cached, str) else None
+            checksum = ""
+            # The download that follows marks an absent file in the cache.
+            with _without_telemetry(), contextlib.suppress(errors.RemoteEntryNotFoundError):
+                url = hub.hf_hub_url(self._repo, filename, revision=revision)
+                checksum = hub.get_hf_file_metadata(url).etag or ""
+        except Exception as error:  # The client lets its HTTP library's own errors through.
+            if filename != "config.json" and _status(error) == 404:  # A mirror may give no reason.
+                return None
+            raise _NoAnswer(self._explain(error, filename)) from error
+        return self._download(filename, revision, checksum)
+
+    def _download(self, filename: str, revision: str, checksum: str) -> Path | None:
+        from huggingface_hub import errors
+
+        try:
             with _without_telemetry():
-                checksum = None
-                # Unlike a download, which retries aloud for half a minute, this asks once.
-                with contextlib.suppress(errors.RemoteEntryNotFoundError):  # The download marks it.
-                    url = hub.hf_hub_url(self.name, filename, revision=revision)
-                    checksum = hub.get_hf_file_metadata(url).etag
-                path = Path(hub.hf_hub_download(self.name, filename, revision=revision))
+                path = Path(hub.hf_hub_download(self._repo, filename, revision=revision))
         except errors.RemoteEntryNotFoundError:
             return None
-        except Exception as error:  # The client lets its HTTP library's own errors through.
-            if revision != "main" and _status(error) == 404:  # A mirror may give no reason.
-                return None
+        except Exception as error:
             raise InputError(self._explain(error, filename)) from error
-        if not _matches(path, checksum or ""):  # Over HTTP, the client compares only the size.
+        if not _matches(path, checksum):
             for kept in (path.resolve(), path):
                 kept.unlink(missing_ok=True)
             raise InputError(
@@ -84,13 +123,18 @@ class ModelFiles:
         return path
 
     def _explain(self, error: Exception, filename: str) -> str:
-        from huggingface_hub.errors import HFValidationError
+        from huggingface_hub import errors
 
-        if isinstance(error, HFValidationError) or _status(error) in (401, 403, 404):
+        if isinstance(error, errors.RevisionNotFoundError):
+            return (
+                f"{self._repo} has no revision {self.name.partition('@')[2] or 'main'!r}. "
+                "After the @, give one of its branches, tags or commits."
+            )
+        if isinstance(error, errors.HFValidationError) or _status(error) in (401, 403, 404):
             return (
                 f"Unknown model {self.name!r}: it is no folder here, and the Hugging Face hub does "
-                "not serve it. Check the spelling (owner/name); a private or gated model needs "
-                "HF_TOKEN."
+                "not serve it. Check the spelling (owner/name or owner/name@revision); a private "
+                "or gated model needs HF_TOKEN."
             )
         if isinstance(error, OSError) and error.errno:
             return (
@@ -102,6 +146,20 @@ class ModelFiles:
             "Face hub is out of reach. Check the name, the network and HF_HUB_OFFLINE, or copy the "
             "model here and give its folder."
         )
+
+
+class _NoAnswer(InputError):
+    """The hub did not say whether the model has a file."""
+
+
+def _listed_files(repo: str, commit: str) -> set[str] | None:
+    """The names of all of a commit's files, if `hf download` left a list of them in the cache."""
+    from huggingface_hub import errors
+
+    try:
+        return {file.path for file in hub.get_cached_repo_tree(repo, revision=commit)}
+    except errors.CachedRepoTreeNotFoundError:
+        return None
 
 
 @contextlib.contextmanager
@@ -131,26 +189,3 @@ def _matches(path: Path, etag: str) -> bool:
             for digest in digests:
                 digest.update(chunk)
     return any(digest.hexdigest() == etag for digest in digests)
-
-
-def import_transformers() -> ModuleType:
-    """It takes seconds, so call this late."""
-    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
-    import transformers
-
-    return transformers
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    """A JSON object that a model or a run keeps; a damaged one is the user's to replace."""
-    try:
-        content = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError, RecursionError) as error:
-        raise InputError(f"Cannot read {path}: {error}. Copy or download it again.") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} does not hold a JSON object. Copy or download it again.")
-    return content
-
-
-def write_json(path: Path, content: dict[str, Any]) -> None:
-    path.write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")

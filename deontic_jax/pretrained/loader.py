@@ -33,7 +33,7 @@ def load_pretrained(
     head: bool = True,
     seed: int = 0,
 ) -> tuple[nn.Module, Params]:
-    """Loads a hub id or a folder, in float32.
+    """Loads a folder or a hub id, which may end in @REVISION, in float32.
 
     A classifier's checkpoint gives that classifier, or with `head=False` its backbone; any other
     gives its backbone. `labels` puts a new head on either, drawn from `seed`.

@@ -1,6 +1,5 @@
 """A checkpoint's tensors by name, however they are stored."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
@@ -12,29 +11,27 @@ from deontic_jax.pretrained.hub import ModelFiles, read_json
 
 Tensors = dict[str, np.ndarray]
 
+_SAFETENSORS, _PYTORCH, _INDEX = "model.safetensors", "pytorch_model.bin", ".index.json"
+
 
 def read_tensors(files: ModelFiles) -> Tensors:
     """Reads safetensors, whole or sharded, or failing that PyTorch's own format."""
-    readers: dict[str, Callable[[Path], Tensors]] = {
-        "model.safetensors": _read_safetensors,
-        "pytorch_model.bin": _read_pytorch,
-    }
-    for filename, read in readers.items():
-        if paths := _shards(files, filename):
-            return {name: tensor for path in paths for name, tensor in read(path).items()}
-    raise InputError(f"{files.name} has no weights: expected {' or '.join(readers)}.")
+    if path := files.find(_SAFETENSORS, _SAFETENSORS + _INDEX):
+        read = _read_safetensors
+    else:
+        lack = f"{files.name} has no weights: expected {_SAFETENSORS} or {_PYTORCH}."
+        path, read = files.require(_PYTORCH, _PYTORCH + _INDEX, otherwise=lack), _read_pytorch
+    paths = _shards(files, path) if path.name.endswith(_INDEX) else [path]
+    return {name: tensor for path in paths for name, tensor in read(path).items()}
 
 
-def _shards(files: ModelFiles, filename: str) -> list[Path]:
-    if whole := files.find(filename):
-        return [whole]
-    index = files.find(f"{filename}.index.json")
+def _shards(files: ModelFiles, index: Path) -> list[Path]:
     paths = []
-    for shard in sorted(set(read_json(index).get("weight_map", {}).values())) if index else ():
-        path = files.find(shard) if Path(shard).name == shard else None
-        if path is None:
-            raise InputError(f"{files.name} lacks {shard}, which its index lists. Copy it again.")
-        paths.append(path)
+    for shard in sorted(set(read_json(index).get("weight_map", {}).values())):
+        lack = f"{files.name} lacks {shard}, which its index lists. Copy it again."
+        if Path(shard).name != shard:  # It would lead out of the model's folder.
+            raise InputError(lack)
+        paths.append(files.require(shard, otherwise=lack))
     return paths
 
 

@@ -5,15 +5,17 @@ its classes that a file there names, and some of those offer to run the folder's
 `trust_remote_code` says. Given a hub id, it would also ask the hub at every use.
 """
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 import tokenizers
 
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles, import_transformers, read_json, write_json
+from deontic_jax.pretrained.hub import ModelFiles, read_json, write_json
 
 _VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
 _COMPANIONS = ("merges.txt", "added_tokens.json")
@@ -23,21 +25,31 @@ _TOKEN_LISTS = ("added_tokens_decoder", "additional_special_tokens", "extra_spec
 
 
 def assemble_tokenizer(files: ModelFiles) -> tokenizers.Tokenizer:
-    if not any(map(files.find, _VOCABULARIES)):
-        raise InputError(f"{files.name} has no tokenizer. Add the model's tokenizer.json to it.")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        for name in (*_VOCABULARIES, *_COMPANIONS):
-            if path := files.find(name):
-                shutil.copyfile(path, folder / name)
+        # The vocabulary comes last, so that a download that breaks off never leaves it in the
+        # cache without its settings, where it would pass for a whole tokenizer.
         for name in ("tokenizer_config.json", "special_tokens_map.json"):
             if path := files.find(name):
                 write_json(folder / name, _plain_settings(read_json(path), files))
+        for name in (*_COMPANIONS, *_VOCABULARIES):
+            if path := files.find(name):
+                shutil.copyfile(path, folder / name)
+        lack = f"{files.name} has no tokenizer. Add the model's tokenizer.json to it."
+        files.require(*_VOCABULARIES, otherwise=lack)
         named = {"tokenizer_class": files.config.get("tokenizer_class")}
         config = {"model_type": files.config.get("model_type"), **_plain_settings(named, files)}
         write_json(folder / "config.json", config)
         load = import_transformers().AutoTokenizer.from_pretrained
         return load(folder, trust_remote_code=False, local_files_only=True).backend_tokenizer
+
+
+def import_transformers() -> ModuleType:
+    """It takes seconds, so call this late."""
+    os.environ.setdefault("TRANSFORMERS_NO_ADVISORY_WARNINGS", "1")  # Its notice about PyTorch.
+    import transformers
+
+    return transformers
 
 
 def _plain_settings(settings: dict[str, Any], files: ModelFiles) -> dict[str, Any]:
