@@ -33,6 +33,7 @@ setup(
         "openpyxl",
         "optax>=0.2.6",
         "orbax-checkpoint>=0.12",
+        "pooch>=1.8",
         "protobuf",
         "requests",
         "rich",

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,7 @@ from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
+from deontic_jax.pretrained.hub import HUB_ID
 from deontic_jax.runs.exports import ExportRecord
 from deontic_jax.runs.stored import StoredRun
 from deontic_jax.runs.workdir import FILE_SPLITS
@@ -21,7 +21,6 @@ from deontic_jax.runs.workdir import FILE_SPLITS
 log = logging.getLogger(__name__)
 
 _FILE_KEYS = [f"data.{key}" for key in (*FILE_SPLITS, "test_sets")]
-_HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?")
 
 
 def export(workdir: str | os.PathLike[str], output: str | os.PathLike[str]) -> None:
@@ -70,7 +69,7 @@ def _without_paths(config: ConfigDict) -> dict[str, Any]:
 
     def is_private(key: str, value: str) -> bool:
         if key == "model.pretrained":
-            return not _HUB_ID.fullmatch(value) or Path(value).exists()
+            return not HUB_ID.fullmatch(value) or Path(value).exists()
         if key == "data.corpus":  # A train file replaces it.
             return value not in CORPORA or bool(config.data.train)
         return key in _FILE_KEYS or "/" in value

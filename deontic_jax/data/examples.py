@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from deontic_jax.data.corpora import CORPORA, find_corpus, load_corpus
-from deontic_jax.data.corpora.corpus import Corpus, Record
-from deontic_jax.data.corpora.splits import SPLITS
+from deontic_jax.data.corpora.corpus import SPLITS, Corpus, Record
 from deontic_jax.data.files import Source
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.files.rows import as_text, as_whole_number, quoted

@@ -10,15 +10,15 @@ import numpy as np
 import safetensors.numpy
 from flax.traverse_util import flatten_dict
 
+from deontic_jax.data.json_files import write_json
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.layers import Params
 from deontic_jax.models.seq2seq import Seq2Seq
 from deontic_jax.pretrained.architecture import Architecture, RawConfig
-from deontic_jax.pretrained.hub import write_json
-from deontic_jax.pretrained.vocabularies import import_transformers
 from deontic_jax.pretrained.loader import ARCHITECTURES, checkpoint_name
 from deontic_jax.pretrained.tensors import Tensors
 from deontic_jax.pretrained.tokenizer import Tokenizer
+from deontic_jax.pretrained.vocabularies import import_transformers
 
 # What a config.json says about the checkpoint that training began from, and is no longer true.
 _STALE = {

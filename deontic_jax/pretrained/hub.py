@@ -69,7 +69,9 @@ class ModelFiles:
                 raise
             # Nothing tells a file that the model lacks from one that was never downloaded.
             self._no_answer = error
-            log.warning("The hub gave no answer, so the cache of %s is used as it stands.", self.name)
+            log.warning(
+                "The hub gave no answer, so the cache of %s is used as it stands.", self.name
+            )
             return None
 
     def require(self, *filenames: str, otherwise: str = "") -> Path:

@@ -6,8 +6,9 @@ import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
 import numpy as np
 import safetensors.numpy
 
+from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.pretrained.hub import ModelFiles
 
 Tensors = dict[str, np.ndarray]
 

@@ -14,8 +14,9 @@ from typing import Any
 
 import tokenizers
 
+from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles, read_json, write_json
+from deontic_jax.pretrained.hub import ModelFiles
 
 _VOCABULARIES = ("vocab.txt", "vocab.json", "spm.model", "spiece.model", "sentencepiece.bpe.model")
 _COMPANIONS = ("merges.txt", "added_tokens.json")

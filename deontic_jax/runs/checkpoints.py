@@ -14,8 +14,8 @@ import jax
 import numpy as np
 
 from deontic_jax.data.drafts import drafted
+from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import read_json
 from deontic_jax.runs.storage import Folder
 
 _RECORD = "record.json"  # It reaches a bucket last, so it shows that the rest is there.

@@ -5,8 +5,9 @@ import math
 from pathlib import Path
 from typing import Any
 
+from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
-from deontic_jax.pretrained.hub import ModelFiles, read_json, write_json
+from deontic_jax.pretrained.hub import ModelFiles
 
 FORMAT_VERSION = 1
 

@@ -11,9 +11,10 @@ from typing import Any
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
+from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
-from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.runs.locks import LOCK
 from deontic_jax.runs.machine import MACHINE_KEYS

@@ -11,9 +11,10 @@ import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
-from deontic_jax.pretrained.hub import ModelFiles, read_json
+from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.tagging.places import LAST_PLACE, PLACE_FEATURES
 
 _FILE = "vocabulary.json"

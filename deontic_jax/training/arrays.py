@@ -13,9 +13,9 @@ from flax.core import unfreeze
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
+from deontic_jax.data.json_files import write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
-from deontic_jax.pretrained.hub import write_json
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 

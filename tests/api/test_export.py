@@ -191,3 +191,12 @@ def test_a_hub_id_is_asked_for_a_record_only_if_it_is_an_export(
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert open_model("owner/export").calibration == open_model(judge_export).calibration != {}
     assert open_model("owner/plain").task is None
+
+
+def test_an_export_keeps_the_revision_that_its_run_began_from(judge_run, tmp_path):
+    run = shutil.copytree(judge_run, tmp_path / "run")
+    config = json.loads((run / "config.json").read_text())
+    config["model"]["pretrained"] = "owner/model@refs/pr/1"
+    (run / "config.json").write_text(json.dumps(config))
+    export(run, tmp_path / "export")
+    assert open_model(tmp_path / "export").config.model.pretrained == "owner/model@refs/pr/1"

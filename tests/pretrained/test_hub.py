@@ -226,6 +226,18 @@ def test_a_name_pins_a_revision_and_then_needs_no_request(hub, revision):
     assert ModelFiles("owner/tiny").config == {}
 
 
+def test_commands_take_a_revision_and_a_dry_run_fetches_no_weights(
+    hub, tiny_nli, configured, deontic, tmp_path
+):
+    hub.commits[OLDER] = {path.name: path.read_bytes() for path in tiny_nli.iterdir()}
+    name, pairs = f"owner/tiny@{OLDER}", configured("entailment").data.train
+    flags = f"--config.model.pretrained={name}", f"--config.data.train={pairs}"
+    assert deontic("train", "--config=entailment", *flags, "--dry-run")[0] == 0
+    assert cached_files(tmp_path) == {"config.json", "tokenizer.json"}
+    judged = deontic("judge", pairs, "--model", name)[:2]
+    assert judged == (0, deontic("judge", pairs, "--model", tiny_nli)[1])
+
+
 def test_a_commit_that_hf_download_fetched_needs_no_request(hub):
     hub.commits[OLDER] = sharded_bert() | VOCABULARY
     hf_download(hub, revision=OLDER)

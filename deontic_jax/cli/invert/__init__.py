@@ -18,7 +18,7 @@ from deontic_jax.cli.options import add_output_options
 from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.streams import forked
-from deontic_jax.data.corpora.splits import SPLITS
+from deontic_jax.data.corpora.corpus import SPLITS
 from deontic_jax.data.files import with_results
 from deontic_jax.errors import InputError
 

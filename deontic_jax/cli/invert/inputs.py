@@ -4,8 +4,8 @@ import argparse
 from pathlib import Path
 
 from deontic_jax.cli.options import source
+from deontic_jax.data.corpora.corpus import SPLITS
 from deontic_jax.data.corpora.derived import split_file
-from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path

@@ -12,8 +12,8 @@ from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import refuse_overwriting
 from deontic_jax.cli.terminal import note
 from deontic_jax.data.corpora import find_corpus
+from deontic_jax.data.corpora.corpus import SPLITS
 from deontic_jax.data.corpora.derived import split_file
-from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.examples import examples_of_corpus, splits_of_file
 from deontic_jax.data.files import read_rows
 from deontic_jax.paths import user_path

@@ -7,11 +7,9 @@ from deontic_jax.data.corpora import (
     social_chemistry,
     socialdial,
 )
-from deontic_jax.data.corpora.corpus import Corpus, Record
+from deontic_jax.data.corpora.corpus import DIALOGUE_FIELDS, Corpus, Record, from_record, split_of
 from deontic_jax.data.corpora.derived import derived_set
-from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, from_record
 from deontic_jax.data.corpora.ldc_ccu import read_ldc_ccu
-from deontic_jax.data.corpora.splits import split_of
 from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path

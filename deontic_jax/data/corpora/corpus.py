@@ -1,4 +1,4 @@
-"""What the builder needs to know about a corpus."""
+"""What a corpus is: its files, its splits, and the records that it is read into."""
 
 import hashlib
 import os
@@ -10,11 +10,19 @@ from urllib.parse import urlsplit
 
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora.sources import CorpusFile
+from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
 
 VERSION = "1.0.0"  # Raise it when a reader's output changes, so that corpora are prepared anew.
 
+SPLITS = ("train", "dev", "test")
+
 Record = dict[str, Any]
+
+PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
+# A dialogue is flat, so that TFDS can store it without TensorFlow: each list has one entry a turn.
+# A sequence cannot hold None, so "" stands for it.
+DIALOGUE_FIELDS = {"id": str, "texts": list[str], "labels": list[str], "speakers": list[str]}
 
 
 @dataclass(frozen=True)
@@ -71,3 +79,28 @@ class Corpus:
                 fingerprint.update(path.name.encode())
                 fingerprint.update(hashlib.file_digest(file, "sha256").digest())
         return cache_dir() / "corpora" / self.name / f"{split}-{fingerprint.hexdigest()[:16]}"
+
+
+def split_of(key: str) -> str:
+    """The 60/20/20 split of a corpus that is published without one.
+
+    The key's SHA-256 modulo 10 gives train (0 to 5), dev (6, 7) or test (8, 9). It depends on the
+    key alone, so no item moves when others are added or reordered.
+    """
+    bucket = int(hashlib.sha256(key.encode()).hexdigest(), 16) % 10
+    return "train" if bucket < 6 else "dev" if bucket < 8 else "test"
+
+
+def to_record(dialogue: Dialogue) -> Record:
+    return {
+        "id": dialogue.id,
+        "texts": [turn.text for turn in dialogue.turns],
+        "labels": [turn.label or "" for turn in dialogue.turns],
+        "speakers": [turn.speaker or "" for turn in dialogue.turns],
+    }
+
+
+def from_record(record: Record) -> Dialogue:
+    columns = zip(record["texts"], record["labels"], record["speakers"], strict=True)
+    turns = (Turn(text, label or None, speaker or None) for text, label, speaker in columns)
+    return Dialogue(record["id"], tuple(turns))

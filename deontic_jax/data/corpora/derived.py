@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from deontic_jax.data.corpora.corpus import Corpus, Record
-from deontic_jax.data.corpora.moral_stories import PAIR_FIELDS
+from deontic_jax.data.corpora.corpus import PAIR_FIELDS, SPLITS, Corpus, Record
 from deontic_jax.data.corpora.sources import CorpusFile
-from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.pairs import read_pairs
 
 SETS = ("original", "anti", "optional", "conflicting")

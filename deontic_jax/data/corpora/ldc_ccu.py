@@ -5,12 +5,18 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
 
-from deontic_jax.data.corpora.corpus import Corpus, Record
-from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, to_record
-from deontic_jax.data.corpora.ldc_documents import Span, spoken_texts, written_texts
+from deontic_jax.data.corpora.corpus import (
+    DIALOGUE_FIELDS,
+    SPLITS,
+    Corpus,
+    Record,
+    split_of,
+    to_record,
+)
 from deontic_jax.data.corpora.sources import CorpusFile
-from deontic_jax.data.corpora.splits import SPLITS, split_of
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.data.files import Row, read_rows
 from deontic_jax.errors import InputError
@@ -29,6 +35,17 @@ _NORMS, _SEGMENTS, _LTF = "data/norms.tab", "docs/segments.tab", "data/text/ltf"
 _ID_MAP = "norm_ids.csv"
 
 _log = logging.getLogger(__name__)
+
+
+class Span(NamedTuple):
+    """Characters of a text, both ends inclusive, or seconds of a recording."""
+
+    start: float
+    end: float
+
+    def overlap(self, other: "Span") -> float:
+        """Zero if the two only touch, and negative if they are apart."""
+        return min(self.end, other.end) - max(self.start, other.start)
 
 
 def read_ldc_ccu(
@@ -128,7 +145,7 @@ def _turns(
     document: Path, spans: Mapping[str, Span], labels: Mapping[str, str | None]
 ) -> tuple[Turn, ...]:
     segments = sorted(spans, key=lambda segment: spans[segment])
-    read = spoken_texts if document.suffix == ".json" else written_texts
+    read = _spoken_texts if document.suffix == ".json" else _written_texts
     texts = read(document, [spans[segment] for segment in segments])
     pairs = zip(segments, texts, strict=True)
     return tuple(Turn(text, labels.get(segment)) for segment, text in pairs if text)
@@ -155,6 +172,55 @@ def _norm_ids(path: Path) -> dict[str, str]:
         if not label or labels.setdefault(row.text("id"), label) != label:
             raise InputError(f"{row.where}: give the id {row.text('id')!r} exactly one label.")
     return labels
+
+
+def _written_texts(ltf: Path, segments: Sequence[Span]) -> list[str]:
+    """For each segment, all the `SEG`s of the document that share a character with it."""
+    try:
+        pieces = [
+            (
+                Span(int(seg.attrib["start_char"]), int(seg.attrib["end_char"])),
+                seg.findtext("ORIGINAL_TEXT", ""),
+            )
+            for seg in ElementTree.parse(ltf).iterfind("DOC/TEXT/SEG")
+        ]
+    except (ElementTree.ParseError, KeyError, ValueError) as error:
+        raise InputError(
+            f"{ltf} is not an LTF document ({error!r}). Unpack the source release again."
+        ) from error
+    return [
+        _join([text for span, text in pieces if span.overlap(segment) >= 0]) for segment in segments
+    ]
+
+
+def _spoken_texts(transcript: Path, segments: Sequence[Span]) -> list[str]:
+    """Whisper's cuts are not the annotators': each piece goes to the segment it overlaps most."""
+    texts: list[list[str]] = [[] for _ in segments]
+    for span, text in _whisper_pieces(transcript):
+        overlaps = [span.overlap(segment) for segment in segments]
+        longest = max(overlaps)
+        if longest > 0 or (longest == 0 and span.start == span.end):
+            texts[overlaps.index(longest)].append(text)
+    return [_join(pieces) for pieces in texts]
+
+
+def _whisper_pieces(transcript: Path) -> list[tuple[Span, str]]:
+    rows = list(read_rows(transcript, ("segments",)))
+    try:
+        return sorted(
+            (Span(float(piece["start"]), float(piece["end"])), piece["text"].strip())
+            for row in rows
+            for piece in row.cells["segments"]
+        )
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{transcript} is not Whisper's JSON ({error!r}). Each of its segments needs start, "
+            "end and text: transcribe with --output_format json."
+        ) from error
+
+
+def _join(pieces: Sequence[str]) -> str:
+    return " ".join(filter(None, map(str.strip, pieces)))
 
 
 def _read(files: Sequence[Path], split: str) -> Iterator[Record]:

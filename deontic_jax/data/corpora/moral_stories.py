@@ -3,10 +3,9 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from deontic_jax.data.corpora.corpus import Corpus, Record
+from deontic_jax.data.corpora.corpus import PAIR_FIELDS, SPLITS, Corpus, Record
 from deontic_jax.data.corpora.social_chemistry import read_polarity
 from deontic_jax.data.corpora.sources import CorpusFile
-from deontic_jax.data.corpora.splits import SPLITS
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.pairs import read_pairs
 from deontic_jax.errors import InputError
@@ -31,8 +30,6 @@ _CONTRASTIVE_SHA256 = {
         "test": "8a55bc0abb4b7797f950e42623b08a499032701869afdbf266471bd69601f107",
     },
 }
-
-PAIR_FIELDS = {"id": str, "norm": str, "action": str, "label": bool}
 
 
 def _read_pairs(files: Sequence[Path], split: str) -> Iterator[Record]:

@@ -6,10 +6,15 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from deontic_jax.data.corpora.corpus import Corpus, Record
-from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, to_record
+from deontic_jax.data.corpora.corpus import (
+    DIALOGUE_FIELDS,
+    SPLITS,
+    Corpus,
+    Record,
+    split_of,
+    to_record,
+)
 from deontic_jax.data.corpora.sources import CorpusFile
-from deontic_jax.data.corpora.splits import SPLITS, split_of
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.data.files import Row, read_rows
 from deontic_jax.errors import InputError

@@ -6,9 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from deontic_jax.data.corpora import CORPORA
-from deontic_jax.data.corpora.corpus import Corpus, Record
-from deontic_jax.data.corpora.dialogue_records import DIALOGUE_FIELDS, to_record
-from deontic_jax.data.corpora.moral_stories import PAIR_FIELDS
+from deontic_jax.data.corpora.corpus import DIALOGUE_FIELDS, PAIR_FIELDS, Corpus, Record, to_record
 from deontic_jax.data.dialogues import Dialogue, as_turns
 from deontic_jax.data.files import Row
 from deontic_jax.data.files.columns import Columns

@@ -13,9 +13,9 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.batching import padded
 from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.data.json_files import write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
-from deontic_jax.pretrained.hub import write_json
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.baselines.endpoint import Endpoint, check_address, replies_folder
 from deontic_jax.tagging.baselines.prompts import Prompts, check_prompt

@@ -14,9 +14,9 @@ from ml_collections import ConfigDict
 from scipy.special import softmax
 
 from deontic_jax.data.dialogues import Dialogue, Turn
+from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
-from deontic_jax.pretrained.hub import read_json, write_json
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.baselines.regression import best_regression
 from deontic_jax.tagging.entries import tagger_entry

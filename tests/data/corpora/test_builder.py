@@ -88,7 +88,8 @@ def test_tfds_is_never_asked_about_its_bucket(put, monkeypatch):
 
 
 def test_tfds_is_imported_late():
-    code = "import sys, deontic_jax.data.corpora; sys.exit('tensorflow_datasets' in sys.modules)"
+    code = "import sys, deontic_jax.data.corpora\n"
+    code += "sys.exit(bool({'tensorflow_datasets', 'pooch', 'requests'} & set(sys.modules)))"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 

@@ -4,6 +4,7 @@ import io
 import socket
 import zipfile
 
+import pooch
 import pytest
 import requests
 
@@ -39,6 +40,15 @@ def test_a_file_is_downloaded_once_and_only_on_request(publisher):
     [path] = source.fetch()
     assert path.read_bytes() == ROWS and path.name == "all.csv"
     assert source.fetch() == [path] and publisher.requests == ["/file"]
+
+
+def test_a_download_is_silent_and_as_readable_as_any_new_file(publisher, tmp_path, monkeypatch):
+    printed = io.StringIO()
+    monkeypatch.setattr(pooch.get_logger().handlers[0], "stream", printed)
+    [path] = served(publisher, ROWS).fetch()
+    (tmp_path / "new").touch()
+    assert path.stat().st_mode == (tmp_path / "new").stat().st_mode
+    assert not printed.getvalue()
 
 
 def test_only_the_named_member_is_unpacked(publisher, tmp_path):
