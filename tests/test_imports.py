@@ -1,4 +1,6 @@
 import ast
+import subprocess
+import sys
 from pathlib import Path
 
 import deontic_jax
@@ -21,6 +23,13 @@ LEVELS = [
 LEVEL = {name: level for level, names in enumerate(LEVELS) for name in names.split()}
 
 
+def imported_by(statement):
+    """The modules that a new process holds after it, without the prefix of our own."""
+    program = f"{statement}; import sys; print(*sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    return [name.removeprefix("deontic_jax.") for name in printed.split()]
+
+
 def test_imports_point_one_way():
     upward = [
         (path.relative_to(ROOT), node.module)
@@ -37,3 +46,17 @@ def test_every_public_name_exists():
     assert [
         getattr(deontic_jax, name).__name__ for name in deontic_jax.__all__
     ] == deontic_jax.__all__
+
+
+def test_load_brings_in_no_tasks_grammar_or_corpora():
+    modules = imported_by("from deontic_jax import load")
+    assert "pretrained.loader" in modules
+    heavy = ("judging", "inverting", "tagging", "norms", "data.corpora", "training", "orbax")
+    assert [name for name in modules if name.startswith(heavy)] == []
+
+
+def test_a_default_config_brings_in_no_task():
+    modules = imported_by("import deontic_jax; deontic_jax.default_config('normmark')")
+    assert "configs.normmark" in modules
+    tasks = ("judging.", "inverting.", "tagging.", "configs.action")
+    assert [name for name in modules if name.startswith(tasks)] == []

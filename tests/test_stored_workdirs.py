@@ -1,6 +1,7 @@
 """What the first release wrote opens, and gives the predictions that it stored then."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -48,6 +49,23 @@ def test_a_workdir_of_each_task_predicts_as_it_did(task, deontic, tmp_path, monk
     for ours, theirs in zip(lines(again), before, strict=True):
         assert flatten_dict(ours, sep=".") == pytest.approx(flatten_dict(theirs, sep="."), abs=1e-4)
     assert train(ConfigDict(config), workdir) == read(workdir / "results.json")
+
+
+@pytest.mark.parametrize("task", PACKAGED)
+def test_a_run_of_each_task_that_died_before_its_test_resumes(task, tmp_path, monkeypatch):
+    """Today's code must find the same training data, and the optimizer's state where it was."""
+    whole = Path("workdirs", task)
+    unfinished = shutil.ignore_patterns("results.json", "predictions.jsonl")
+    workdir = shutil.copytree(whole, tmp_path / "run", ignore=unfinished)
+    config = read(workdir / "config.json")
+    with serving() as server:
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        if task == "remote":  # The server that it asked then is gone.
+            config["model"]["endpoint"] = server.url
+            (workdir / "config.json").write_text(json.dumps(config))
+        ours, theirs = train(ConfigDict(config), workdir), read(whole / "results.json")
+    for key in ("dev", "test", "steps", "best_step", "data_fingerprint"):
+        assert ours[key] == theirs[key]
 
 
 def test_a_stopped_run_resumes():

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import flax.linen as nn
 
-from deontic_jax.api.tasks import entry_of
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import open_model
 
@@ -28,4 +27,8 @@ def load(
     stored = open_model(name)
     if labels is not None or not head:
         return stored.refitted(labels=labels, head=head, seed=seed)
-    return entry_of(stored).load(stored) if stored.task else (stored.model, stored.params)
+    if stored.task is None:
+        return stored.model, stored.params
+    from deontic_jax.api.tasks import entry_of  # Only our own runs need the table of tasks.
+
+    return entry_of(stored).load(stored)

@@ -70,7 +70,7 @@ def _greedy_search(
     def extend(now: _Greedy) -> _Greedy:
         logits, state = step(now.state, now.sequences[..., now.length - 1], parents, now.length - 1)
         logits = _constrain(logits, now.sequences, now.length, tokens, search)
-        chosen = jnp.where(now.is_open, _top(logits, 1)[1][..., 0], tokens.pad)
+        chosen = jnp.where(now.is_open, top_k(logits, 1)[1][..., 0], tokens.pad)
         sequences = now.sequences.at[..., now.length].set(chosen)
         return _Greedy(now.length + 1, sequences, now.is_open & (chosen != tokens.end), state)
 
@@ -83,7 +83,7 @@ class _Hypotheses(NamedTuple):
     scores: Float[Array, "rows n"]  # -inf marks an empty place.
 
     def best(self, count: int) -> tuple["_Hypotheses", Int[Array, "rows count"]]:
-        scores, places = _top(self.scores, count)
+        scores, places = top_k(self.scores, count)
         return _Hypotheses(_take(self.sequences, places), scores), places
 
     def only(self, kept: Bool[Array, "rows n"]) -> "_Hypotheses":
@@ -112,7 +112,7 @@ def _beam_search(
             log_probs, sequences, length, tokens, search
         )
         # Each beam can end in only one way, so half of these candidates can always go on.
-        scores, flat = _top(totals.reshape(num_rows, -1), 2 * num_beams)
+        scores, flat = top_k(totals.reshape(num_rows, -1), 2 * num_beams)
         parents, chosen = jnp.divmod(flat, logits.shape[-1])
         candidates = _Hypotheses(_take(sequences, parents).at[..., length].set(chosen), scores)
         ends = (chosen == tokens.end) | (length + 1 == search.max_length)
@@ -184,8 +184,8 @@ def _ban_repeats(scores: Array, sequences: Array, length: Array, size: int) -> A
     return scores.at[rows, beams, ngrams[..., -1]].add(jnp.where(repeats, -jnp.inf, 0))
 
 
-def _top(scores: Array, count: int) -> tuple[Array, Array]:
-    """`top_k`. Of a long row, only the blocks with the highest maxima can hold a winner."""
+def top_k(scores: Array, count: int) -> tuple[Array, Array]:
+    """As `lax.top_k`. Of a long row, only the blocks with the highest maxima can hold a winner."""
     *batch, size = scores.shape
     scores, num_blocks = scores.reshape(-1, size), -(-size // _BLOCK)
     if num_blocks <= count:

@@ -87,16 +87,16 @@ class Learner:
         """Yields each step's number and sums, up to `until` or soon after any host wants a pause.
 
         A step is read only once the next is under way, so the devices never wait for the host.
-        The wish to pause travels with a step, so all hosts stop after the same one.
+        The request to pause travels with a step, so all hosts stop after the same one.
         """
         pending, is_paused = None, False
         seed = np.full(jax.local_device_count(), self._config.seed, np.int32)
         while self.step < until and not is_paused:
-            wish = np.full(jax.local_device_count(), wants_pause(), np.int32)
+            pause = np.full(jax.local_device_count(), wants_pause(), np.int32)
             parts = next(self._batches)
             if jax.default_backend() == "cpu":  # There a waiting step already takes its memory.
                 jax.block_until_ready(pending)
-            self._state, report = self._update(self._state, self._frozen, parts, wish, seed)
+            self._state, report = self._update(self._state, self._frozen, parts, pause, seed)
             self.step += 1
             if pending:
                 sums, is_paused = _read(pending)
@@ -108,14 +108,14 @@ class Learner:
 
 
 def _update(
-    step: Step, state: TrainState, frozen: FlatParams, parts: Batch, wish: Any, seed: Any
+    step: Step, state: TrainState, frozen: FlatParams, parts: Batch, pause: Any, seed: Any
 ) -> Any:
     # As an argument, the seed is no part of the program, so repeats find it compiled.
     state, terms = dataclasses.replace(step, seed=seed)(state, frozen, parts)
     sums = {name: jnp.array(term, jnp.float32) for name, term in terms.items()}
-    return state, (sums, jax.lax.pmax(wish, AXIS))
+    return state, (sums, jax.lax.pmax(pause, AXIS))
 
 
 def _read(report: Any) -> tuple[Sums, bool]:
-    sums, wish = to_host(report)
-    return {name: pair.tolist() for name, pair in sums.items()}, bool(wish)
+    sums, pause = to_host(report)
+    return {name: pair.tolist() for name, pair in sums.items()}, bool(pause)

@@ -113,7 +113,7 @@ class _Training:
                         return learner.step, self._began
                 self._advance()
                 self._save()
-                _grant(self._stop)
+                _stop_if_asked(self._stop)
 
     def _is_evaluated(self, step: int) -> bool:
         return (step > 0 and step % self._eval_every == 0) or step == self._learner.num_steps
@@ -185,13 +185,13 @@ def _predictor(task: Task, params: Params, stop: StopRequest) -> Predict:
     def until_stopped(batches: Iterable[Batch]) -> Iterator[Any]:
         outputs = predict(batches)
         while group := list(itertools.islice(outputs, jax.device_count())):
-            _grant(stop)
+            _stop_if_asked(stop)
             yield from group
 
     return until_stopped
 
 
-def _grant(stop: StopRequest) -> None:
+def _stop_if_asked(stop: StopRequest) -> None:
     if ending := stop.agreed():
         log.info("Saved and stopped. The same command resumes the run.")
         raise ending

@@ -1,4 +1,4 @@
-"""SIGTERM and Ctrl-C as requests, which the loop grants once nothing can be lost."""
+"""SIGTERM and Ctrl-C as requests, on which the loop stops once nothing can be lost."""
 
 import contextlib
 import signal

@@ -45,7 +45,10 @@ class Task(Protocol):
 
     @property
     def examples(self) -> Sequence[Any]:
-        """The training set. Their `repr`s make the data's fingerprint."""
+        """The training set. A workdir stores a hash of their `repr`s, and resumes only if it holds.
+
+        So the names of an example's classes and fields are part of the stored format.
+        """
 
     @property
     def counts(self) -> Mapping[str, int]:

@@ -5,8 +5,7 @@ import jax.numpy as jnp
 import numpy as np
 import pytest
 
-from deontic_jax.models import decoding
-from deontic_jax.models.decoding import Search, SpecialTokens, decode
+from deontic_jax.models.decoding import Search, SpecialTokens, decode, top_k
 
 TOKENS = SpecialTokens(start=0, end=1, pad=-1)
 
@@ -62,7 +61,7 @@ def test_senseless_settings_are_refused(settings):
 def test_the_search_by_blocks_finds_what_a_full_sort_does_ties_included(size):
     scores = np.random.default_rng(size).integers(0, 400, (3, 2, size)).astype(np.float32)
     scores[0, 0, 5:] = -np.inf
-    values, places = decoding._top(scores, 4)
+    values, places = top_k(scores, 4)
     expected = np.argsort(-scores, axis=-1, kind="stable")[..., :4]
     np.testing.assert_array_equal(places, expected)
     np.testing.assert_array_equal(values, np.take_along_axis(scores, expected, -1))
