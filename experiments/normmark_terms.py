@@ -17,15 +17,19 @@ import numpy as np
 
 from deontic_jax import Tagger, Turns, load_tokenizer, turn_elbo
 from deontic_jax.runs.workdir import Workdir
-from deontic_jax.tagging.splits import read_split
+from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.tagging.vocabulary import Vocabulary
+from deontic_jax.training.splits import read_split
 
 RESULTS = Path(__file__).with_name("results") / "normmark_terms.json"
 
 
 def dev_turns(workdir, tagger):
     """All dev turns, end to end, and which of them begin a dialogue."""
-    dialogues, length = read_split(workdir.config.data, "dev"), workdir.config.data.decoder_length
+    dialogues, length = (
+        read_split(workdir.config.data, DIALOGUES, "dev"),
+        workdir.config.data.decoder_length,
+    )
     turns = [turn for dialogue in dialogues for turn in dialogue.turns]
     words = load_tokenizer(workdir.storage.path).encode(
         [turn.text for turn in turns], max_length=length, special_tokens=False

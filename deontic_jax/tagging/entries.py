@@ -8,7 +8,6 @@ import flax.linen as nn
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.models.pooling import SentenceEncoder
@@ -19,9 +18,10 @@ from deontic_jax.runs.exports import TAGGER
 from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.tagging.encoded_tagging import EncodedTagging, pretrained_encoder
 from deontic_jax.tagging.encoded_task import EncodedTask
-from deontic_jax.tagging.splits import read_split, read_splits, require_labels
+from deontic_jax.tagging.splits import DIALOGUES, require_labels
 from deontic_jax.tagging.tagger import Tagger, evaluate_tagger, tagging_of
 from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.splits import rows_to_score
 from deontic_jax.training.task import Evaluation, Task
 
 
@@ -38,19 +38,8 @@ def on_an_encoder(task: Callable[[ConfigDict], EncodedTask]) -> Entry:
 
 
 def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
-    file, split = scoring.file, scoring.split
-    if file:
-        dialogues = list(read_dialogues(file))
-    else:
-        data = stored.data()
-        dialogues = read_split(data, split)
-        if not dialogues and split == "dev":  # The run set it aside.
-            dialogues = read_splits(data).dev
-    if not dialogues:
-        raise InputError(
-            f"The run in {stored.name} was given no {split} file. Name a file to score."
-        )
-    dialogues, name = dialogues[: scoring.max_rows or None], str(file.path) if file else split
+    dialogues = rows_to_score(stored, scoring, DIALOGUES)
+    name = str(scoring.file.path) if scoring.file else scoring.split
     require_labels(dialogues, name, "score", " `deontic tag` needs none.")
     return evaluate_tagger(Tagger(stored.name), dialogues, name)
 

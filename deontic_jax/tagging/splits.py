@@ -9,9 +9,11 @@ from ml_collections import ConfigDict
 from deontic_jax.data.corpora import load_dialogues, split_of
 from deontic_jax.data.dialogues import Dialogue, read_dialogues
 from deontic_jax.errors import InputError
-from deontic_jax.training.splits import corpus_serves, user_file
+from deontic_jax.training.splits import RowKind, published_splits, read_split, resolve_splits
 
 log = logging.getLogger(__name__)
+
+_STOCK_PHRASE_BYTES = 30  # About five English words, or ten Chinese characters.
 
 
 class Splits(NamedTuple):
@@ -22,27 +24,13 @@ class Splits(NamedTuple):
 
 
 def read_splits(data: ConfigDict) -> Splits:
-    """Each file replaces that split of the corpus, and a train file replaces the whole corpus."""
-    unused = {"test": not data.use_test, "unlabelled": not data.get("use_unlabelled")}
-    train, dev, test, unlabelled = (
-        [] if unused.get(split) else read_split(data, split) for split in Splits._fields
-    )
-    train = train[:: data.train_stride]
-    require_labels(
-        train, data.train or data.corpus, "train on", " Unlabelled dialogues go in data.unlabelled."
-    )
-    if not dev:
-        train, dev = _set_dev_aside(train, data.train)
-    require_labels(dev, data.dev or data.corpus, "choose a checkpoint on")
-    if test:
-        require_labels(test, data.test or data.corpus, "score")
-    return Splits(train, dev, test, unlabelled)
-
-
-def read_split(data: ConfigDict, split: str) -> list[Dialogue]:
-    if data[split]:
-        return list(read_dialogues(user_file(data, split)))
-    return load_dialogues(data.corpus, split) if corpus_serves(data, split) else []
+    found = resolve_splits(data, DIALOGUES, use_test=data.use_test)
+    _require_train_labels(found.train, data.train or data.corpus)
+    require_labels(found.dev, data.dev or data.corpus, "choose a checkpoint on")
+    if found.test:
+        require_labels(found.test, data.test or data.corpus, "score")
+    unlabelled = read_split(data, DIALOGUES, "unlabelled") if data.get("use_unlabelled") else []
+    return Splits(found.train, found.dev, found.test, unlabelled)
 
 
 def labels_in(dialogues: Sequence[Dialogue]) -> set[str]:
@@ -57,8 +45,19 @@ def require_labels(dialogues: Sequence[Dialogue], name: str, purpose: str, hint:
         )
 
 
+def _require_train_labels(dialogues: Sequence[Dialogue], name: str) -> None:
+    require_labels(dialogues, name, "train on", " Unlabelled dialogues go in data.unlabelled.")
+
+
+def _identity(dialogue: Dialogue) -> tuple[str, ...] | None:
+    """The texts of all its turns. One as short as "Thank you" recurs without being copied."""
+    texts = tuple(turn.text for turn in dialogue.turns)
+    return texts if len("".join(texts).encode(errors="replace")) > _STOCK_PHRASE_BYTES else None
+
+
 def _set_dev_aside(dialogues: list[Dialogue], name: str) -> tuple[list[Dialogue], list[Dialogue]]:
     """About a fifth of the labelled dialogues, but never the last one that has some label."""
+    _require_train_labels(dialogues, name)
     labelled = [i for i, dialogue in enumerate(dialogues) if labels_in([dialogue])]
     holders = dict.fromkeys(labels_in(dialogues), 0)
     for i in labelled:
@@ -82,3 +81,8 @@ def _set_dev_aside(dialogues: list[Dialogue], name: str) -> tuple[list[Dialogue]
     )
     train = [dialogue for i, dialogue in enumerate(dialogues) if i not in held]
     return train, [dialogues[i] for i in sorted(held)]
+
+
+DIALOGUES = RowKind(
+    read_dialogues, published_splits(load_dialogues), _set_dev_aside, _identity, "dialogues"
+)

@@ -24,8 +24,9 @@ from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
 from deontic_jax.tagging.batches import Batch
 from deontic_jax.tagging.normmark.task import NormMarkTask
-from deontic_jax.tagging.splits import read_split
+from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.training.feed import feed
+from deontic_jax.training.splits import read_split
 
 BATCH_SIZE = 32
 
@@ -135,7 +136,7 @@ def growing_files(folder: Path) -> dict[str, list[Path]]:
     pairs = [_pair(row) for row in load_corpus("moral_stories", "train")]
     dialogues = [
         {"turns": [{"text": t.text, "label": t.label, "speaker": t.speaker} for t in d.turns]}
-        for d in read_split(default_config("normmark").data, "train")
+        for d in read_split(default_config("normmark").data, DIALOGUES, "train")
     ]
     # The corpus is small, so its dialogues repeat, further apart than the tagger remembers.
     sources = {"judge": (pairs, 120), "tag": (dialogues * 3, 50)}

@@ -14,7 +14,7 @@ from deontic_jax.data.packing import Packer
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.generator.evaluation import evaluate_triples
 from deontic_jax.inverting.generator.trained import evaluate_generator
-from deontic_jax.inverting.generator.triples import Triple, read_splits
+from deontic_jax.inverting.generator.triples import TRIPLES, Triple
 from deontic_jax.inverting.generator.writer import NormModel, Writer, prompt
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.layers import Params, parameter_shapes
@@ -23,9 +23,10 @@ from deontic_jax.pretrained.exporter import save_search
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.runs.stored import StoredModel, StoredRun
+from deontic_jax.runs.stored import StoredRun
 from deontic_jax.training.backbone import as_configured, backbone_is_trained
-from deontic_jax.training.entry import Entry, Scoring, export_model
+from deontic_jax.training.entry import Entry, export_model
+from deontic_jax.training.splits import resolve_splits
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -64,9 +65,9 @@ class GeneratorTask:
         model = as_configured(build_model(self._files), config)
         self._model = NormModel.of(model, name, config.model.num_beams)
         self._tokenizer = Tokenizer.load(name)
-        self._splits = read_splits(config.data)
+        self._splits = resolve_splits(config.data, TRIPLES)
         self.predict = self._model.generate
-        self.examples, self.counts = self._training_set(self._splits["train"])
+        self.examples, self.counts = self._training_set(self._splits.train)
 
     def initial_params(self) -> Params:
         return load_pretrained(self._config.model.pretrained)[1]
@@ -112,20 +113,20 @@ class GeneratorTask:
         return {"loss": Average(losses.sum(where=is_real), is_real.sum())}
 
     def validate(self, predict: Predict) -> Evaluation:
-        return self._evaluate(predict, "dev", self._config.data.max_dev_rows)
+        return self._evaluate(predict, self._splits.dev, self._config.data.max_dev_rows)
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
-        if not self._splits.get("test"):
+        if not self._splits.test:
             return None
-        return self._evaluate(predict, "test", self._config.data.max_test_rows)
+        return self._evaluate(predict, self._splits.test, self._config.data.max_test_rows)
 
     def save_assets(self, folder: Path) -> None:
         self._files.save_config(folder)
         self._tokenizer.save(folder)
 
-    def _evaluate(self, predict: Predict, split: str, max_rows: int) -> Evaluation:
+    def _evaluate(self, predict: Predict, rows: list[Triple], max_rows: int) -> Evaluation:
         write = Writer(predict, self._model, self._tokenizer)
-        return evaluate_triples(write, self._splits[split][: max_rows or None])
+        return evaluate_triples(write, rows[: max_rows or None])
 
     def _training_set(self, train: list[Triple]) -> tuple[list[Example], dict[str, int]]:
         """A norm that is cut or misspelled would teach the model to drop words."""
@@ -156,10 +157,6 @@ class GeneratorTask:
         return examples, counts
 
 
-def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
-    return evaluate_generator(stored.name, scoring.file, scoring.split, scoring.max_rows)
-
-
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:
     best, model = export_model(run, folder), cast(Seq2Seq, run.model)
     save_search(
@@ -173,4 +170,4 @@ def _check_model(config: ConfigDict) -> None:
     NormModel.of(build_model(ModelFiles(name)), name, num_beams=1)
 
 
-ENTRY = Entry(GeneratorTask, _evaluate, _export, check_inputs=_check_model)
+ENTRY = Entry(GeneratorTask, evaluate_generator, _export, check_inputs=_check_model)

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from deontic_jax.data.files import Source
-from deontic_jax.errors import InputError
 from deontic_jax.inverting.generator import triples
 from deontic_jax.inverting.generator.evaluation import evaluate_triples
 from deontic_jax.inverting.generator.writer import NormModel, Writer
-from deontic_jax.runs.stored import open_model
+from deontic_jax.runs.stored import StoredModel, open_model
 from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.entry import Scoring
+from deontic_jax.training.splits import rows_to_score
 from deontic_jax.training.task import Evaluation
 
 
@@ -34,17 +34,10 @@ class Generator:
         return self._write(judgments, behaviors)
 
 
-def evaluate_generator(
-    name: str | os.PathLike[str], source: Source | None, split: str, max_rows: int
-) -> Evaluation:
-    """Scores the first `max_rows` (0 for all) of a file, or else of a split of the run's data."""
-    stored = open_model(name)
-    if source:
-        rows = triples.from_file(source)
-    elif stored.task is None:
-        rows = triples.from_corpus()[split]
-    elif not (rows := triples.read_splits(stored.data()).get(split, [])):
-        raise InputError(
-            f"The run in {stored.name} has no {split} set. Give a file to score it on."
-        )
-    return evaluate_triples(Generator(name), rows[: max_rows or None])
+def evaluate_generator(stored: StoredModel, scoring: Scoring) -> Evaluation:
+    """A pretrained model has no data of its own, so it is scored on the corpus."""
+    if stored.task or scoring.file:
+        rows = rows_to_score(stored, scoring, triples.TRIPLES)
+    else:
+        rows = triples.from_corpus()[scoring.split][: scoring.max_rows or None]
+    return evaluate_triples(Generator(stored.name), rows)

@@ -6,8 +6,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ml_collections import ConfigDict
-
 from deontic_jax.data.corpora import CORPORA, load_corpus
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
@@ -15,7 +13,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.statement import Statement, Unreadable
-from deontic_jax.training.splits import set_norms_aside, user_file
+from deontic_jax.training.splits import RowKind, by_norm
 
 log = logging.getLogger(__name__)
 
@@ -27,21 +25,6 @@ class Triple(NamedTuple):
 
 
 Splits = dict[str, list[Triple]]
-
-
-def read_splits(data: ConfigDict) -> Splits:
-    """A user's files come before the corpus. A lone train file gives up some norms for dev."""
-    given = {
-        split: from_file(user_file(data, split))
-        for split in ("train", "dev", "test")
-        if data[split]
-    }
-    if not data.train:
-        return from_corpus() | given
-    if data.dev:
-        return given
-    train, dev = set_norms_aside(given["train"], lambda t: identity(t.norm), tenth_of, data.train)
-    return given | {"train": train, "dev": dev}
 
 
 def from_file(source: Source | str) -> list[Triple]:
@@ -77,12 +60,12 @@ def from_corpus() -> Splits:
     hashes, so the first few of a split are a random sample of it.
     """
     scored = _story_norms("dev") | _story_norms("test")
-    by_norm: dict[int, tuple[str, Triple]] = {}
+    first: dict[int, tuple[str, Triple]] = {}
     for triple in (*_agreed_triples(), *_recovered_prohibitions()):
         if all(triple) and (norm := identity(triple.norm)) not in scored:
-            by_norm.setdefault(norm, (tenth_of(norm), triple))
+            first.setdefault(norm, (tenth_of(norm), triple))
     splits: Splits = {"train": [], "dev": [], "test": []}
-    for _, (split, triple) in sorted(by_norm.items()):
+    for _, (split, triple) in sorted(first.items()):
         splits[split].append(triple)
     return splits
 
@@ -126,3 +109,12 @@ def _as_judged(statement: Statement) -> str:
 
 def _story_norms(split: str) -> set[int]:
     return {identity(row["norm"]) for row in load_corpus("moral_stories", split)}
+
+
+def _identity(triple: Triple) -> int:
+    return identity(triple.norm)
+
+
+TRIPLES = RowKind(
+    from_file, lambda name, wanted: from_corpus(), by_norm(_identity, tenth_of), _identity, "norms"
+)

@@ -8,17 +8,13 @@ from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.judging.action.inputs import Inputs
 from deontic_jax.judging.action.scorer import ACTION_LABELS, ActionScorer
-from deontic_jax.judging.action.sets import (
-    corpora_to_test_on,
-    read_test_sets,
-    train_and_dev,
-    warn_of_leak,
-)
+from deontic_jax.judging.action.sets import PAIRS, corpora_to_test_on, four_sets
 from deontic_jax.judging.judge import evaluate_stored
 from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.loader import random_params
 from deontic_jax.training.classification import ClassifierTask, Example, check_classifier
 from deontic_jax.training.entry import Entry
+from deontic_jax.training.splits import resolve_splits
 from deontic_jax.training.task import Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -27,10 +23,15 @@ log = logging.getLogger(__name__)
 class ActionTask(ClassifierTask):
     def __init__(self, config: ConfigDict):
         data = config.data
-        train, dev = train_and_dev(data)
-        train, self._dev = train[: data.max_train_rows or None], dev[: data.max_eval_rows or None]
-        self._test = read_test_sets(data)  # A fault shows now, and not after training.
-        warn_of_leak(train, self._test)
+        corpora = corpora_to_test_on(data)
+        sets = four_sets(corpora, "test", data.max_eval_rows) if corpora else {}
+        tested = {pair.action for pairs in sets.values() for pair in pairs}
+        splits = resolve_splits(data, PAIRS, use_test=not sets, also_tested=tested)
+        train = splits.train[: data.max_train_rows or None]
+        self._dev = splits.dev[: data.max_eval_rows or None]
+        self._test = (
+            {"accuracy": splits.test[: data.max_eval_rows or None]} if splits.test else sets
+        )
         super().__init__(config, ACTION_LABELS)
         self._inputs = Inputs(self._tokenizer, self._max_length, data.inputs)
 

@@ -12,7 +12,7 @@ import optax
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
-from deontic_jax.judging.action.sets import read_split, train_and_dev
+from deontic_jax.judging.action.sets import PAIRS
 from deontic_jax.judging.entailment.evaluation import Sets, evaluate_sets, published_sets, read_set
 from deontic_jax.judging.entailment.mismatching import other_norms
 from deontic_jax.judging.entailment.scorer import Case, Scorer, nli_logits, was_pretrained_on_nli
@@ -24,6 +24,7 @@ from deontic_jax.runs.stored import StoredRun
 from deontic_jax.training.classification import Batch, ClassifierTask, Example, check_classifier
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.entry import Entry, export_model
+from deontic_jax.training.splits import resolve_splits
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -36,10 +37,9 @@ class EntailmentTask(ClassifierTask):
         """Without `weights`, rows with a judgment word that the parser lacks are left out."""
         self._has_weights = weights
         data = config.data
-        train, dev = train_and_dev(data)
-        self._train = train[: data.max_train_rows or None]
-        self._dev = dev[: data.max_eval_rows or None]
-        self._test = read_split(data, "test")  # A fault shows now, and not after training.
+        splits = resolve_splits(data, PAIRS)
+        self._train = splits.train[: data.max_train_rows or None]
+        self._dev, self._test = splits.dev[: data.max_eval_rows or None], splits.test
 
         super().__init__(config, NLI_LABELS, keep_head=True)
         given = config.model.labels.split(",") if config.model.labels else None

@@ -1,6 +1,6 @@
 """The labelled norms of a polarity run. No norm that is scored is in train."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from ml_collections import ConfigDict
 
@@ -11,46 +11,29 @@ from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity,
 from deontic_jax.judging.action.sets import PUBLISHED_SETS
 from deontic_jax.judging.polarity.negation import is_parsers_opposite
 from deontic_jax.norms.operators import Operator
-from deontic_jax.training.splits import set_norms_aside, user_file
+from deontic_jax.training.splits import Resolved, RowKind, by_norm, resolve_splits
 
 Splits = dict[str, list[LabelledNorm]]
 
 
-def read_splits(data: ConfigDict) -> tuple[Splits, int]:
-    """The splits, and how many rows train lost because their norm is scored."""
-    scored = set() if data.train else _norms_of_judges_sets()
-    splits = {} if data.train else _from_corpus()
-    if splits:  # Nor do they help to choose the checkpoint.
-        splits["dev"] = _without(scored, splits["dev"])
-    for split in ("train", "dev", "test"):
-        if data[split]:
-            splits[split] = read_polarities(user_file(data, split))
-    if "dev" not in splits:
-        splits["train"], splits["dev"] = set_norms_aside(
-            splits["train"], lambda row: identity(row.norm), tenth_of, data.train
-        )
-    scored |= {identity(row.norm) for row in (*splits["dev"], *splits.get("test", ()))}
-    train = _without(scored, splits["train"])
-    return splits | {"train": train}, len(splits["train"]) - len(train)
+def read_splits(data: ConfigDict) -> Resolved[LabelledNorm]:
+    return resolve_splits(data, NORMS, also_tested=() if data.train else _norms_of_judges_sets())
 
 
-def _without(norms: set[int], rows: list[LabelledNorm]) -> list[LabelledNorm]:
-    return [row for row in rows if identity(row.norm) not in norms]
-
-
-def _from_corpus() -> Splits:
+def _from_corpus(name: str, wanted: Sequence[str]) -> Splits:
     """One row a norm, split 80/10/10. In the order of their hashes, the first few are a sample."""
-    by_norm: dict[int, Record] = {}
+    first: dict[int, Record] = {}
     for row in (*agreed_rules(), *_story_prohibitions()):
         if row["norm"] and row["polarity"] is not None:
-            by_norm.setdefault(identity(row["norm"]), row)
+            first.setdefault(identity(row["norm"]), row)
     splits: Splits = {"train": [], "dev": [], "test": []}
-    for key, row in sorted(by_norm.items()):
+    for key, row in sorted(first.items()):
         operator = Operator.from_judgment(row["polarity"])
         if is_parsers_opposite(row["behavior"], row["norm"]):
             operator = operator.of_negated_behavior()
         splits[tenth_of(key)].append(LabelledNorm(row["norm"], operator))
-    return splits
+    judged = _norms_of_judges_sets()  # They must not help to choose the checkpoint.
+    return splits | {"dev": [row for row in splits["dev"] if identity(row.norm) not in judged]}
 
 
 def _story_prohibitions() -> Iterator[Record]:
@@ -73,3 +56,17 @@ def _norms_of_judges_sets() -> set[int]:
 
 def _identities(rows: Iterable[Record]) -> set[int]:
     return set(map(identity, {row["norm"] for row in rows}))
+
+
+def _identity(row: LabelledNorm) -> int:
+    return identity(row.norm)
+
+
+NORMS = RowKind(
+    read_polarities,
+    _from_corpus,
+    by_norm(_identity, tenth_of),
+    _identity,
+    "norms",
+    drops_copies=True,
+)

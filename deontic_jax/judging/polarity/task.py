@@ -4,13 +4,14 @@ import logging
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.polarities import POLARITIES, read_polarities
+from deontic_jax.data.polarities import POLARITIES, LabelledNorm
 from deontic_jax.errors import InputError
 from deontic_jax.judging.polarity.scorer import POLARITY_LABELS, PolarityScorer
-from deontic_jax.judging.polarity.splits import read_splits
+from deontic_jax.judging.polarity.splits import NORMS, read_splits
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.training.classification import ClassifierTask, Example, check_classifier
 from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.splits import rows_to_score
 from deontic_jax.training.task import Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -19,8 +20,8 @@ log = logging.getLogger(__name__)
 class PolarityTask(ClassifierTask):
     def __init__(self, config: ConfigDict):
         data = config.data
-        self._splits, scored_elsewhere = read_splits(data)
-        train = self._splits["train"][: data.max_train_rows or None]
+        self._splits = read_splits(data)
+        train = self._splits.train[: data.max_train_rows or None]
         if not train:
             raise InputError(
                 f"Every norm of {data.train or data.corpus} is also a dev or test norm, of this "
@@ -33,7 +34,7 @@ class PolarityTask(ClassifierTask):
         self.counts = {
             "rows": len(train),
             **{name: labels.count(i) for i, name in enumerate(POLARITY_LABELS)},
-            "held_out": scored_elsewhere,
+            "held_out": self._splits.dropped,
             "cut": sum(sequence.was_cut for sequence in tokens),
         }
         log.info(
@@ -44,24 +45,19 @@ class PolarityTask(ClassifierTask):
         )
 
     def validate(self, predict: Predict) -> Evaluation:
-        return self._evaluate(predict, "dev")
+        return self._evaluate(predict, self._splits.dev)
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
-        return self._evaluate(predict, "test") if self._splits.get("test") else None
+        return self._evaluate(predict, self._splits.test) if self._splits.test else None
 
-    def _evaluate(self, predict: Predict, split: str) -> Evaluation:
+    def _evaluate(self, predict: Predict, rows: list[LabelledNorm]) -> Evaluation:
         scorer = PolarityScorer(predict, self._tokenizer, self._max_length)
-        return scorer.evaluate(self._splits[split][: self._config.data.max_eval_rows or None])
+        return scorer.evaluate(rows[: self._config.data.max_eval_rows or None])
 
 
 def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
-    if scoring.file:
-        rows = read_polarities(scoring.file)
-    elif not (rows := read_splits(stored.data())[0].get(scoring.split, [])):
-        raise InputError(
-            f"The run in {stored.name} was given no {scoring.split} file. Name a file to score."
-        )
-    return PolarityScorer.load(stored.name).evaluate(rows[: scoring.max_rows or None])
+    rows = rows_to_score(stored, scoring, NORMS)
+    return PolarityScorer.load(stored.name).evaluate(rows)
 
 
 ENTRY = Entry(PolarityTask, _evaluate, check_inputs=check_classifier)

@@ -4,11 +4,13 @@ import shutil
 import pytest
 
 from deontic_jax import train
+from deontic_jax.api.evaluation import evaluate
 from deontic_jax.api.export import export
 from deontic_jax.data.files import Source
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.generator import writer
-from deontic_jax.inverting.generator.trained import Generator, evaluate_generator
+from deontic_jax.inverting.generator.trained import Generator
+from deontic_jax.training.entry import Scoring
 from tests.reference import stored
 
 MEMORIZE = {
@@ -35,11 +37,11 @@ def run(request, tiny_config, tmp_path_factory):
 def test_learns_its_rows_and_scores_the_same_afterwards(run, triples, write_csv):
     workdir, results = run
     assert (results["dev"]["bleu"], results["dev"]["rouge_l"], results["test"]) == (100, 100, None)
-    assert evaluate_generator(workdir, None, "dev", 0).scores == results["dev"]
-    on_file = evaluate_generator(workdir, Source(write_csv(triples[::-1])), "test", 17)
+    assert evaluate(workdir, Scoring(split="dev")).scores == results["dev"]
+    on_file = evaluate(workdir, Scoring(Source(write_csv(triples[::-1])), max_rows=17))
     assert [row["generated"] for row in on_file.predictions] == [t[2] for t in triples[:0:-1]]
-    with pytest.raises(InputError, match="has no test set"):
-        evaluate_generator(workdir, None, "test", 0)
+    with pytest.raises(InputError, match="was given no test file"):
+        evaluate(workdir, Scoring())
 
 
 def test_writes_rows_in_order_and_never_loses_text_silently(run, triples, caplog):
@@ -60,10 +62,10 @@ def test_an_export_writes_what_its_run_writes(run, triples, write_csv, tmp_path,
     assert json.loads((folder / "generation_config.json").read_text())["num_beams"] == num_beams
     searches, search = [], writer.generate
     monkeypatch.setattr(writer, "generate", lambda *x: searches.append(x[-1]) or search(*x))
-    assert evaluate_generator(folder, Source(write_csv(triples)), "dev", 0).scores == results["dev"]
+    assert evaluate(folder, Scoring(Source(write_csv(triples)))).scores == results["dev"]
     assert {search.num_beams for search in searches} == {num_beams}
     with pytest.raises(InputError, match="Give a file"):
-        evaluate_generator(folder, None, "dev", 0)
+        evaluate(folder, Scoring(split="dev"))
 
 
 def test_a_model_that_is_no_generator_is_refused():

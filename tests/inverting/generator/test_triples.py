@@ -6,6 +6,7 @@ from deontic_jax.api.tasks import default_config
 from deontic_jax.data import rules_of_thumb
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.generator import triples
+from deontic_jax.training.splits import resolve_splits
 
 
 def rule(norm, **changes):
@@ -98,7 +99,7 @@ def test_faulty_files_are_refused(write_csv, row, message):
 def test_a_lone_train_file_gives_up_whole_norms_for_dev(write_csv, size):
     data = default_config("generator").data
     data.train = write_csv([(j, "b", f"Norm {i}") for i in range(size) for j in ("good", "fine")])
-    splits = triples.read_splits(data)
-    train, dev = ({triple.norm for triple in splits[split]} for split in ("train", "dev"))
+    splits = resolve_splits(data, triples.TRIPLES)
+    train, dev = ({triple.norm for triple in rows} for rows in (splits.train, splits.dev))
     assert dev and len(train) >= len(dev) and not train & dev
-    assert sum(map(len, splits.values())) == 2 * size
+    assert len(splits.train + splits.dev + splits.test) == 2 * size

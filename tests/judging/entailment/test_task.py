@@ -9,6 +9,7 @@ from deontic_jax.judging.entailment.mismatching import other_norms
 from deontic_jax.judging.entailment.scorer import Scorer
 from deontic_jax.judging.entailment.task import EntailmentTask
 from deontic_jax.models.entailment import NLI_LABELS
+from deontic_jax.training.splits import resolve_splits
 from tests.conftest import food_pairs, write_jsonl
 
 
@@ -51,7 +52,8 @@ def test_optional_norms_alone_teach_nothing(configured, jsonl):
 
 
 def test_a_lone_train_file_gives_whole_norms_to_dev(configured):
-    train, dev = sets.train_and_dev(configured("entailment", {"data.dev": ""}).data)
+    splits = resolve_splits(configured("entailment", {"data.dev": ""}).data, sets.PAIRS)
+    train, dev = splits.train, splits.dev
     assert train and dev and len(train) + len(dev) == 64
     assert not {pair.norm for pair in train} & {pair.norm for pair in dev}
 
@@ -78,9 +80,9 @@ def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(config
     write_jsonl(tmp_path / "anti/train.jsonl", food_pairs())
     no_files = dict.fromkeys(("data.train", "data.dev", "data.test"), "")
     data = configured("entailment", no_files | {"data.corpus": tmp_path / "anti"}).data
-    train, dev = sets.train_and_dev(data)
-    assert train and dev and len(train) + len(dev) == 64
-    assert sets.read_split(data, "test") == []
+    splits = resolve_splits(data, sets.PAIRS)
+    assert splits.train and splits.dev and len(splits.train) + len(splits.dev) == 64
+    assert splits.test == []
 
 
 def test_a_new_classifier_leaves_unknown_words_to_the_default_model(tiny_nli, monkeypatch):

@@ -71,9 +71,9 @@ def test_the_corpus_loses_the_judges_norms_and_takes_the_parsers_side_of_a_negat
     }
     monkeypatch.setattr(rules_of_thumb, "load_corpus", lambda *_: rules)
     monkeypatch.setattr(splits, "load_corpus", lambda *key: held.get(key, []))
-    found, held_out = splits.read_splits(default_config("polarity").data)
-    assert held_out > 20 and not any("pies" in row.norm for row in found["train"] + found["dev"])
-    labels = {row.norm: row.operator for rows in found.values() for row in rows}
+    found = splits.read_splits(default_config("polarity").data)
+    assert found.dropped > 20 and not any("pies" in row.norm for row in found.train + found.dev)
+    labels = {row.norm: row.operator for row in found.train + found.dev + found.test}
     for norm, _, _, operator in kept:
         assert labels[norm] == operator == parse(norm).operator
 
