@@ -10,11 +10,15 @@ import functools
 from collections.abc import Iterator
 from typing import Any
 
-from deontic_jax.cli.model_options import add_model_options
-from deontic_jax.cli.options import add_input_options, add_output_options, count, source
-from deontic_jax.cli.output import write_rows
+from deontic_jax.cli.options import (
+    add_input_options,
+    add_model_options,
+    add_output_options,
+    count,
+    source,
+)
+from deontic_jax.cli.output import score_rows, write_rows
 from deontic_jax.cli.overwriting import protect_inputs
-from deontic_jax.cli.scores import score_rows
 from deontic_jax.cli.terminal import note
 
 

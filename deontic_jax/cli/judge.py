@@ -8,11 +8,15 @@ import argparse
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.model_options import add_model_options
-from deontic_jax.cli.options import add_input_options, add_output_options, source
+from deontic_jax.cli.options import (
+    add_input_options,
+    add_model_options,
+    add_output_options,
+    forked,
+    source,
+)
 from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import protect_inputs
-from deontic_jax.cli.streams import forked
 from deontic_jax.cli.terminal import note
 from deontic_jax.data.files import read_rows, with_results
 from deontic_jax.data.files.columns import fold

@@ -1,10 +1,15 @@
-"""The flags shared by every command that reads a user's file or prints rows."""
+"""The flags that several commands share, and the reading of the input that they name."""
 
 import argparse
+import itertools
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
-from deontic_jax.data.files import Source
+from deontic_jax.data.files import Source, read_rows
 from deontic_jax.errors import InputError
+
+T = TypeVar("T")
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -51,3 +56,67 @@ def _name_and_header(text: str) -> tuple[str, str]:
     if not name.strip() or not header.strip():
         raise argparse.ArgumentTypeError(f"expected NAME=HEADER, as in norm=Rule, not {text!r}")
     return name.strip().lower(), header
+
+
+def add_model_options(parser: argparse.ArgumentParser) -> None:
+    """The flags that choose a judge's models."""
+    parser.add_argument(
+        "--model",
+        help="a hub id, a model's folder, an export or a workdir (default: DeBERTa-v3 for NLI)",
+    )
+    parser.add_argument(
+        "--labels",
+        type=lambda text: text.split(","),
+        metavar="A,B,C",
+        help="the order of entailment, neutral and contradiction, if the model does not name them",
+    )
+    parser.add_argument(
+        "--polarity", metavar="RUN", help="a polarity run, to give operators in place of the parser"
+    )
+
+
+def add_norm_arguments(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
+    """FILE or --norm. Returns their group, to which a command may add another source of norms."""
+    given = parser.add_mutually_exclusive_group(required=True)
+    given.add_argument(
+        "file", nargs="?", metavar="FILE", help="rows with a norm; - for standard input"
+    )
+    given.add_argument("--norm", metavar="TEXT", help="one norm")
+    add_input_options(parser)
+    return given
+
+
+def read_norms(args: argparse.Namespace) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    """Each norm with the cells of its row."""
+    if args.file is None:
+        return iter([(args.norm, {"norm": args.norm})])
+    return ((row.text("norm"), row.cells) for row in read_rows(source(args, args.file), ["norm"]))
+
+
+def forked(rows: Iterable[T]) -> tuple[Iterator[T], ...]:
+    """Two copies of a stream: one for a model to work off, one to join its results to.
+
+    The first rows are read now, so that most faults in a file show before a model loads.
+    """
+    rows = iter(rows)
+    return itertools.tee(itertools.chain(list(itertools.islice(rows, 1000)), rows))
+
+
+def config_changes(args: argparse.Namespace) -> dict[str, str]:
+    """By dotted key, from `--config.KEY`, `--column` and `--encoding`."""
+    columns = {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
+    encoding = {"data.encoding": args.encoding} if args.encoding else {}
+    return parse_overrides(args.overrides) | columns | encoding
+
+
+def parse_overrides(flags: Sequence[str]) -> dict[str, str]:
+    """Reads `--config.a.b=x` and `--config.a.b x`."""
+    changes, rest = {}, iter(flags)
+    for flag in rest:
+        key, equals, value = flag.removeprefix("--config.").partition("=")
+        if not flag.startswith("--config."):
+            raise InputError(f"Unknown argument {flag}. Set a config key as --config.KEY=VALUE.")
+        if not equals and (value := next(rest, "--")).startswith("--"):
+            raise InputError(f"{flag} needs a value, as in {flag}=VALUE.")
+        changes[key] = value
+    return changes

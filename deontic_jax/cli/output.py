@@ -7,9 +7,9 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 from deontic_jax.cli.formats import WRITERS, Rows, stream_csv
 from deontic_jax.data.drafts import drafted
@@ -52,6 +52,19 @@ def write_rows(rows: Rows, args: argparse.Namespace) -> None:
 def print_table(rows: Rows) -> None:
     """For a command without output flags."""
     write_rows(rows, argparse.Namespace(format="table", output=None))
+
+
+def score_rows(
+    split: str, scores: Mapping[str, float], counts: Mapping[str, int]
+) -> Iterator[dict[str, Any]]:
+    """Scores as the rows that `train` and `evaluate` print."""
+    for name, value in scores.items():
+        yield {
+            "split": split,
+            "score": name,
+            "value": value,
+            "rows": counts.get(name, counts.get("scored")),
+        }
 
 
 def output_format(args: argparse.Namespace) -> str:

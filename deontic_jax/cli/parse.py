@@ -3,8 +3,7 @@
 import argparse
 import dataclasses
 
-from deontic_jax.cli.norm_input import add_norm_arguments, read_norms
-from deontic_jax.cli.options import add_output_options
+from deontic_jax.cli.options import add_norm_arguments, add_output_options, read_norms
 from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.data.files import with_results

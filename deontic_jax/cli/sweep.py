@@ -11,9 +11,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.options import add_input_options, add_output_options, count
+from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import write_rows
-from deontic_jax.cli.overrides import config_changes
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError

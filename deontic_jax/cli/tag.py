@@ -5,10 +5,9 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.options import add_input_options, add_output_options, count, source
+from deontic_jax.cli.options import add_input_options, add_output_options, count, forked, source
 from deontic_jax.cli.output import output_format, write_rows
 from deontic_jax.cli.overwriting import protect_inputs
-from deontic_jax.cli.streams import forked
 from deontic_jax.data.dialogues import read_dialogues, with_turn_results
 
 if TYPE_CHECKING:

@@ -77,6 +77,11 @@ def test_the_table_shows_text_literally(printed):
     assert "problem" in printed([row, {"problem": "no norm"}])
 
 
+def test_the_table_aligns_wide_characters_and_reads_no_text_as_a_number(printed):
+    rows = [{"a": "你好", "b": "007"}, {"a": "hello", "b": "1e3"}]
+    assert printed(rows).splitlines()[2:] == ["你好    007", "hello   1e3"]
+
+
 def test_the_table_loses_nothing_in_a_narrow_terminal(printed, monkeypatch):
     monkeypatch.setenv("COLUMNS", "30")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)

@@ -7,7 +7,7 @@ import pytest
 
 from deontic_jax.api.tasks import PACKAGED, default_config
 from deontic_jax.cli.main import build_parser
-from deontic_jax.cli.overrides import parse_overrides
+from deontic_jax.cli.options import parse_overrides
 from deontic_jax.configs.overrides import overridden
 from tests.docs.pages import PAGES, ROOT, blocks
 
