@@ -6,7 +6,7 @@ import pytest
 from deontic_jax import default_config
 from deontic_jax.api.tasks import PACKAGED, resolve
 from deontic_jax.cli.main import build_parser
-from deontic_jax.cli.overrides import parse_overrides
+from deontic_jax.cli.options import parse_overrides
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.tagging import TAGGERS
 

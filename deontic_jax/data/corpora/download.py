@@ -66,9 +66,8 @@ def _receive(url: str, draft: str, _: Any, *, member: str | None) -> None:
         if member is None:
             get(url, file, None)
         else:
-            with _LimitedFile(
-                tempfile.TemporaryFile(buffering=0, dir=Path(draft).parent)
-            ) as archive:
+            folder = Path(draft).parent
+            with _LimitedFile(tempfile.TemporaryFile(buffering=0, dir=folder)) as archive:
                 get(url, archive, None)
                 _unpack(archive, member, file)
         file.seek(0)
