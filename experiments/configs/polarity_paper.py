@@ -5,13 +5,25 @@
 It wants an accelerator. The paper gives no setting for it; this is one from its grid.
 """
 
-import sys
-from pathlib import Path
-
-sys.path.insert(0, str(Path(__file__).parents[1] / "sweeps"))
-
-import _kiehne as paper
+from deontic_jax import default_config
 
 
 def get_config():
-    return paper.recipe("polarity", paper.CLASSIFIERS["BERT-base"], (32, 3e-5))
+    config = default_config("polarity")
+
+    config.model.pretrained = "google-bert/bert-base-uncased"
+    config.model.freeze_embeddings = False
+    config.model.trainable_layers = -1
+
+    config.data.max_length = 128
+
+    config.optimizer.learning_rate = 3e-5
+    config.optimizer.schedule = "linear"  # The paper names none; this is transformers' default.
+    config.optimizer.warmup = 0.0
+    config.optimizer.clip_norm = 0.0
+
+    config.training.batch_size = 32
+    config.training.epochs = 4.0
+    config.training.steps = 0
+    config.training.eval_every = 0
+    return config

@@ -6,8 +6,7 @@
 these are its three such models at the settings of Table 11.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
@@ -17,9 +16,9 @@ MODELS = ("BERT-base", "BERT-large", "RoBERTa-large")
 def get_sweep():
     points = []
     for model in MODELS:
-        config = paper.action(model, "anti", paper.WINNERS["anti"][model])
-        for inputs in tables.CUE_INPUTS:
+        config = kiehne.action(model, "anti", kiehne.WINNERS["anti"][model])
+        for inputs in kiehne.CUE_INPUTS:
             for seed in range(3):
                 config.data.inputs, config.seed = inputs, seed
                 points.append(Point(config, row=f"{model}, {inputs}"))
-    return Sweep(points, tables=[tables.cue_table(model) for model in MODELS], keep="none")
+    return Sweep(points, tables=[kiehne.cue_table(model) for model in MODELS], keep="none")

@@ -5,8 +5,7 @@
 4 runs.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
@@ -16,9 +15,9 @@ SEEDS = (0, 1)
 
 def get_sweep():
     points = []
-    for inputs in tables.CUE_INPUTS:
+    for inputs in kiehne.CUE_INPUTS:
         for seed in SEEDS:
-            config = paper.small_action("anti", ROWS, seed)
+            config = kiehne.small_action("anti", ROWS, seed)
             config.data.inputs = inputs
             points.append(Point(config, row=f"MiniLM, {inputs}"))
-    return Sweep(points, tables=[tables.cue_table("MiniLM")], keep="none")
+    return Sweep(points, tables=[kiehne.cue_table("MiniLM")], keep="none")

@@ -5,9 +5,15 @@
 The paper's recipe at each order and each window from 1 to 9, with three seeds.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import PAPER, PaperScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
 
 
 def get_sweep():
-    return sweeps.figure_3(PaperScale(), PAPER)
+    config = paper.full_config("recipe", paper.chosen_corpus("ldc_ccu"), budget=0)
+    rows, tables = paper.figure_3()
+    points = []
+    for row, changes in rows.items():
+        points += paper.row_points(row, config, changes)
+    return Sweep(points, tables)

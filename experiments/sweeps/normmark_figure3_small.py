@@ -6,10 +6,20 @@ Our default with all labels and one seed, for 200 steps of 160 turns. It is not 
 previous turn's text would hide what the chain carries.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import SmallScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
+
+TURNS_IN_A_BATCH = 160  # So that in the same number of steps, every row sees as many turns.
 
 
 def get_sweep():
-    changes = {"model.extended": False, "training.steps": 200, "training.eval_every": 50}
-    return sweeps.figure_3(SmallScale(), "normmark", changes, seeds=(0,), turns_per_batch=160)
+    config = paper.small_config("normmark", paper.chosen_corpus("persuasion_for_good"), budget=0)
+    config.model.extended = False
+    config.training.steps, config.training.eval_every = 200, 50
+    rows, tables = paper.figure_3()
+    points = []
+    for row, changes in rows.items():
+        config.training.batch_size = round(TURNS_IN_A_BATCH / changes["data.window"])
+        points += paper.row_points(row, config, changes, seeds=(0,))
+    return Sweep(points, tables)

@@ -2,10 +2,10 @@
 
     deontic sweep experiments/sweeps/normmark_rates_small.py --workdir runs/rates_small
 
-`SmallScale` holds the baselines' winners. Test is not read.
+`small_config` in papers/moghimifar.py holds the baselines' winners. Test is not read.
 """
 
-from _normmark import SmallScale
+from papers import moghimifar as paper
 
 from deontic_jax import Sweep
 
@@ -19,10 +19,11 @@ RATES = {  # The middle of the three; the encoder's rate moves with it.
 
 
 def get_sweep():
-    scale, points = SmallScale(), []
+    corpus, points = paper.chosen_corpus("persuasion_for_good"), []
     for task, rates in RATES.items():
         changes = rates | {"data.use_test": False}
         if task == "normmark":  # As at the start of `normmark_remedies_small.py`.
             changes["model.previous_weight"] = 0.5
-        points += scale.points(task, task, 100, changes, seeds=(0,), rate_factors=(1 / 3, 1, 3))
+        config = paper.small_config(task, corpus, budget=100)
+        points += paper.row_points(task, config, changes, seeds=(0,), rate_factors=(1 / 3, 1, 3))
     return Sweep(points, keep="none")

@@ -6,7 +6,7 @@ Each row changes one thing in `START`, for NormMark or for the probe that sees t
 Test is not read.
 """
 
-from _normmark import PREVIOUS, SmallScale
+from papers import moghimifar as paper
 
 from deontic_jax import Sweep
 
@@ -28,9 +28,12 @@ PROBE_ROWS = ("Start", "Without rebalancing", "Without the place")
 
 
 def get_sweep():
-    scale, points = SmallScale(), []
+    corpus, points = paper.chosen_corpus("persuasion_for_good"), []
+    normmark = paper.small_config("normmark", corpus, budget=100)
     for row, changes in ROWS.items():
-        points += scale.points(row, "normmark", 100, START | changes, (0, 1))
+        points += paper.row_points(row, normmark, START | changes, seeds=(0, 1))
+    probe = paper.small_config("probe", corpus, budget=100)
+    probe.model.previous_turn = True
     for row in PROBE_ROWS:
-        points += scale.points(f"Probe: {row}", "probe", 100, START | PREVIOUS | ROWS[row], (0, 1))
+        points += paper.row_points(f"Probe: {row}", probe, START | ROWS[row], seeds=(0, 1))
     return Sweep(points, keep="none")

@@ -5,9 +5,53 @@
 Three rates and three seeds for each row. The four variants are those of the paper's recipe.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import PAPER, PaperScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
+
+# The paper's four trained baselines also run without the aids that its recipe lacks.
+NO_AIDS = {
+    "model.speakers": False,
+    "model.place": False,
+    "objective.class_balance": 0.0,
+    "objective.rebalance": False,
+    "training.metric": "accuracy",
+}
+PLAIN_POOLING = {"model.pooling": "mean", "model.standardize": False}
+AS_PUBLISHED = {
+    "LSTM as published": ("lstm", NO_AIDS),
+    "BERT as published": ("bert", NO_AIDS | PLAIN_POOLING),
+    "WS-VAE-BERT as published": ("wsvae", NO_AIDS | PLAIN_POOLING),
+    "SetFit as published": ("setfit", NO_AIDS | PLAIN_POOLING),
+}
+METHODS = {
+    paper.OUR_DEFAULT: ("normmark", {}),
+    paper.RECIPE: ("recipe", {}),
+    "NormMark zero": ("recipe", paper.VARIANTS["zero"]),
+    "NormMark zero-extended": ("recipe", paper.VARIANTS["zero-extended"]),
+    "NormMark extended": ("recipe", paper.VARIANTS["extended"]),
+    **paper.BASELINES,
+    **AS_PUBLISHED,
+}
+COMPARED = [paper.OUR_DEFAULT, paper.RECIPE, "NormMark zero", *paper.BASELINES, *AS_PUBLISHED]
+VARIANTS = ["NormMark zero", "NormMark zero-extended", paper.RECIPE, "NormMark extended"]
+PRINTED = {
+    f"{method} as published" if method in paper.BASELINES else method: figures
+    for method, figures in paper.PRINTED.items()
+}
+NOTE = (
+    "The encoder is fine-tuned in every row that has one, except for the probes. Compare the "
+    "paper's recipe with the baselines as published, and our default with the others, which "
+    "share its class weights, rebalancing, pooling, speakers and places."
+)
 
 
 def get_sweep():
-    return sweeps.tables_1_to_3(PaperScale(), variants_of=PAPER)
+    corpus, points, tables = paper.chosen_corpus("ldc_ccu"), [], []
+    for name, budget in paper.BUDGETS.items():
+        for method, (task, changes) in METHODS.items():
+            row, config = f"{method} ({name})", paper.full_config(task, corpus, budget)
+            points += paper.row_points(row, config, changes, rate_factors=paper.RATE_FACTORS)
+        tables.append(paper.table_of_methods(corpus, name, COMPARED, PRINTED, NOTE))
+        tables.append(paper.table_of_variants(name, VARIANTS))
+    return Sweep(points + paper.prompted_points(corpus), tables)

@@ -6,9 +6,34 @@ Set DEONTIC_CORPUS=socialdial, and give another folder, for Mandarin. Three seed
 four variants are those of our default.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import SmallScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
+
+METHODS = {
+    paper.OUR_DEFAULT: ("normmark", {}),
+    paper.RECIPE: ("recipe", {}),
+    "NormMark zero": ("normmark", paper.VARIANTS["zero"]),
+    "NormMark zero-extended": ("normmark", paper.VARIANTS["zero-extended"]),
+    "NormMark plain": ("normmark", paper.VARIANTS["plain"]),
+    **paper.BASELINES,
+}
+COMPARED = [paper.OUR_DEFAULT, paper.RECIPE, "NormMark zero", *paper.BASELINES]
+VARIANTS = ["NormMark zero", "NormMark zero-extended", "NormMark plain", paper.OUR_DEFAULT]
+NOTE = (
+    "BERT and SetFit fine-tune the encoder's top three layers, and the LSTM has no encoder. "
+    "All other rows read cached encodings, also the one by the paper's recipe, which alone "
+    "has no class weights, rebalancing, speakers or places."
+)
+NOTE_ON_VARIANTS = "These are variants of our default, which is the extended one."
 
 
 def get_sweep():
-    return sweeps.tables_1_to_3(SmallScale(), variants_of="normmark")
+    corpus, points, tables = paper.chosen_corpus("persuasion_for_good"), [], []
+    for name, budget in paper.BUDGETS.items():
+        for method, (task, changes) in METHODS.items():
+            config = paper.small_config(task, corpus, budget)
+            points += paper.row_points(f"{method} ({name})", config, changes)
+        tables.append(paper.table_of_methods(corpus, name, COMPARED, paper.PRINTED, NOTE))
+        tables.append(paper.table_of_variants(name, VARIANTS, NOTE_ON_VARIANTS))
+    return Sweep(points + paper.prompted_points(corpus), tables)

@@ -5,10 +5,19 @@
 The folder of normmark_tables.py already holds half of the runs, and may be given instead.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import PAPER, PaperScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
+
+TASKS = {paper.OUR_DEFAULT: "normmark", paper.RECIPE: "recipe", "WS-VAE-BERT": "wsvae"}
 
 
 def get_sweep():
-    tasks = {"NormMark, our default": "normmark", "NormMark, paper's recipe": PAPER}
-    return sweeps.unlabelled(PaperScale(), tasks | {"WS-VAE-BERT": "wsvae"})
+    corpus, points, tables = paper.chosen_corpus("ldc_ccu"), [], []
+    for budget in (50, 100):
+        for method, task in TASKS.items():
+            config = paper.full_config(task, corpus, budget)
+            pair, table = paper.with_and_without_unlabelled(method, config, paper.RATE_FACTORS)
+            points += pair
+            tables.append(table)
+    return Sweep(points, tables)

@@ -5,9 +5,16 @@
 The folder of normmark_tables_small.py already holds half of the runs, and may be given instead.
 """
 
-import _normmark_sweeps as sweeps
-from _normmark import SmallScale
+from papers import moghimifar as paper
+
+from deontic_jax import Sweep
 
 
 def get_sweep():
-    return sweeps.unlabelled(SmallScale(), {"NormMark, our default": "normmark"})
+    corpus, points, tables = paper.chosen_corpus("persuasion_for_good"), [], []
+    for budget in (50, 100):
+        config = paper.small_config("normmark", corpus, budget)
+        pair, table = paper.with_and_without_unlabelled(paper.OUR_DEFAULT, config)
+        points += pair
+        tables.append(table)
+    return Sweep(points, tables)

@@ -5,16 +5,15 @@
 48 runs, for accelerators. table9.py runs only the settings that won in the paper.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
     points = [
-        Point(paper.generator(model, setting), row=model)
-        for model in paper.GENERATORS
-        for setting in paper.GRID
+        Point(kiehne.generator(model, setting), row=model)
+        for model in kiehne.GENERATORS
+        for setting in kiehne.GRID
     ]
-    return Sweep(points, tables=[tables.table_4(), tables.table_9()])
+    return Sweep(points, tables=[kiehne.table_4(), kiehne.table_9()])

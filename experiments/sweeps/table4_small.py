@@ -5,7 +5,7 @@
 2 runs, each tested on 512 rows.
 """
 
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep, default_config
 
@@ -17,4 +17,4 @@ def get_sweep():
     for rate in (2e-4, 5e-4):
         config.optimizer.learning_rate = rate
         points.append(Point(config, row="T5-small"))
-    return Sweep(points, tables=[tables.table_4(), tables.table_9()])
+    return Sweep(points, tables=[kiehne.table_4(), kiehne.table_9()])

@@ -5,17 +5,16 @@
 252 runs, for accelerators. tables10to12.py runs only the settings that won in the paper.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
     points = [
-        Point(paper.action(model, trained_on, setting), row=f"{model}, {trained_on}")
-        for trained_on in paper.TRAINING_SETS
-        for model in paper.CLASSIFIERS
-        for setting in paper.GRID
+        Point(kiehne.action(model, trained_on, setting), row=f"{model}, {trained_on}")
+        for trained_on in kiehne.SETS
+        for model in kiehne.CLASSIFIERS
+        for setting in kiehne.GRID
     ]
-    return Sweep(points, tables=[tables.table_5(), *tables.tables_10_to_12()])
+    return Sweep(points, tables=[kiehne.table_5(), *kiehne.tables_10_to_12()])

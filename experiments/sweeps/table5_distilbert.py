@@ -5,14 +5,13 @@
 1 run, at the paper's winning setting but for one epoch of its four, which suits two CPU cores.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
-    config = paper.action("DistilBERT", "original", paper.WINNERS["original"]["DistilBERT"])
+    config = kiehne.action("DistilBERT", "original", kiehne.WINNERS["original"]["DistilBERT"])
     config.training.epochs = 1.0
-    table = tables.table_5(["DistilBERT"], ["original"])
+    table = kiehne.table_5(["DistilBERT"], ["original"])
     return Sweep([Point(config, row="DistilBERT, original")], tables=[table])

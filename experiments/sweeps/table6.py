@@ -2,22 +2,24 @@
 
     deontic sweep experiments/sweeps/table6.py --workdir runs/table6
 
-132 runs, for accelerators. The zero-shot row trains nothing: see docs/classifiers.md.
+132 runs, for accelerators. The zero-shot row trains nothing. With a run of the polarity task, it is:
+
+    deontic evaluate --model ynie/roberta-large-snli_mnli_fever_anli_R1_R2_R3-nli \\
+      --polarity runs/polarity
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
     points = []
-    for setting in paper.GRID:
-        for model in paper.ENCODERS:
-            config = paper.action(model, "conflicting", setting)
+    for setting in kiehne.GRID:
+        for model in kiehne.ENCODERS:
+            config = kiehne.action(model, "conflicting", setting)
             points.append(Point(config, row=f"{model}, conflicting"))
             config.model.random_init = True
             points.append(Point(config, row=f"{model}, random"))
-        points.append(Point(paper.entailment(setting), row="Entailment, fine-tuned"))
-    return Sweep(points, tables=[tables.table_6()])
+        points.append(Point(kiehne.recipe("entailment", setting), row="Entailment, fine-tuned"))
+    return Sweep(points, tables=[kiehne.table_6()])

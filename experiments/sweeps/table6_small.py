@@ -5,20 +5,15 @@
 2 runs, each one pass over the whole conflicting set.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
-SEEDS = (0,)
-
 
 def get_sweep():
-    points = []
-    for seed in SEEDS:
-        config = paper.small_action("conflicting", 0, seed)
-        points.append(Point(config, row="MiniLM, conflicting"))
-        config.model.random_init = True
-        config.model.freeze_embeddings = False
-        points.append(Point(config, row="MiniLM, random"))
-    return Sweep(points, tables=[tables.table_6(["MiniLM", "DistilBERT"])])
+    config = kiehne.small_action("conflicting", rows=0)
+    pretrained = Point(config, row="MiniLM, conflicting")
+    config.model.random_init = True
+    config.model.freeze_embeddings = False
+    random = Point(config, row="MiniLM, random")
+    return Sweep([pretrained, random], tables=[kiehne.table_6(["MiniLM", "DistilBERT"])])

@@ -5,15 +5,14 @@
 4 runs, for accelerators.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
     points = [
-        Point(paper.generator(model, setting), row=model)
-        for model, setting in paper.GENERATOR_WINNERS.items()
+        Point(kiehne.generator(model, setting), row=model)
+        for model, setting in kiehne.GENERATOR_WINNERS.items()
     ]
-    return Sweep(points, tables=[tables.table_9(), tables.table_4()])
+    return Sweep(points, tables=[kiehne.table_9(), kiehne.table_4()])

@@ -5,16 +5,15 @@
 21 runs, for accelerators.
 """
 
-import _kiehne as paper
-import _kiehne_tables as tables
+from papers import kiehne
 
 from deontic_jax import Point, Sweep
 
 
 def get_sweep():
     points = [
-        Point(paper.action(model, trained_on, setting), row=f"{model}, {trained_on}")
-        for trained_on, winners in paper.WINNERS.items()
+        Point(kiehne.action(model, trained_on, setting), row=f"{model}, {trained_on}")
+        for trained_on, winners in kiehne.WINNERS.items()
         for model, setting in winners.items()
     ]
-    return Sweep(points, tables=[*tables.tables_10_to_12(), tables.table_5()])
+    return Sweep(points, tables=[*kiehne.tables_10_to_12(), kiehne.table_5()])

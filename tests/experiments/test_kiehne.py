@@ -1,13 +1,14 @@
+import functools
 import json
 from pathlib import Path
 
 import jax
 import pytest
 
-from deontic_jax.api.definitions import call_in_file
-from deontic_jax.api.tasks import read_config, resolve
+from deontic_jax.api.tasks import read_config
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, parameter_shapes
+from deontic_jax.sweeps.reading import read_sweep
 
 EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 PAPER_SCALE = {
@@ -18,7 +19,13 @@ PAPER_SCALE = {
     "tables10to12": 21,
     "cues": 18,
 }
-SMALL = ["table4_small", "table5_small", "table5_distilbert", "table6_small", "cues_small"]
+SMALL = {
+    "table4_small": 2,
+    "table5_small": 3,
+    "table5_distilbert": 1,
+    "table6_small": 2,
+    "cues_small": 4,
+}
 
 
 def bert(layers, width, heads, **settings):
@@ -89,16 +96,50 @@ MODELS = {
     "facebook/bart-base": (139, bart(6, 768, 12)),
     "facebook/bart-large": (406, bart(12, 1024, 16)),
 }
+NAMES = {
+    "distilbert/distilbert-base-uncased": "DistilBERT",
+    "google-bert/bert-base-uncased": "BERT-base",
+    "google-bert/bert-large-uncased": "BERT-large",
+    "FacebookAI/roberta-large": "RoBERTa-large",
+    "ynie/roberta-large-snli_mnli_fever_anli_R1_R2_R3-nli": "Entailment, fine-tuned",
+    "albert/albert-xxlarge-v2": "ALBERT-xxlarge",
+    "EleutherAI/gpt-neo-1.3B": "GPT-Neo 1.3B",
+    "EleutherAI/gpt-neo-2.7B": "GPT-Neo 2.7B",
+    "google-t5/t5-small": "T5-small",
+    "google-t5/t5-base": "T5-base",
+    "facebook/bart-base": "BART-base",
+    "facebook/bart-large": "BART-large",
+    "sentence-transformers/all-MiniLM-L6-v2": "MiniLM",
+}
 
 
+@pytest.fixture(autouse=True)
+def published_sets(monkeypatch):
+    monkeypatch.delenv("DEONTIC_SETS", raising=False)
+
+
+@functools.cache
 def sweep(name):
-    return call_in_file(str(EXPERIMENTS / "sweeps" / f"{name}.py"), "get_sweep")
+    """As the command reads it: checked, and with each table's rows spelled out."""
+    return read_sweep(str(EXPERIMENTS / "sweeps" / f"{name}.py"), {})
+
+
+def row_for(config):
+    model = NAMES[config["model.pretrained"]]
+    if config["task"] != "action":
+        return model
+    if config["data.inputs"] != "norm+action":
+        return f"{model}, {config['data.inputs']}"
+    if config["model.random_init"]:
+        return f"{model}, random"
+    corpus = config["data.corpus"].replace("moral_stories", "original")
+    return f"{model}, {corpus.removeprefix('contrastive/')}"
 
 
 @pytest.fixture(scope="module")
 def task_of_model():
     configs = [point.config for name in PAPER_SCALE for point in sweep(name).points]
-    return {config.model.pretrained: config.task for config in configs}
+    return {config["model.pretrained"]: config["task"] for config in configs}
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -112,18 +153,32 @@ def test_each_model_builds_at_its_published_size(name, task_of_model, tmp_path):
     assert size == pytest.approx(millions * 1e6, rel=0.02)
 
 
-@pytest.mark.parametrize("name", [*PAPER_SCALE, *SMALL])
-def test_a_sweeps_points_are_valid_and_distinct_and_fill_its_tables(name, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    found = sweep(name)
-    configs = {resolve(point.config).to_json() for point in found.points}
-    assert len(configs) == len(found.points) == PAPER_SCALE.get(name, len(configs))
-    rows = {point.row for point in found.points}
-    assert rows <= {row for table in found.tables for row in table.rows or rows}
-    for table in found.tables:
-        assert set(table.rows or ()) <= rows | set(table.paper)
+@pytest.mark.parametrize(("name", "count"), (PAPER_SCALE | SMALL).items())
+def test_a_sweeps_points_are_distinct_and_stand_in_the_rows_of_their_configs(name, count):
+    points = sweep(name).points
+    assert len(points) == len({point.name for point in points}) == count
+    assert [point.row for point in points] == [row_for(point.config) for point in points]
+
+
+@pytest.mark.parametrize("name", PAPER_SCALE | SMALL)
+def test_a_sweeps_points_fill_its_tables(name):
+    swept = {point.row for point in sweep(name).points}
+    assert swept <= {row for table in sweep(name).tables for row in table.rows}
+    for table in sweep(name).tables:
+        assert swept & set(table.rows)
+        assert set(table.rows) <= swept | set(table.paper)
         if name in PAPER_SCALE:
-            assert set(table.paper) - rows <= {"Entailment, zero-shot"}
+            assert set(table.rows) - swept <= {"Entailment, zero-shot"}
+            assert list(table.paper) == ([] if name == "cues" else table.rows)
+
+
+@pytest.mark.parametrize("name", ["table4", "table9", "table4_small"])
+def test_tables_4_and_9_have_the_papers_four_generators(name):
+    bleu = {"T5-small": 88.33, "T5-base": 89.10, "BART-base": 89.63, "BART-large": 90.00}
+    assert sorted(table.title[:7] for table in sweep(name).tables) == ["Table 4", "Table 9"]
+    for table in sweep(name).tables:
+        assert table.rows == list(bleu)
+        assert {row: figures["bleu"] for row, figures in table.paper.items()} == bleu
 
 
 def test_the_cue_check_compares_each_model_with_itself():
@@ -153,5 +208,6 @@ def test_each_config_follows_the_papers_recipe(task):
 
 def test_own_sets_replace_the_published_ones_in_training(tmp_path, monkeypatch):
     monkeypatch.setenv("DEONTIC_SETS", str(tmp_path))
-    corpora = {point.config.data.corpus for point in sweep("table5_small").points}
+    points = read_sweep(str(EXPERIMENTS / "sweeps" / "table5_small.py"), {}).points
+    corpora = {point.config["data.corpus"] for point in points}
     assert corpora == {"moral_stories", str(tmp_path / "anti"), str(tmp_path / "optional")}

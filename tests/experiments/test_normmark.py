@@ -101,6 +101,17 @@ def test_the_small_tables_use_rates_that_were_tried():
     assert {rates(point) for point in tuned if "recipe" not in point.row} <= tried
 
 
+def test_dailydialog_is_read_from_the_data_folder_by_each_variant(tmp_path, monkeypatch):
+    monkeypatch.setenv("DEONTIC_DATA", str(tmp_path))
+    configs = {point.row: point.config for point in plan("dailydialog_small").points}
+    assert {row: (c["model.zero"], c["model.extended"]) for row, c in configs.items()} == {
+        "NormMark zero": (True, False),
+        "NormMark plain": (False, False),
+        "NormMark extended": (False, True),
+    }
+    assert {c["data.dev"] for c in configs.values()} == {str(tmp_path / "dailydialog/dev.jsonl")}
+
+
 def test_the_corpus_cannot_be_changed_behind_the_encoders_back(monkeypatch):
     monkeypatch.setattr("sys.argv", ["deontic", "sweep", "--config.data.corpus=socialdial"])
     with pytest.raises(InputError, match="DEONTIC_CORPUS"):
