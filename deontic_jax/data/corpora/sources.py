@@ -76,11 +76,11 @@ class CorpusFile:
         if root is None:
             return (
                 f"{self.patterns[0]} cannot be downloaded. Set DEONTIC_DATA to a folder that "
-                "holds it; docs/corpora.md gives the layout."
+                "holds it; docs/data.md gives the layout."
             )
         missing = f"{root / self.patterns[0]} does not exist"
         if self.url is None:
-            return f"{missing} and cannot be downloaded; docs/corpora.md says what to put there."
+            return f"{missing} and cannot be downloaded; docs/data.md says what to put there."
         what = f"{self.member} from {self.url}" if self.member else self.url
         return f"{missing}. Save {what} there, or unset DEONTIC_DATA to have it downloaded."
 

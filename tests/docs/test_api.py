@@ -1,4 +1,4 @@
-"""Runs the examples of docs/reuse.md as they stand, but for a tiny model in the hub's place."""
+"""Runs the examples of docs/api.md as they stand, but for a tiny model in the hub's place."""
 
 import csv
 import json
@@ -13,7 +13,7 @@ import pytest
 import deontic_jax
 from tests.docs.pages import ROOT, blocks, sections
 
-SECTIONS = sections(ROOT / "docs" / "reuse.md")
+SECTIONS = sections(ROOT / "docs" / "api.md")
 
 
 @pytest.fixture
