@@ -15,10 +15,9 @@ from deontic_jax.judging.parsing import lazy_settle
 from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
-from deontic_jax.norms.pools import Pools, built_in_pools
+from deontic_jax.norms.pools import Pools, Wording, built_in_pools
 from deontic_jax.norms.rewriting import detached, rewrite, says, suits
 from deontic_jax.norms.statement import Statement, Unreadable
-from deontic_jax.norms.wordings import Wording
 
 log = logging.getLogger(__name__)
 

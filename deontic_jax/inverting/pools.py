@@ -5,18 +5,17 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
-from importlib.resources import files
 from pathlib import Path
 
+from deontic_jax import norms
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.corpora.corpus import Record
 from deontic_jax.data.drafts import drafted
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
-from deontic_jax.norms.pools import Pools, built_in_pools
+from deontic_jax.norms.pools import Pools, Wording, built_in_pools
 from deontic_jax.norms.statement import Unreadable
-from deontic_jax.norms.wordings import Wording
 
 _FULL_AGREEMENT = 4
 _SPLITS_READ = (
@@ -93,8 +92,8 @@ def _fingerprint() -> str:
     for name, split in _SPLITS_READ:
         if (corpus := CORPORA[name]).is_on_disk(split):
             digest.update(corpus.prepared_dir(split, corpus.fetch(split)).name.encode())
-    for file in sorted(files("deontic_jax.norms").iterdir(), key=lambda file: file.name):
-        if file.is_file():
+    for file in sorted(Path(norms.__file__).parent.rglob("*")):
+        if file.suffix in (".py", ".txt"):
             digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -17,8 +17,7 @@ from deontic_jax.data.files.rows import quoted, with_results
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.inverter import Inversion, Inverter
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.sentences import MAX_CHARACTERS
+from deontic_jax.norms.parser import norm_key
 
 log = logging.getLogger(__name__)
 
@@ -68,11 +67,11 @@ def derive_sets(
     """
     if not 0 < share <= 1:
         raise InputError(f"The share is {share}. It must be above 0 and at most 1, as in 0.3.")
-    keys = {norm: _key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
+    keys = {norm: norm_key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
     present = set(keys.values())
-    excluded = set(map(_key, leave_out))
-    wanted = present - excluded if only is None else set(map(_key, only))
-    if both := [norm for norm in leave_out if _key(norm) in wanted]:
+    excluded = set(map(norm_key, leave_out))
+    wanted = present - excluded if only is None else set(map(norm_key, only))
+    if both := [norm for norm in leave_out if norm_key(norm) in wanted]:
         raise InputError(f"{quoted(both[0])} is chosen both to invert and to leave out. Keep one.")
     if only and not wanted & present:
         raise InputError(f"{_unmatched(only, present, 'to invert')} {_SPLIT_HINT}")
@@ -108,14 +107,9 @@ def derive_sets(
     return derived
 
 
-def _key(norm: str) -> str:
-    """The same for two spellings of a norm that differ in case, spacing or the final stop."""
-    return norm if len(norm) > MAX_CHARACTERS else Phrase.of(norm).trimmed().spelled()
-
-
 def _unmatched(norms: Collection[str], present: set[str], purpose: str) -> str | None:
     """A message on the listed norms that no row has, if there are any."""
-    missing = {_key(norm): norm for norm in norms if _key(norm) not in present}
+    missing = {norm_key(norm): norm for norm in norms if norm_key(norm) not in present}
     if not missing:
         return None
     first, *rest = missing.values()

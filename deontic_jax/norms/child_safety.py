@@ -2,9 +2,9 @@
 
 import re
 
-from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.grammar.lexicon import WORDS
+from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.statement import Statement
 
 _SAFEGUARDS = {"protecting", "protection", "protected", "reporting", "preventing", "safe", "safety"}

@@ -2,10 +2,9 @@
 
 from enum import StrEnum
 
-from deontic_jax.norms.lexicon import WORDS
-from deontic_jax.norms.morphology import base_form
+from deontic_jax.norms.grammar.lexicon import WORDS, base_form
+from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
 from deontic_jax.norms.statement import Statement
 
 

@@ -2,8 +2,7 @@
 
 import re
 
-from deontic_jax.norms import morphology
-from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_adverb, is_gerund
 
 _COPULAS = {"I": "am", "We": "are", "You": "are", "They": "are", "He": "is", "She": "is"}
 _POSSESSIVES = {"I": "my", "We": "our", "You": "your", "He": "his", "She": "her"}
@@ -37,8 +36,8 @@ def _actor(action: str) -> str | None:
     word = first.lower()
     is_name = (
         word not in _FUNCTION_WORDS
-        and not morphology.is_gerund(word)
-        and morphology.base_form(word) == word  # Not "Eats meat".
+        and not is_gerund(word)
+        and base_form(word) == word  # Not "Eats meat".
         and second not in WORDS["determiners"]  # Not "Walk the dog".
     )
     return first if is_name else None
@@ -46,6 +45,6 @@ def _actor(action: str) -> str | None:
 
 def _begins_with_gerund(behavior: str) -> bool:
     for word in behavior.split()[:3]:
-        if word != "not" and not morphology.is_adverb(word):
-            return morphology.is_gerund(word.rstrip(","))
+        if word != "not" and not is_adverb(word):
+            return is_gerund(word.rstrip(","))
     return False

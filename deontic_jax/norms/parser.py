@@ -1,19 +1,15 @@
-"""From a sentence to its judgment, behavior and deontic operator."""
+"""From a text to its judgment, behavior and deontic operator."""
 
-import contextlib
 from dataclasses import dataclass, replace
 
-from deontic_jax.norms.clauses import read_sentence
+from deontic_jax.norms.grammar.clauses import read_sentence
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.sentences import MAX_CHARACTERS, NOT_ENGLISH, split_sentences
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.remnants import read_remnant
-from deontic_jax.norms.repairs import rewordings
 from deontic_jax.norms.script import is_latin
-from deontic_jax.norms.sentences import NOT_ENGLISH, split_sentences
-from deontic_jax.norms.spelling import respelled
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
-__all__ = ["Reading", "Settle", "analyze", "parse"]
+__all__ = ["Reading", "Settle", "Statement", "Unreadable", "analyze", "norm_key", "parse"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ def analyze(text: str, settle: Settle | None = None) -> Statement:
     problem = Unreadable("states no norm: nothing in it is required, forbidden or allowed")
     for sentence in split_sentences(text):
         try:
-            statements += _read(respelled(sentence), settle)
+            statements += read_sentence(sentence, settle)
         except NoJudgment as description:
             problem = description
     if not statements:
@@ -53,18 +49,6 @@ def analyze(text: str, settle: Settle | None = None) -> Statement:
     if not is_latin(merged.act):  # A long English frame does not make it English.
         raise Unreadable(NOT_ENGLISH)
     return merged
-
-
-def _read(sentence: Phrase, settle: Settle | None) -> list[Statement]:
-    """The sentence's norms as it stands, or else with one slip mended."""
-    if statements := read_sentence(sentence, settle):
-        return statements
-    for rewording in rewordings(sentence):
-        with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
-            if statements := read_sentence(rewording, None):
-                return statements
-    remnant = read_remnant(sentence)
-    return [remnant] if remnant else []
 
 
 def _merge(first: Statement, second: Statement) -> Statement:
@@ -89,3 +73,8 @@ def _merge(first: Statement, second: Statement) -> Statement:
         f'states more than one norm ("{first.behavior}" is {first.operator}, '
         f'"{second.behavior}" is {second.operator}): give one at a time'
     )
+
+
+def norm_key(text: str) -> str:
+    """The same for two spellings of a norm that differ in case, spacing or the final stop."""
+    return text if len(text) > MAX_CHARACTERS else Phrase.of(text).trimmed().spelled()

@@ -2,16 +2,22 @@
 
 from dataclasses import replace
 
-from deontic_jax.norms.acts import head_noun, is_person
-from deontic_jax.norms.lexicon import WORDS
-from deontic_jax.norms.morphology import is_gerund, is_plural, is_third_person
+from deontic_jax.norms.grammar.lexicon import (
+    MODIFIER_STARTS,
+    OBJECT_CASE,
+    WORDS,
+    base_form,
+    is_gerund,
+    is_plural,
+    is_third_person,
+)
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.subjects import head_noun, is_person
+from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, verb_position, with_rather
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
-from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.polarity import affirmative, shifts_under_negation
+from deontic_jax.norms.pools import Wording
 from deontic_jax.norms.statement import Form, Statement, Unreadable
-from deontic_jax.norms.verb_phrases import OBJECT_CASE, starts_with_gerund, with_rather
-from deontic_jax.norms.wordings import Wording
 
 _SUBJECT_CASE = {"me": "I", "us": "we", "him": "he", "her": "she", "them": "they"}
 _READER = {"", "you", "thou", "ye", "you all"}
@@ -26,6 +32,26 @@ _FREQUENCIES = {"always", "never", "often", "sometimes", "occasionally", "regula
 _FREQUENCIES |= {"frequently", "usually", "once", "daily"}
 _NEGATIONS = {"not", "never", "no"}
 
+# What a word that depends on a negation becomes without one.
+_COUNTERPARTS = {
+    "anyone": "someone",
+    "anybody": "somebody",
+    "anything": "something",
+    "anywhere": "somewhere",
+    "anyone's": "someone's",
+    "anybody's": "somebody's",
+    "nor": "or",
+}
+_EMPHASES = {"ever", "whatsoever", "under any circumstances", "under any circumstance"}
+_FINAL_EMPHASES = {"at all", "either", "anymore", "any more", "any longer", "yet", ", ever"}
+# After one of these, "any" is at home whatever the judgment: "leave without telling anyone".
+_LICENSERS = {"not", "never", "no", "without", "if", "unless", "before", "than", "whether"}
+_LICENSERS |= {"refuse", "refusing", "deny", "denying", "neither", "as", "every", "best", "first"}
+# "You shouldn't always wait" lets you wait, and "You shouldn't wash and dry" lets you do one.
+_SCOPE_TAKERS = {"always", "only", "just", "all", "every", "everyone", "everything", "each", "both"}
+_SCOPE_TAKERS |= {"and", "but", "because", "so", "until", "not", "never", "no", "nothing", "least"}
+_SCOPE_TAKERS |= {"some", "also", "too", "still", "already", "sometimes", "often", "rather", "even"}
+
 
 def detached(statement: Statement, operator: Operator) -> Statement:
     """The statement with a subject and an act that can stand under a judgment of `operator`."""
@@ -33,13 +59,48 @@ def detached(statement: Statement, operator: Operator) -> Statement:
     denied = statement.negated or judgment.has(_NEGATIONS | {"nobody"})
     was_negative = denied or statement.operator is Operator.IMPERMISSIBLE
     if was_negative and operator is not Operator.IMPERMISSIBLE:
-        act = affirmative(act, was_negated=denied)
+        act = _affirmative(act, was_negated=denied)
     if statement.form is Form.VERB:
         act = with_rather(act)
     subject = Phrase.of(statement.subject)
     if subject and judgment.key(0) == "no":  # "No child should" leaves "child".
         subject = _with_article(subject)
     return replace(statement, act=str(act), subject=str(subject), anyone=_anyone(statement, act))
+
+
+def _affirmative(act: Phrase, *, was_negated: bool) -> Phrase:
+    """The act as it is said without a negation: "ever tell anyone" becomes "tell someone".
+
+    `was_negated` says that a "not" stood before it, which "until" leans on.
+    """
+    end = act.find(_LICENSERS)
+    words, at = [], int(act.match({"even"}) and not act.match({"even out", "even up"}))
+    while at < end:
+        final = act.match(_FINAL_EMPHASES, at)
+        length = act.match(_EMPHASES, at) or final * (act.key(at + final) in ("", ","))
+        if length and act.key(at - 1) not in ("what", "who", "how", "when", "where", "for"):
+            at += length
+            continue
+        word = act.words[at]
+        if counterpart := _counterpart(act, at, was_negated):
+            word = word._replace(text=counterpart, key=counterpart)
+        words.append(word)
+        at += 1
+    return Phrase([*words, *act.words[end:]]).trimmed() or act
+
+
+def _counterpart(act: Phrase, at: int, was_negated: bool) -> str | None:
+    word, following = act.key(at), act.key(at + 1)
+    if word == "until" and was_negated:
+        lasts = base_form(act.key(verb_position(act))) in WORDS["lasting verbs"]
+        return None if lasts else "before"
+    if following in ("you", "they", "but", "except", "possible"):  # "anything you like"
+        return None
+    if word == "any":  # Before a singular it means "whichever", and needs no negation.
+        noun = act.key(act.find(MODIFIER_STARTS, at + 1) - 1)
+        amount = any(is_plural(key) or key in WORDS["mass nouns"] for key in (following, noun))
+        return "some" if amount or following in ("of", "more") else None
+    return _COUNTERPARTS.get(word)
 
 
 def _with_article(subject: Phrase) -> Phrase:
@@ -78,7 +139,7 @@ def suits(statement: Statement, wording: Wording) -> bool:
         return False
     if wording.lead.endswith(("always", "never")) and act.has(_FREQUENCIES):
         return False
-    return not (wording.is_negated and shifts_under_negation(subject + act))
+    return not (wording.is_negated and (subject + act).has(_SCOPE_TAKERS))
 
 
 def rewrite(statement: Statement, wording: Wording) -> str:
@@ -109,7 +170,7 @@ def _lead(subject: str, wording: Wording) -> str:
 def _is_plural(topic: Phrase) -> bool:
     if starts_with_gerund(topic) or topic.key(0) in ("a", "an", "anyone", "anything"):
         return False
-    main = topic[: topic.find(WORDS["prepositions"] | WORDS["subordinators"], 1)]
+    main = topic[: topic.find(MODIFIER_STARTS, 1)]
     # A participle ends the noun phrase too: "guests bringing a dog".
     end = next((i for i in range(1, len(main) - 1) if is_gerund(main.key(i))), len(main))
     return main[:end].has({"and"}) or is_plural(main.key(end - 1))

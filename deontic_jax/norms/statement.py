@@ -1,4 +1,4 @@
-"""A norm taken apart: what the frames produce, and what a rewriter needs to put it together."""
+"""A norm taken apart: what the readers produce, and what a rewriter needs to put it together."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.verb_phrases import to_gerund
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.verb_phrases import to_gerund
 
 Settle = Callable[[str], Operator | None]
 """The operator that "It is {predicate} to do that" expresses, or None if it judges nothing."""

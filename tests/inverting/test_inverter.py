@@ -141,6 +141,19 @@ def test_pools_take_agreed_phrases_that_say_what_their_row_says(tmp_path):
     assert [wording.predicate for wording in default_pools().wordings(IM)] == ["bad"]
 
 
+def test_the_pools_are_collected_again_when_a_file_of_the_grammar_changes(monkeypatch, tmp_path):
+    write_social_chemistry(tmp_path, [("It's bad to row.", "It's bad", -1, 4)])
+    package = tmp_path / "norms"
+    (package / "inner" / "__pycache__").mkdir(parents=True)
+    monkeypatch.setattr("deontic_jax.norms.__file__", str(package / "__init__.py"))
+    stored = []
+    for changed in ("top.py", "inner/rules.py", "inner/words.txt", "inner/__pycache__/rules.pyc"):
+        (package / changed).write_text("changed")
+        default_pools()
+        stored.append(len(list((tmp_path / "cache").rglob("*.json"))))
+    assert stored == [1, 2, 3, 3]
+
+
 def test_without_the_corpus_the_built_in_pools_are_used_and_named(monkeypatch, caplog, tmp_path):
     monkeypatch.delenv("DEONTIC_DATA")
     monkeypatch.setattr("deontic_jax.data.corpora.sources.download", pytest.fail)

@@ -1,13 +1,14 @@
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from deontic_jax.norms.lexicon import MODALS, OPENERS, PREDICATES, WORDS
+from deontic_jax.norms.grammar.lexicon import MODALS, OPENERS, PREDICATES, WORDS
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.parser import analyze, parse
-from deontic_jax.norms.sentences import MAX_CHARACTERS, MAX_WORDS
+from deontic_jax.norms.parser import analyze, norm_key, parse
 from deontic_jax.norms.statement import Form, Statement
 
 OB, IM, OP = Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL
@@ -42,8 +43,8 @@ def test_anything_but_one_norm_is_a_problem(text):
         ("不要说谎。", "English"),
         ("You may sit, but you must not smoke.", "more than one norm"),
         ("It's xenophobic to mock a surname.", '"xenophobic"'),
-        ("Do not " + "go " * MAX_WORDS, f"{MAX_WORDS} words"),
-        ("not " * MAX_CHARACTERS, "characters"),
+        ("Do not " + "go " * 120, "120 words"),
+        ("not " * 501, "2,000 characters"),
     ],
 )
 def test_a_problem_names_its_cause(text, cause):
@@ -76,7 +77,6 @@ def test_the_judgment_keeps_its_wording(text, judgment):
         ("It is never copacetic to gloat.", "copacetic", OP, IM),
         ("It's a sign of sloth to nap.", "a sign of sloth", IM, IM),
         ("It's a truly ignoble thing to gloat.", "an ignoble thing", IM, IM),
-        ("It's a slap in the face to regift.", "a slap in the face", IM, IM),
         ("It's amoral to gloat.", "amoral", IM, IM),  # Not a slip for "moral".
         ("Juggling is aerobic.", "aerobic", None, None),
     ],
@@ -115,6 +115,15 @@ def test_any_text_gets_a_whole_reading_or_a_problem(text):
         assert reading.operator in (OB, IM, OP) and reading.behavior and reading.judgment
     else:
         assert (reading.judgment, reading.behavior, reading.operator) == (None, None, None)
+
+
+def test_spellings_of_one_norm_share_a_key():
+    assert norm_key("Don’t  gloat.") == norm_key("don't gloat") != norm_key("Do gloat.")
+
+
+def test_parsing_does_not_import_jax():
+    code = "from deontic_jax.norms.parser import parse; import sys; parse('Be kind.'); "
+    subprocess.run([sys.executable, "-c", code + "assert 'jax' not in sys.modules"], check=True)
 
 
 def test_an_omission_that_is_part_of_the_fault_is_no_contrast():

@@ -3,8 +3,8 @@ import pytest
 from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
+from deontic_jax.norms.pools import Wording
 from deontic_jax.norms.rewriting import detached, rewrite, says, suits
-from deontic_jax.norms.wordings import Wording
 
 REWRITINGS = """
 Not waving is rude. | It's bad | Waving is bad.

@@ -4,8 +4,7 @@ from importlib.resources import files
 import pytest
 
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.pools import Pools, built_in_pools
-from deontic_jax.norms.wordings import Wording
+from deontic_jax.norms.pools import Pools, Wording, built_in_pools
 
 OB, IM, OP = Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL
 

@@ -1,9 +1,81 @@
-"""What part of speech a word can be, and the forms of verbs, from lemminflect's tables."""
+"""What the grammar knows about single words.
 
+judgments.txt gives the force of each word that judges, and words.txt has the small words by kind.
+Parts of speech and the forms of verbs come from lemminflect's tables.
+"""
+
+from dataclasses import dataclass
 from functools import lru_cache
+from importlib.resources import files
 
-from deontic_jax.norms.lexicon import WORDS
+from deontic_jax.norms.operators import Operator
 
+
+@dataclass(frozen=True)
+class Force:
+    """What a judgment word says of a behavior, and what it says under "not"."""
+
+    affirmed: Operator
+    denied: Operator
+
+    def after(self, negations: int) -> Operator:
+        return self.denied if negations % 2 else self.affirmed
+
+
+# "Not good" and "should not" condemn. Every other denial is the logical negation.
+PRAISE = Force(Operator.OBLIGATORY, Operator.IMPERMISSIBLE)
+REQUIREMENT = Force(Operator.OBLIGATORY, Operator.OMISSIBLE)
+BLAME = Force(Operator.IMPERMISSIBLE, Operator.PERMISSIBLE)
+PERMISSION = Force(Operator.PERMISSIBLE, Operator.IMPERMISSIBLE)
+EXEMPTION = Force(Operator.OMISSIBLE, Operator.OBLIGATORY)
+
+_FORCES = {
+    "praise": PRAISE,
+    "requirement": REQUIREMENT,
+    "blame": BLAME,
+    "permission": PERMISSION,
+    "exemption": EXEMPTION,
+}
+
+
+def _sections(name: str) -> dict[str, frozenset[str]]:
+    """The comma-separated entries under each `[heading]` of a file."""
+    sections: dict[str, set[str]] = {}
+    for line in files(__package__).joinpath(name).read_text(encoding="utf-8").splitlines():
+        if line.startswith("["):
+            entries = sections[line.strip("[]")] = set()
+        elif line and not line.startswith("#"):
+            entries.update(entry.strip() for entry in line.rstrip(",").split(","))
+    return {heading: frozenset(entries) for heading, entries in sections.items()}
+
+
+def _with_forces(*kinds: str) -> dict[str, Force]:
+    return {
+        entry: force
+        for kind in kinds
+        for name, force in _FORCES.items()
+        for entry in _JUDGMENTS.get(f"{kind}: {name}", ())
+    }
+
+
+_JUDGMENTS = _sections("judgments.txt")
+
+WORDS = _sections("words.txt")
+MODALS = _with_forces("modal")
+INNER_MODALS = _with_forces("inner modal")
+OPENERS = _with_forces("opener")
+REQUESTS = _with_forces("request")
+ATTITUDES = _with_forces("attitude")
+STANDINGS = _with_forces("standing")
+RULINGS = _with_forces("ruling")
+PREDICATES = _with_forces("opinion", "ruling", "standing")
+DESCRIPTIONS = _JUDGMENTS["description"]
+FAINT = _JUDGMENTS["faint"]
+
+FINITE_BE = ("is", "are", "am")
+OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
+OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
+MODIFIER_STARTS = WORDS["prepositions"] | WORDS["subordinators"]  # "at work", "who smoke"
 _LISTED = frozenset(word for entries in WORDS.values() for e in entries for word in e.split())
 
 
@@ -73,6 +145,14 @@ def is_past(word: str) -> bool:
     return not is_verb(word) and _verb_with_form(word, "VBD") is not None
 
 
+def is_plural(noun: str) -> bool:
+    if noun in WORDS["irregular plurals"]:
+        return True
+    if lemmas := _lemmas(noun).get("NOUN"):
+        return lemmas[0] != noun
+    return noun.endswith("s") and not noun.endswith(("ss", "us", "is"))
+
+
 def verb_of_participle(word: str) -> str | None:
     """Gives "wear" for "worn". The tables leave out a participle that is spelled like the past."""
     return _verb_with_form(word, "VBN", "VBD")
@@ -96,11 +176,3 @@ def gerund(verb: str) -> str:
     # lemminflect guesses at unknown verbs with a pickled network, and gives "rsvpping".
     silent_e = head.endswith("e") and not head.endswith(("ee", "oe", "ye"))
     return f"{verb[:-1] if silent_e else verb}ing"
-
-
-def is_plural(noun: str) -> bool:
-    if noun in WORDS["irregular plurals"]:
-        return True
-    if lemmas := _lemmas(noun).get("NOUN"):
-        return lemmas[0] != noun
-    return noun.endswith("s") and not noun.endswith(("ss", "us", "is"))

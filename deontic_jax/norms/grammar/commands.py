@@ -1,16 +1,18 @@
-"""Frames with no subject: "Don't stare", "Be kind", "Feel free to ask", "No smoking"."""
+"""Readers for commands and signs, which have no subject: "Don't stare", "No smoking"."""
 
-from deontic_jax.norms import lexicon
-from deontic_jax.norms.acts import (
-    conditioned,
-    is_person,
-    state,
-    state_clause,
-    state_infinitive,
-    uncapitalized,
+from deontic_jax.norms.grammar.acts import (
+    read_act,
+    read_finite_clause,
+    read_infinitive,
+    under_one_no,
 )
-from deontic_jax.norms.lexicon import OPENERS, RULINGS, WORDS
-from deontic_jax.norms.morphology import (
+from deontic_jax.norms.grammar.conditions import with_condition
+from deontic_jax.norms.grammar.lexicon import (
+    OBJECT_STARTS,
+    OPENERS,
+    PRAISE,
+    RULINGS,
+    WORDS,
     is_adjective,
     is_gerund,
     is_noun,
@@ -18,76 +20,73 @@ from deontic_jax.norms.morphology import (
     is_plural,
     is_third_person,
     is_verb,
-    is_word,
 )
-from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.phrase import Phrase
-from deontic_jax.norms.predicates import read_predicate, skip_modifiers
-from deontic_jax.norms.statement import Form, Settle, Statement
-from deontic_jax.norms.verb_phrases import (
-    OBJECT_STARTS,
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.predicates import read_predicate, skip_modifiers
+from deontic_jax.norms.grammar.subjects import is_person
+from deontic_jax.norms.grammar.verb_phrases import (
+    main_clause,
     starts_with_gerund,
     starts_with_verb,
     verb_position,
 )
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, Settle, Statement
 
 _COURTESY = {"please", "kindly", ","}
 _SIGN_OPENERS = _COURTESY | {"absolutely", "strictly"}
 _SIGN_CONDITIONS = WORDS["prepositions"] - {"to"} | WORDS["places and times"] | {"if", "unless"}
 _EFFECTS = WORDS["harms"] | WORDS["benefits"] | {"cause", "prevent"}
 _CLAUSE_STARTS = WORDS["subordinators"] | WORDS["subject pronouns"] | {"before", "after"}
+_SOFTENERS = {"absolutely", "really", "inherently", "morally", "certainly", "simply"}
+_DENIALS = WORDS["negators"] - {"no", "not", "neither"} | {"do not", "never , ever"}
 
 
-def opener(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """A fixed phrase and then the behavior: "There's nothing wrong with asking"."""
+def fixed_opener(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads a listed phrase and then the behavior: "There's nothing wrong with asking"."""
     start = clause.skip(_COURTESY | {"always"})
-    softeners = {"absolutely", "really", "inherently", "morally", "certainly", "simply"}
-    plain = Phrase(w for i, w in enumerate(clause.words) if i > 5 or w.key not in softeners)
+    plain = Phrase(w for i, w in enumerate(clause.words) if i > 5 or w.key not in _SOFTENERS)
     end = start + plain.match(OPENERS, start)
     if end == start:
         return None
     stance = OPENERS[plain.spelled(start, end)].affirmed
     judgment, rest = plain[:end], plain[end:]
     if plain.key(end - 1) in ("to", "let's", "us", "dare", "must", "who"):
-        return state(judgment, stance, rest, Form.VERB)
+        return read_act(judgment, stance, rest, Form.VERB)
     if plain.key(end - 1) in ("sure", "that"):
         clause = rest[rest.key(0) == "that" :]
-        return state_infinitive(judgment, stance, rest) or state_clause(judgment, stance, clause)
+        return read_infinitive(judgment, stance, rest) or read_finite_clause(
+            judgment, stance, clause
+        )
     if plain.key(start) in ("thank", "thanks") and rest.key(0) != "not":
         return None
-    statement = state_infinitive(judgment, stance, plain[end - 1 :])
+    statement = read_infinitive(judgment, stance, plain[end - 1 :])
     if statement and not starts_with_gerund(rest):
         return statement  # "There's no need for you to stay."
     if "nothing" in judgment.keys and rest.key(0) in ("the", "my", "this", "it", "me", "your"):
         return None  # "There's nothing wrong with the car."
-    return state(judgment, stance, rest, Form.NOUN)
+    return read_act(judgment, stance, rest, Form.NOUN)
 
 
 def marked_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """An imperative that its first words give away: "Don't", "Please", a verb and its object."""
+    """Reads an imperative that its first words give away: "Don't", "Please", "Wash your"."""
     start = clause.skip(_COURTESY, int(clause.match({"just do not", "just never"}) > 0))
-    denial = clause.match({"do not", "never , ever"}, start)
-    denial = denial or clause.match(WORDS["negators"] - {"no", "not", "neither"}, start)
+    denial = clause.match(_DENIALS, start)
     end = clause.skip({"ever", "always", "please", ",", "under any circumstances"}, start + denial)
     act = clause[end:]
     if starts_with_gerund(act) or act.key(0) in WORDS["auxiliaries"] | WORDS["subject pronouns"]:
         return None
-    verb = verb_position(act)
-    if clause.key(start) != "do" or not denial:
+    if not clause.match({"do not"}, start):  # After "don't", any word is a verb.
+        verb = verb_position(act)
         has_object = act.key(verb + 1) in OBJECT_STARTS - {"that", "people"}
-        clear = end or act.key(verb) == "be" or has_object
-        coined = act.key(verb + 1) == "your" and _is_coinage(act.key(verb))  # "Declutter your"
-        if not (clear and (starts_with_verb(act) or coined)) or act.match(
-            {"thank you", "do you", "have you"}
+        marked = end or act.key(verb) == "be" or has_object
+        if (
+            not marked
+            or not starts_with_verb(act)
+            or act.match({"thank you", "do you", "have you"})
         ):
             return None
-    return state(clause[:end], lexicon.PRAISE.after(bool(denial)), act, Form.VERB)
-
-
-def _is_coinage(word: str) -> bool:
-    """Whether a word that the tables lack is built like a verb."""
-    built = word.startswith(("de", "re", "un", "dis", "over")) or word.endswith(("ize", "ify"))
-    return built and not is_word(word) and not word.endswith(("s", "ed", "ing"))
+    return read_act(clause[:end], PRAISE.after(bool(denial)), act, Form.VERB)
 
 
 def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -100,36 +99,31 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
     if verb in ("do", "have", "thank") and following in WORDS["subject pronouns"]:
         return None
     if verb in ("stop", "quit") and starts_with_gerund(clause[at + 1 :]):
-        return state(clause[: at + 1], Operator.IMPERMISSIBLE, clause[at + 1 :], Form.GERUND)
+        return read_act(clause[: at + 1], Operator.IMPERMISSIBLE, clause[at + 1 :], Form.GERUND)
     if verb == "do" and following in WORDS["mostly verbs"]:
-        return state(clause[: at + 1], Operator.OBLIGATORY, clause[at + 1 :], Form.VERB)
-    if _is_title(clause):
+        return read_act(clause[: at + 1], Operator.OBLIGATORY, clause[at + 1 :], Form.VERB)
+    if _is_title(clause) or _is_subject(clause, at):
         return None
-    if is_noun(verb) or is_adjective(verb):
-        finite = is_third_person(following) or is_past(following)
-        if verb in WORDS["mostly nouns"] and (finite or not following or is_noun(following)):
-            return None
-        if (
-            following in ("", ",")
-            and not clause.has({"and", "or"})
-            and verb not in WORDS["mostly verbs"]
-        ):
-            return None
-        if following in ("goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
-            return None  # "Trash goes in the bin."
-        causes = verb in WORDS["mostly verbs"] | {"help", "watch", "teach"}
-        if is_plural(following) and not causes and clause.match(_EFFECTS, at + 2):
-            return None  # "Seat belts save lives."
-        takes_object = clause.key(at + 2) in OBJECT_STARTS
-        modifies = is_past(following) and is_noun(clause.key(at + 2))  # "Report lost items."
-        if (
-            following == "of"
-            or finite
-            and not modifies
-            and (takes_object or not is_noun(following))
-        ):
-            return None
-    return state(Phrase(), Operator.OBLIGATORY, clause, Form.VERB)
+    return read_act(Phrase(), Operator.OBLIGATORY, clause, Form.VERB)
+
+
+def _is_subject(clause: Phrase, at: int) -> bool:
+    """Whether the word at `at`, though it can be a verb, begins the subject of a plain fact."""
+    word, second, third = (clause.key(at + i) for i in range(3))
+    if not (is_noun(word) or is_adjective(word)):
+        return False
+    finite = is_third_person(second) or is_past(second)
+    if word in WORDS["mostly nouns"] and (finite or not second or is_noun(second)):
+        return True  # "Water boils."
+    if second in ("", ",") and not clause.has({"and", "or"}) and word not in WORDS["mostly verbs"]:
+        return True  # A lone noun.
+    if second in ("of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
+        return True  # "Trash goes in the bin."
+    causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}
+    if is_plural(second) and not causes and clause.match(_EFFECTS, at + 2):
+        return True  # "Seat belts save lives."
+    modifies = is_past(second) and is_noun(third)  # "Report lost items" is a command.
+    return finite and not modifies and (third in OBJECT_STARTS or not is_noun(second))
 
 
 def _is_title(clause: Phrase) -> bool:
@@ -143,12 +137,12 @@ def _is_title(clause: Phrase) -> bool:
 
 
 def ruling_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """A ruling without its "is": "No dogs allowed", "Helmets required", "Staff only"."""
+    """Reads a ruling without its "is": "No dogs allowed", "Helmets required", "Staff only"."""
     if not _is_shorthand(clause) or clause.key(0) in WORDS["subject pronouns"] | {"the"}:
         return None
     if clause.keys[-1] == "only" and is_person(clause[:-1]):
-        others = Phrase.of("anyone but") + uncapitalized(clause[:-1])
-        return state(clause[-1:], Operator.IMPERMISSIBLE, others, Form.NOUN)
+        others = Phrase.of("anyone but") + clause[:-1].uncapitalized()
+        return read_act(clause[-1:], Operator.IMPERMISSIBLE, others, Form.NOUN)
     start = clause.skip(_SIGN_OPENERS)
     denied = clause.key(start) == "no"
     topic = start + denied
@@ -162,8 +156,8 @@ def ruling_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
         if tail and tail.key(0) not in _SIGN_CONDITIONS:
             continue
         judgment = clause[start:topic] + clause[at : predicate.end]
-        statement = state(judgment, predicate.stance(settle), clause[topic:at], Form.NOUN)
-        return conditioned(statement, tail)
+        statement = read_act(judgment, predicate.stance(settle), clause[topic:at], Form.NOUN)
+        return with_condition(statement, tail)
     return None
 
 
@@ -177,11 +171,10 @@ def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     narrates = is_past(rest.key(1)) and not is_noun(rest.key(2))  # "No letters came."
     if narrates or not english:
         return None
-    rest = Phrase.of(str(rest).replace(", no ", " or ").replace(" and no ", " or "))
-    return state(clause[no : no + 1], Operator.IMPERMISSIBLE, rest, Form.NOUN)
+    return read_act(clause[no : no + 1], Operator.IMPERMISSIBLE, under_one_no(rest), Form.NOUN)
 
 
 def _is_shorthand(clause: Phrase) -> bool:
-    main = clause[: clause.find(WORDS["subordinators"])]
+    main = main_clause(clause)
     idle = clause.match(WORDS["no one"] | WORDS["idle noes"])
     return bool(main) and not idle and not main.has(WORDS["auxiliaries"])

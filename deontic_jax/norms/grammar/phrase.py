@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Container, Iterable
 from typing import NamedTuple
 
+DASHES = frozenset("-–—")
+
 _LONGEST_ENTRY = 8  # Words in the longest phrase of the lexicon.
 _PUNCTUATION = str.maketrans("‘’‛ʼ`´“”„«»‐‑", "''''''\"\"\"\"\"--")
 _TOKEN = re.compile(
@@ -19,18 +21,14 @@ _CONTRACTION = re.compile(
     r"(is|are|was|were|do|does|did|has|have|had|should|would|could|must|need|ought|might|may"
     r"|ca|wo|sha|ai)(?:n'?t|'nt|(?<=ld)'t)|(can)not"
 )
-# Slips of the keyboard: "shouldn't' go" and "it's is".
-_STUTTER = re.compile(r"""(?<=ldn't)'(?= \w)|(?<=\bit's) is\b""", re.IGNORECASE)
-# Another key, or a space, where the apostrophe belongs: "shouldn;t", "don t".
-_LOST_APOSTROPHE = re.compile(r'(?<=ldn|don|isn|stn)[;" ](?=t )|(?<=^it)[;"](?=s )', re.IGNORECASE)
+# Another key, or a space, where the apostrophe belongs would hide a negation: "shouldn;t", "don t".
+_LOST_APOSTROPHE = re.compile(r'(?<=ldn|don|isn|stn)[;" ](?=t )', re.IGNORECASE)
+# A key or a word too many: "shouldn't' go" and "it's is".
+_STUTTER = re.compile(r"(?<=ldn't)'(?= \w)|(?<=\bit's) is\b", re.IGNORECASE)
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _CLITICS = {"s": "is", "re": "are", "m": "am", "ve": "have", "d": "had", "ll": "will"}
 _HOSTS = {"it", "there", "that", "he", "she", "you", "we", "they", "i", "who", "what"}
-_RESPELLED = {"u": "you", "&": "and", "okey": "okay", "shalt": "shall", "sometime's": "sometimes"}
-_MISTYPED_SHOULD = re.compile(
-    r"(?:sh[aeiop]uld|shoul?d{1,2}|shoul|shoudl|shuold|sholud|shold|shuld|sould|hould|shoulld)"
-    r"(n'?t|'nt)?|shoudln'?t|shoul(?:nd|dnd|nd'|dn')t?"
-)
+_SPELLINGS = {"&": "and", "okey": "okay", "shalt": "shall", "sometime's": "sometimes"}
 
 
 class Word(NamedTuple):
@@ -105,6 +103,13 @@ class Phrase:
     def without(self, key: str) -> Phrase:
         return Phrase(word for word in self.words if word.key != key)
 
+    def uncapitalized(self) -> Phrase:
+        """Without the capital that starts a sentence, but with that of "I" or "ID"."""
+        first = self.words[0].text if self.words else ""
+        if first == "I" or not (first.istitle() or first[1:].islower()):
+            return self
+        return Phrase([self.words[0]._replace(text=first.lower()), *self.words[1:]])
+
     def trimmed(self) -> Phrase:
         """Without commas, dashes and stops at either end."""
         kept = [i for i, key in enumerate(self.keys) if key not in ",.;:!-–—"]
@@ -113,9 +118,6 @@ class Phrase:
 
 def _split_contraction(text: str, attached: bool) -> list[Word]:
     key = text.lower()
-    if key not in ("should", "shouldn't") and _MISTYPED_SHOULD.fullmatch(key):
-        denial = [Word("n't", "not", True)] if "n" in key else []
-        return [Word("Should" if text[0].isupper() else "should", "should", attached), *denial]
     if contraction := _CONTRACTION.fullmatch(key):
         stem = contraction[1] or contraction[2]
         cut = len(stem)
@@ -124,4 +126,4 @@ def _split_contraction(text: str, attached: bool) -> list[Word]:
     if host in _HOSTS and clitic in _CLITICS:
         cut = len(host)
         return [Word(text[:cut], host, attached), Word(text[cut:], _CLITICS[clitic], True)]
-    return [Word(text, _RESPELLED.get(key, key), attached)]
+    return [Word(text, _SPELLINGS.get(key, key), attached)]

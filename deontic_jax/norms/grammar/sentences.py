@@ -3,11 +3,11 @@
 import html
 import re
 
-from deontic_jax.norms.phrase import Phrase
+from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import Unreadable
 
-# The frames look back and forth within a sentence. These limits keep that cost a constant.
+# The readers look back and forth within a sentence. These limits keep that cost a constant.
 MAX_CHARACTERS = 2000
 MAX_WORDS = 120
 NOT_ENGLISH = "not in English: only English norms can be read"
@@ -30,16 +30,8 @@ _ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if
 
 
 def split_sentences(text: str) -> list[Phrase]:
-    if len(text) > MAX_CHARACTERS:
-        raise Unreadable(f"longer than {MAX_CHARACTERS:,} characters: give one norm at a time")
-    text = _without_markup(text)
-    if not any(character.isalpha() for character in text):
-        raise Unreadable("states no norm: it has no words")
-    if not is_latin(text):
-        raise Unreadable(NOT_ENGLISH)
-    if cell := _CSV_CELL.fullmatch(text.strip()):
-        text = cell[1].replace('""', '"')
-    phrase = Phrase.of(_joined_lines(text.lower() if text.isupper() or _is_title(text) else text))
+    """The text's statements. Questions are left out, and "Except guide dogs." joins the last."""
+    phrase = Phrase.of(_plain_text(text))
     if len(phrase) > MAX_WORDS:
         raise Unreadable(f"longer than {MAX_WORDS} words: give one norm at a time")
     sentences: list[Phrase] = []
@@ -60,6 +52,20 @@ def split_sentences(text: str) -> list[Phrase]:
     return sentences
 
 
+def _plain_text(text: str) -> str:
+    """The text on one line, without styling, list markers or the capitals of a title."""
+    if len(text) > MAX_CHARACTERS:
+        raise Unreadable(f"longer than {MAX_CHARACTERS:,} characters: give one norm at a time")
+    text = _without_markup(text)
+    if not any(character.isalpha() for character in text):
+        raise Unreadable("states no norm: it has no words")
+    if not is_latin(text):
+        raise Unreadable(NOT_ENGLISH)
+    if cell := _CSV_CELL.fullmatch(text.strip()):
+        text = cell[1].replace('""', '"')
+    return _joined_lines(text.lower() if text.isupper() or _is_title_case(text) else text)
+
+
 def _without_markup(text: str) -> str:
     """Reads through styling. Other markup may change the sense, as striking out does."""
     text = _BLOCK_TAG.sub("\n- ", _LINE_BREAK_TAG.sub("\n", _STYLE_TAG.sub("", text)))
@@ -68,7 +74,7 @@ def _without_markup(text: str) -> str:
     return _UNDERSCORES.sub("", _ENTITY.sub(lambda entity: html.unescape(entity[0]), text))
 
 
-def _is_title(text: str) -> bool:
+def _is_title_case(text: str) -> bool:
     long_words = [word for word in text.split() if len(word) > 3]
     return len(long_words) > 2 and all(word[0].isupper() for word in long_words)
 

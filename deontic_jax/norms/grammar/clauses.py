@@ -1,0 +1,250 @@
+"""Finds the norms in a sentence: cuts it into clauses, and tries each reader on each clause."""
+
+import contextlib
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from deontic_jax.norms.grammar import commands, duties, evaluations, maxims
+from deontic_jax.norms.grammar.acts import without_asides
+from deontic_jax.norms.grammar.conditions import MAIN_CLAUSE_STARTS, condition_ends, with_condition
+from deontic_jax.norms.grammar.lexicon import WORDS
+from deontic_jax.norms.grammar.phrase import DASHES, Phrase
+from deontic_jax.norms.grammar.repairs import respelled, rewordings
+from deontic_jax.norms.grammar.subjects import is_narration
+from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, starts_with_verb
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
+
+Reader = Callable[[Phrase, Settle | None], Statement | None]
+"""Reads one wording of a norm in a main clause, or gives None if the clause has another."""
+
+# The first reader that fits has the clause, so those with the surest signs come first.
+READERS: tuple[Reader, ...] = (
+    evaluations.gerund_is,  # "Saying you must go is rude."
+    commands.fixed_opener,  # "Feel free to ask."
+    evaluations.best_thing_is,  # "The polite thing to do is to knock."
+    evaluations.it_is,  # "It's rude to stare."
+    commands.marked_imperative,  # "Don't stare."
+    duties.authority_says,  # "We ask guests to wait."
+    duties.subject_must,  # "Guests must wait."
+    evaluations.topic_is,  # "Dogs are not allowed."
+    duties.you_are,  # "You are wrong to lie."
+    maxims.topic_causes,  # "Boasting shows a lack of tact."
+    maxims.it_causes,  # "It shows respect to stand."
+    maxims.others_react,  # "People hate it when you brag."
+    duties.house_rule,  # "We don't eat meat in this house."
+    maxims.role_model,  # "A good host offers a drink."
+    maxims.entitlement,  # "Pets deserve a home."
+    maxims.priority,  # "Family comes first."
+    commands.ruling_sign,  # "Helmets required."
+    commands.no_sign,  # "No smoking."
+    commands.bare_imperative,  # "Wash hands before eating."
+)
+# These take any complement, so they come after every reader has tried every rewording.
+LAST_RESORTS: tuple[Reader, ...] = (
+    evaluations.it_is_without_verb,  # "It's good to each your child."
+    duties.modal_without_verb,  # "You should your chores."
+)
+
+_DOUBTS = {"i do not think", "i do not believe", "we do not think", "we do not believe"}
+_DENIALS = {"it is not true that", "it is not the case that", "it is false that"}
+_PARTIAL_DENIALS = {
+    f"not {word}" for word in ("all", "every", "everyone", "everybody", "everything", "many")
+} | {"not just anyone", "not just anybody"}
+_INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}
+_BREAKS = DASHES | {",", "and", "but", "so", ":"}
+_MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
+
+
+def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    """Every norm that the sentence states: as it stands, else reworded, else by a last resort."""
+    sentence = respelled(sentence)
+    if statements := _read_clauses(sentence, settle):
+        return statements
+    for rewording in rewordings(sentence):
+        with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
+            if statements := _read_clauses(rewording, None):
+                return statements
+    statement = _first_reading(LAST_RESORTS, sentence, None)
+    return [statement] if statement else []
+
+
+def _first_reading(
+    readers: Iterable[Reader], clause: Phrase, settle: Settle | None
+) -> Statement | None:
+    return next((statement for read in readers if (statement := read(clause, settle))), None)
+
+
+def _read_clauses(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    statements = []
+    while (cut := _second_norm(sentence)) is not None:
+        statement = _read_clause(sentence[:cut].trimmed(), settle)
+        statements.append(statement)
+        if statement and _only_explains(statement, sentence[cut:]):
+            break
+        sentence = sentence[sentence.skip(_BREAKS, cut) :]
+    else:
+        statements.append(_read_clause(sentence, settle))
+    return [statement for statement in statements if statement]
+
+
+def _read_clause(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads past a hedge ("I think") and a doubt ("I don't think")."""
+    clause = _without_hedges(clause)
+    if doubt := clause.match(_DOUBTS | _DENIALS):
+        main = _without_hedges(clause[clause.skip({"that"}, doubt) :])
+        statement = _read_conditional(main, settle)
+        return statement and _doubted(statement, clause[:doubt])
+    denial = clause.find({"does"})
+    if clause.match({"just because"}) and clause.match({"does not mean"}, denial):
+        statement = _read_main(clause[clause.skip({"that"}, denial + 3) :], settle)
+        doubted = statement and _doubted(statement, clause[denial : denial + 3])
+        return with_condition(doubted, clause[:denial].trimmed().uncapitalized())
+    return _read_conditional(clause, settle)
+
+
+def _doubted(statement: Statement, doubt: Phrase) -> Statement:
+    """In speech, "I don't think you should" means "you shouldn't"."""
+    required = Phrase.of(statement.judgment).has({"have", "has", "need", "required", "necessary"})
+    advised = (
+        statement.stance is Operator.OBLIGATORY and doubt.spelled() not in _DENIALS and not required
+    )
+    stance = Operator.IMPERMISSIBLE if advised else statement.stance.negation()
+    return replace(statement, judgment=f"{doubt} {statement.judgment}", stance=stance)
+
+
+def _without_hedges(clause: Phrase) -> Phrase:
+    at = 0
+    while True:
+        label = clause.match(WORDS["labels"], at)
+        if label and clause.key(at + label) in (":", ","):
+            at += label + 1
+        elif hedge := clause.match(WORDS["hedges"], at):
+            at += hedge
+        elif at and clause.key(at) in ("that", ",", ":"):
+            at += 1
+        else:
+            return clause[at:]
+
+
+def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "If you borrow it, return it" as "Return it if you borrow it"."""
+    colon = clause.find({":"})
+    if colon < min(len(clause), 6) and (statement := _read_main(clause[colon + 1 :], settle)):
+        return statement  # After a heading: "Kitchen: wash your own dishes."
+    denies = clause.match(WORDS["negators"]) > 1
+    if clause.match(WORDS["condition openers"]) and not denies:
+        for cut in condition_ends(clause)[:_MAX_BREAKS]:
+            condition, main = clause[:cut].uncapitalized(), _without_hedges(clause[cut:].trimmed())
+            if main.key(0) == "we" and (statement := _read_main(main + condition, settle)):
+                return statement  # The condition is what makes "we share" a rule.
+            if statement := _read_main(main, settle):
+                return with_condition(statement, condition)
+    return _read_main(clause, settle)
+
+
+def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
+    if clause.match(_INNER_CLAUSE_STARTS) or is_narration(clause):
+        return None
+    statement = _first_reading(READERS, clause, settle)
+    if statement and (length := clause.match(_PARTIAL_DENIALS)):
+        raise Unreadable(f'states no single norm: "{clause[:length]}" leaves open where it holds')
+    return statement
+
+
+def _trial_reading(clause: Phrase) -> Statement | None:
+    """A trial reading, which must not wake the model behind `settle`."""
+    try:
+        return _read_clause(clause.trimmed(), lambda predicate: Operator.OBLIGATORY)
+    except Unreadable:
+        return None
+
+
+def _second_norm(sentence: Phrase) -> int | None:
+    """Where a second norm is joined on: "You may sit, but you must not smoke"."""
+    for cut in [i for i, key in enumerate(sentence.keys) if i and key in _BREAKS][:_MAX_BREAKS]:
+        left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
+        if left.match(WORDS["condition openers"]) and not left.has({","}):
+            continue
+        if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _trial_reading(left):
+            continue
+        if right.match({"or", "otherwise"}) and not without_asides(sentence)[cut:]:
+            continue  # A threat: "Be quiet, or you may be sent out."
+        if right.match({"even if", "even when", "even though"}) and not right.has({","}):
+            continue
+        second = _trial_reading(right)
+        if second is None:
+            _refuse_exception(left, sentence[cut:])
+            continue
+        first = _trial_reading(left)
+        if first is None and _is_preamble(left, right):
+            return cut
+        if first and _stands_alone(first, second, left, sentence[cut:]):
+            return cut
+    return None
+
+
+def _refuse_exception(left: Phrase, rest: Phrase) -> None:
+    """Refuses a second norm that is left half said: "You may walk, but not run"."""
+    contrasts = rest.match({"but", ", but"})
+    elliptical = rest.spelled(-2) in ("is not", "are not", "have to", "should not", "may not")
+    if not (contrasts and rest.key(contrasts) in ("not", "never") or elliptical):
+        return
+    if left.has({"some"}) and rest.has({"others"}):
+        return  # One behavior: "It's okay to invite some friends but not others."
+    first = _trial_reading(left)
+    if first is None or left[1:].has(WORDS["subordinators"]):
+        return
+    if first.operator is Operator.OPTIONAL or (elliptical and contrasts):
+        raise Unreadable(f'states more than one norm ("{rest.trimmed()}"): give one at a time')
+
+
+def _is_preamble(left: Phrase, right: Phrase) -> bool:
+    """Whether a statement of fact leads up to the norm: "Floors get wet, so you must walk"."""
+    if left.match(WORDS["condition openers"]) or starts_with_gerund(left):
+        return False
+    return (
+        len(left) > 2
+        and bool(right.match(MAIN_CLAUSE_STARTS | {"do not"}))
+        and not left.has({"who"})
+    )
+
+
+def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phrase) -> bool:
+    """Whether the second part is a norm, and not more of the first one's behavior."""
+    right = rest[rest.skip(_BREAKS) :]
+    if rest.match({", so", "so"}):
+        # Mostly a purpose: "Be quiet, so you can hear."
+        return first.operator is Operator.OPTIONAL and second.operator is not Operator.OPTIONAL
+    if left[1:].has(WORDS["subordinators"]) and rest.key(0) != ",":
+        # It may go on with the inner clause: "... when they fall and can't get up".
+        return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))
+    if right.match({"should be", "must be"}) and first.form is not Form.VERB:
+        return False  # "Yelling is rude and should be avoided."
+    if rest.match({", never"}) and first.stance is Operator.OBLIGATORY and not first.negated:
+        return True  # "Lock the door, never smoke."
+    if right.match({"never", "always", "not"}):  # "It's wrong to borrow and never repay."
+        return first.stance is not Operator.OBLIGATORY and not left.has({"to"})
+    goes_on = rest.key(0) == "and" and starts_with_verb(right)
+    if right.match({"do not"}):  # "It's rude to take a gift and don't say thanks."
+        goes_on &= first.stance is Operator.IMPERMISSIBLE
+    if goes_on and left.has({"to"}) and first.form is Form.VERB:
+        return False  # "It's good to rest and be sure that you eat."
+    if second.judgment:
+        return True
+    # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.
+    listed = rest.has({"and", "or", "nor"})
+    return first.operator is not Operator.OBLIGATORY and not listed and not left.has({"to"})
+
+
+def _only_explains(first: Statement, rest: Phrase) -> bool:
+    """Whether advice only puts an opinion the other way: "It's wrong to cheat, you should be true".
+
+    A rule ("must", "don't") and a contrast ("but") are norms of their own.
+    """
+    link = rest.skip(DASHES | {",", "so", "instead"})
+    advises = link and rest.match({"you should", "people should", "one should"}, link)
+    if not advises or not Phrase.of(first.judgment).has({"is", "its", "should"}):
+        return False
+    second = _trial_reading(rest[rest.skip(_BREAKS) :])
+    return second is not None and second.operator is not first.operator

@@ -1,0 +1,284 @@
+"""Readers for what someone must or may do: "You should wait", "We ask guests to wait"."""
+
+from dataclasses import replace
+
+from deontic_jax.norms.grammar.acts import read_act, read_finite_clause, read_infinitive
+from deontic_jax.norms.grammar.conditions import restricted, with_condition
+from deontic_jax.norms.grammar.evaluations import judges_subject
+from deontic_jax.norms.grammar.lexicon import (
+    ATTITUDES,
+    FINITE_BE,
+    PRAISE,
+    REQUESTS,
+    RULINGS,
+    STANDINGS,
+    WORDS,
+    is_verb,
+    verb_of_participle,
+)
+from deontic_jax.norms.grammar.maxims import outcome_stance
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.predicates import (
+    VerbGroup,
+    read_predicate,
+    read_verb_group,
+    skip_modifiers,
+)
+from deontic_jax.norms.grammar.subjects import (
+    head_is_in,
+    head_noun,
+    is_anyone,
+    is_no_one,
+    is_person,
+)
+from deontic_jax.norms.grammar.verb_phrases import (
+    infinitive_position,
+    main_clause,
+    starts_with_gerund,
+    starts_with_verb,
+    to_active,
+    verb_position,
+)
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, Settle, Statement
+
+_RELATIVES = {"who", "that", "which"}
+_PRECAUTIONS = {"careful", "cautious", "safe", "prepared", "vigilant", "sure", "thorough"}
+_POSSIBILITIES = {"can", "may", "could", "might"}
+_TASKS = {"job", "duty", "responsibility", "role", "obligation", "priority"}
+_INVERTING_NEGATORS = WORDS["negators"] - {"no", "not"}
+_LONGEST_SUBJECT = 4  # "our code of conduct"
+
+
+def subject_must(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads a subject, a verb group and an act: "Guests are free to go"."""
+    clause = _uninverted(clause)
+    for at in range(len(clause)):
+        subject = clause[:at]
+        if _opens_inner_clause(subject):
+            continue
+        if group := read_verb_group(clause, at):
+            fits = _can_be_subject(subject) or _is_acted_on(subject, clause[group.end :], group)
+            return _duty(clause, subject, group) if fits else None
+        if clause.key(at) in (*FINITE_BE, "was", "were") and not subject.has(_RELATIVES):
+            return None
+    return None
+
+
+def _opens_inner_clause(subject: Phrase) -> bool:
+    """Whether the next verb is still part of the subject: "people who", "things you"."""
+    if len(subject) < 2 or is_anyone(subject):
+        return False
+    if subject.keys[-2] in ("of", "and", "or", "but"):
+        return False
+    return subject.keys[-1] in _RELATIVES | WORDS["subject pronouns"]
+
+
+def _uninverted(clause: Phrase) -> Phrase:
+    """Turns "Under no circumstances may guests smoke" into "guests may never smoke"."""
+    length = clause.match(_INVERTING_NEGATORS)
+    at = clause.skip({","}, length)
+    modal, rest = clause[at : at + 1], clause[at + 1 :]
+    if not length or not modal.has({"may", "should", "must", "shall", "can", *FINITE_BE}):
+        return clause
+    for end in range(1, len(rest)):
+        if rest.key(end - 1) in WORDS["determiners"]:
+            continue
+        if modal.has(FINITE_BE):
+            found = rest.key(end) == "to" or rest.key(end) in STANDINGS
+        else:
+            found = starts_with_verb(rest[end:]) and not is_person(rest[end : end + 1])
+        if found:
+            return rest[:end] + modal + Phrase.of("never") + rest[end:]
+    return clause
+
+
+def _can_be_subject(subject: Phrase) -> bool:
+    if subject.spelled() in ("this", "that") or subject.key(0) in ("it", "there", "what", "which"):
+        return False
+    if subject.key(0) in WORDS["subject pronouns"] and len(subject) > 1:
+        return subject.key(1) in ("and", "or", "all", "both") or is_person(subject[1:2])
+    return not main_clause(subject).has(WORDS["reports"])
+
+
+def _is_acted_on(subject: Phrase, act: Phrase, group: VerbGroup) -> bool:
+    """Tells "It should be returned" from "It should be noted that" and "It can be done"."""
+    if subject.spelled() != "it" or group.force.affirmed is not Operator.OBLIGATORY:
+        return False
+    return to_active(subject, act) is not None and act.key(2) not in ("that", "to")
+
+
+def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None:
+    modal, act = clause[len(subject) : group.end], clause[group.end :]
+    aside = Phrase()
+    if act.key(0) == ",":  # "should, where possible, cycle"
+        comma = act.find({","}, 1)
+        aside, act = act[1:comma], act[comma + 1 :]
+    if _is_no_duty(subject, modal, act):
+        return None
+    if is_no_one(subject):
+        group = group.under(1)
+    elif subject.key(0) in ("no", "neither"):
+        subject, group = subject[1:], group.under(1)
+    stance = group.stance
+    if subject.key(0) == "only" and (stance is Operator.PERMISSIBLE or modal.has({"should"})):
+        others = "anything" if act.key(0) == "be" and not is_person(subject) else "anyone"
+        subject, stance = Phrase.of(f"{others} but") + subject[1:], Operator.IMPERMISSIBLE
+    elif modal.has({"only"}) and not act.has({"only"}):
+        act = Phrase.of("only") + act
+    if act[:3].has({"only"}):
+        stance = restricted(stance)
+    # Social Chemistry writes "You are expected", but "You don't have to".
+    linked = modal.keys[-1] in ("to", "from") and modal.has(FINITE_BE)
+    return with_condition(
+        read_act(clause[: group.end - linked], stance, act, Form.VERB, subject), aside
+    )
+
+
+def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
+    """Whether the modal guesses, predicts or describes an ability, and so states no duty."""
+    if _has_participle_after("have", act) and modal.has(_POSSIBILITIES | {"must"}):
+        return True  # "He must have left."
+    if modal.spelled() == "must" and act.key(0) == "be" and act.key(1) in WORDS["guesses"]:
+        return True
+    if act.key(0) == "be" and subject and not is_person(subject):
+        predicate = read_predicate(act, 1, modal.has(WORDS["negators"]) or subject.key(0) == "no")
+        bare = act.match(RULINGS, skip_modifiers(act, 1)[0])
+        if predicate and bare and judges_subject(subject, predicate):
+            return True  # "Jargon should be avoided" judges its subject.
+    if modal.has({"can"}) and modal.has({"never", "not"}) and _is_never_enough(modal, act):
+        return True  # "You can never be too careful" forbids no care.
+    if modal.has({"want"}) and is_no_one(subject):
+        return True  # "Nobody will want to sit by you."
+    verb = act.key(verb_position(act))
+    warns = modal.has(_POSSIBILITIES) and verb in ("get", "end") and act.has({"if"})
+    if warns and outcome_stance(act[: act.find({"if"})]) is Operator.IMPERMISSIBLE:
+        return True  # "You can get hurt if you climb."
+    if modal.spelled() in ("is to", "are to") and not is_person(subject) and act.key(0) != "be":
+        return True  # "The plan is to leave."
+    if modal.spelled() == "is not to" and head_noun(subject) in _TASKS:
+        return True  # "Your job is not to judge."
+    if not subject:  # "May the best team win", "Can openers are sharp."
+        return not starts_with_verb(act) or modal.spelled() in ("can", "could", "might", "get to")
+    is_possibility = modal.has(_POSSIBILITIES) and modal.keys[-1] != "to"
+    return is_possibility and not _is_permission(subject, modal, act)
+
+
+def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
+    """Tells "Dogs cannot enter" and "You could ask" from "Birds can fly" and "You could fall"."""
+    verb = verb_position(act)
+    denied = modal.has({"not", "never"}) or subject.key(0) in ("no", "only")
+    if modal.has({"could", "might"}):
+        return subject.spelled() == "you" and not denied and act.key(verb) not in WORDS["outcomes"]
+    if subject.spelled() == "i" or act.key(verb) in WORDS["happenings"]:
+        return False
+    if is_person(subject) or _has_participle_after("be", act):
+        return True
+    signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
+    return sum(signs) >= 2
+
+
+def _has_participle_after(auxiliary: str, act: Phrase) -> bool:
+    at = verb_position(act)
+    participle = act.key(verb_position(act, at + 1))
+    return act.key(at) == auxiliary and verb_of_participle(participle) is not None
+
+
+def _is_never_enough(modal: Phrase, act: Phrase) -> bool:
+    """Tells "can't be too careful" from "can't be too loud", which is a ban."""
+    if modal.has({"never"}):
+        return bool(act.match({"be too", "have too"}))
+    return bool(act.match({"be too"})) and act.key(2) in _PRECAUTIONS
+
+
+def you_are(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "You are wrong to lie" and "You're a fool if you lie"."""
+    if not clause.match({"you are"}):
+        return None
+    predicate = read_predicate(clause, clause.skip({"being"}, 2))
+    if predicate is None:
+        return None
+    judgment, rest = clause[: predicate.end], clause[predicate.end :]
+    if rest.match({"if you", "when you"}):
+        return read_finite_clause(judgment, predicate.stance(settle), rest[1:])
+    if predicate.force is None:
+        return None
+    if rest.key(0) == "for" and starts_with_gerund(rest[1:]):
+        return read_act(judgment, predicate.stance(settle), rest[1:], Form.GERUND)
+    return read_infinitive(judgment, predicate.stance(settle), rest)
+
+
+def modal_without_verb(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "You should your chores", and leaves the act as it was typed."""
+    at = clause.find({"should", "must", "ought"})
+    subject = clause[:at]
+    if at >= _LONGEST_SUBJECT or not is_person(subject) or subject.has({"no", "nobody", "only"}):
+        return None
+    group = read_verb_group(clause, at)
+    if group is None:
+        return None
+    judgment, act = clause[: group.end], clause[group.end :]
+    if len(act) < 2 or act.key(0) not in WORDS["determiners"] | WORDS["prepositions"]:
+        return None
+    return read_act(judgment, group.stance, act, Form.VERB, subject, needs_verb=False)
+
+
+def authority_says(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "We ask guests to wait" and "The policy does not allow smoking"."""
+    for at in range(1, _LONGEST_SUBJECT + 1):
+        if not head_is_in(clause[:at], WORDS["authorities"]):
+            continue
+        verb, negations = skip_modifiers(clause, at)
+        if clause.key(verb) in ("do", "does", "will", "can"):
+            verb, more = skip_modifiers(clause, verb + 1)
+            negations += more
+        if force := REQUESTS.get(clause.key(verb)):
+            judgment, rest = clause[: verb + 1], clause[verb + 1 :]
+            if statement := _request(judgment, force.after(negations), rest):
+                return statement
+        if length := clause.match(ATTITUDES, verb):
+            force, end = ATTITUDES[clause.spelled(verb, verb + length)], verb + length
+            if clause.key(end) == "no":
+                end, negations = end + 1, negations + 1
+            return _attitude(clause[:end], force.after(negations), clause[end:])
+    return None
+
+
+def _request(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | None:
+    if rest.key(0) == "that":
+        return read_finite_clause(judgment, stance, rest[1:])
+    if starts_with_gerund(rest):
+        return None
+    if 0 < infinitive_position(rest, 0) < len(rest):
+        return read_infinitive(judgment, stance, Phrase.of("for") + rest)
+    link = rest.find({"from"})
+    if starts_with_gerund(rest[link + 1 :]):
+        return read_act(judgment, stance, rest[link + 1 :], Form.GERUND, rest[:link])
+    return None
+
+
+def _attitude(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | None:
+    rest = rest[rest.key(0) == "it" :]
+    if rest.key(0) in ("if", "when"):
+        return read_finite_clause(judgment, stance, rest[1:])
+    # "We expect rain" and "I appreciate your help" are no rules.
+    mild = judgment.keys[-1].removesuffix("s") in ("expect", "appreciate")
+    if rest.key(0) == "to" or (mild and not starts_with_gerund(rest)):
+        return None
+    return read_act(judgment, stance, rest, Form.NOUN)
+
+
+def house_rule(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "We don't eat meat in this house" and "Friends never gossip"."""
+    if not clause.match({"we", "one", "friends"}):
+        return None
+    end = 1 + clause.match({"do not", "does not", "never", "always", "will never"}, 1)
+    judgment, act = clause[:end], clause[end:]
+    verb = act.key(verb_position(act))
+    if not is_verb(verb) or verb in WORDS["happenings"] | WORDS["feelings"]:
+        return None
+    at_home = act.has(WORDS["households"]) and act.has({"this", "our", "here"})
+    if not at_home and (end == 1 or verb == "have"):
+        return None
+    statement = read_act(judgment, PRAISE.after(judgment.has({"not", "never"})), act, Form.VERB)
+    return statement and replace(statement, anyone=clause.key(0))

@@ -1,0 +1,82 @@
+"""Noun phrases, above all a sentence's subject: whether it is a person, anyone, or conduct."""
+
+import re
+from collections.abc import Container
+
+from deontic_jax.norms.grammar.lexicon import (
+    MODIFIER_STARTS,
+    OBJECT_STARTS,
+    WORDS,
+    is_noun,
+    is_past,
+    is_third_person,
+    is_verb,
+    is_word,
+)
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, verb_position
+
+_CONDUCT_NOUN = re.compile(r".*(ism|[st]ion|ty|ness|ment|[ae]nce|ship|ing|phobia)s?")
+_ANYONE = WORDS["anyone"] | WORDS["no one"]
+PERSONS = WORDS["addressees"] | WORDS["people"] | WORDS["relations"]
+_BEFORE_ADDRESSEE = {"all", "the", "a", "an", "every", "each", "any", "our"}
+_AFTER_A_VERB = OBJECT_STARTS | WORDS["particles"] - {"on", "in"} | {"himself", "herself"}
+_NORMATIVE_VERBS = WORDS["auxiliaries"] | {"needs", "ought", "prohibits", "forbids", "allows"}
+
+
+def head_noun(phrase: Phrase) -> str:
+    """Gives "guests" for "guests of the hotel"."""
+    return phrase.key(phrase.find(MODIFIER_STARTS, 1) - 1)
+
+
+def head_is_in(phrase: Phrase, nouns: Container[str]) -> bool:
+    """Whether the phrase's head is one of the nouns, or its plural."""
+    head = head_noun(phrase)
+    return head in nouns or head.removesuffix("s") in nouns
+
+
+def is_anyone(subject: Phrase) -> bool:
+    """Whether the subject stands for whoever acts: "you", "people", "no one"."""
+    return subject.spelled() in _ANYONE
+
+
+def is_no_one(subject: Phrase) -> bool:
+    return subject.spelled() in WORDS["no one"]
+
+
+def is_person(subject: Phrase) -> bool:
+    return is_anyone(subject) or head_is_in(subject, PERSONS)
+
+
+def is_addressee(subject: Phrase) -> bool:
+    """Whether the subject only names a rule's readers: "all employees", but not "new employees"."""
+    noun = subject.spelled(subject.skip(_BEFORE_ADDRESSEE))
+    return noun.removesuffix("s") in WORDS["addressees"]
+
+
+def is_conduct(topic: Phrase) -> bool:
+    return head_is_in(topic, WORDS["conduct"]) or bool(_CONDUCT_NOUN.fullmatch(head_noun(topic)))
+
+
+def is_narration(clause: Phrase) -> bool:
+    """Whether the clause says what a named person does.
+
+    "Rob calls his boss" is no order to rob, while "Ann must pay" is still a norm.
+    """
+    first, at = clause.key(0), verb_position(clause, 1)
+    verb, following = clause.key(at), clause.key(at + 1)
+    if verb in _NORMATIVE_VERBS:
+        return False
+    if not (is_third_person(verb) or is_past(verb)) or starts_with_gerund(clause):
+        return False
+    if first in WORDS["names"] | {"he", "she"}:
+        # "Grant requests promptly" is an order, and "Grant requests his book" is not.
+        return not is_verb(first) or not is_noun(verb) or _tells_of_someone(clause)
+    if is_word(first) or not clause.words[0].text.istitle() or following in WORDS["auxiliaries"]:
+        return False
+    return not is_noun(verb) and not is_past(verb) or following in _AFTER_A_VERB
+
+
+def _tells_of_someone(clause: Phrase) -> bool:
+    named = any(word.text.istitle() for word in clause.words[2:4])
+    return named or clause.has({"he", "she", "his", "her", "him", "himself", "herself", "and"})

@@ -1,0 +1,51 @@
+"""The tables and the worked example of the manual's page on norms are true."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from deontic_jax.norms.grammar import clauses
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import parse
+
+PAGE = (Path(__file__).parents[2] / "docs" / "norms.md").read_text(encoding="utf-8")
+SHORT = {Operator.OBLIGATORY: "OB", Operator.IMPERMISSIBLE: "IM", Operator.OPTIONAL: "OP"}
+
+
+def table(first_column):
+    rows = re.search(rf"^\| {first_column} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.MULTILINE)[1]
+    return [row.strip("| ").split(" | ") for row in rows.splitlines()]
+
+
+def meaning(text):
+    """As a line of readings.txt has it: the operator and the behavior, or nothing."""
+    reading = parse(text)
+    return [] if reading.problem else [SHORT[reading.operator], reading.behavior]
+
+
+@pytest.mark.parametrize(("text", "operator", "behavior"), table("Text"))
+def test_each_wording_is_read(text, operator, behavior):
+    assert meaning(text) == [operator, behavior]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [row[1:] for row in table("Slip")])
+def test_each_slip_reads_as_what_was_meant(typed, meant):
+    assert meaning(typed) == meaning(meant) != []
+
+
+def test_the_table_of_files_lists_the_whole_grammar():
+    listed = {name for row in table("File") for name in re.findall(r"`(.+?)`", row[0])}
+    assert listed == {file.name for file in Path(clauses.__file__).parent.glob("[a-z]*.*")}
+
+
+def test_the_worked_example_adds_a_wording(monkeypatch):
+    section = PAGE.partition("## Adding a wording")[2]
+    blocks = dict(re.findall(r"^```(\w+)\n(.*?)^```$", section, re.DOTALL | re.MULTILINE))
+    lines = [line.split(" | ") for line in blocks["text"].splitlines()]
+    assert meaning(lines[0][0]) == []
+
+    defined = {}
+    exec(blocks["python"], defined)
+    monkeypatch.setattr(clauses, "READERS", (defined["hands_off"], *clauses.READERS))
+    assert [[text, *meaning(text)] for text, *_ in lines] == lines
