@@ -17,8 +17,8 @@ setup(
     install_requires=[
         "array-record",  # TFDS declares it for Linux only.
         "etils[epath]",
+        "filelock>=4",
         "flax>=0.12",
-        "fsspec",
         "huggingface-hub>=2.0",
         "importlib-resources",  # TFDS imports it without declaring it.
         "jax>=0.10",
@@ -47,6 +47,7 @@ setup(
         "tensorflow-datasets>=4.9.10",
         "tokenizers",
         "transformers>=5",
+        "universal-pathlib>=0.3",
     ],
     extras_require={
         "cuda": ["jax[cuda12]"],

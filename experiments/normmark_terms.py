@@ -31,7 +31,7 @@ def dev_turns(workdir, tagger):
         workdir.config.data.decoder_length,
     )
     turns = [turn for dialogue in dialogues for turn in dialogue.turns]
-    words = load_tokenizer(workdir.storage.path).encode(
+    words = load_tokenizer(workdir.path).encode(
         [turn.text for turn in turns], max_length=length, special_tokens=False
     )
     label_ids = {label: i for i, label in enumerate(tagger.labels)}
@@ -76,10 +76,10 @@ def main():
     parser.add_argument("workdir", type=Workdir, help="a normmark run with links between turns")
     workdir = parser.parse_args().workdir
 
-    tagger = Tagger(workdir.storage.path)
+    tagger = Tagger(workdir.path)
     dev = reliance(tagger.model, tagger.params, *dev_turns(workdir, tagger))
-    name = workdir.storage.path.name
-    logged = map(json.loads, workdir.storage.fetch("metrics.jsonl").read_text().splitlines())
+    name = workdir.path.name
+    logged = map(json.loads, (workdir.path / "metrics.jsonl").read_text().splitlines())
     results = {
         "command": f"python experiments/normmark_terms.py runs/normmark/{name}",
         "dev": {name: round(float(value), 2) for name, value in dev.items()},

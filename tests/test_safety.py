@@ -12,8 +12,8 @@ import pytest
 
 import deontic_jax
 from deontic_jax import InputError, Tagger, train
-from deontic_jax.runs.storage import open_storage
-from deontic_jax.sweeps.plan import Plan, check_folder
+from deontic_jax.runs.storage import read_object
+from deontic_jax.sweeps.folder import Plan, PlannedPoint, Run, check_folder
 from tests.conftest import food_pairs, small_talk
 from tests.reporting.test_report import store
 
@@ -141,11 +141,11 @@ def test_a_run_is_not_resumed_through_a_link(theirs, mine, configured, name, tar
 
 def test_a_sweep_neither_trains_nor_prunes_through_a_link(mine, tmp_path):
     link(tmp_path / "sweep/runs/p0", mine)
-    sweep = open_storage(tmp_path / "sweep")
+    sweep = tmp_path / "sweep"
     with pytest.raises(InputError, match="through a link"):
         check_folder(Plan("study", "none", [], []), sweep)
     with pytest.raises(InputError, match="through a link"):
-        sweep.inside("runs", "p0").remove("checkpoints")
+        Run.in_sweep(PlannedPoint("p0", "plain", {}), sweep).remove("checkpoints")
 
 
 def test_the_named_folder_may_be_a_link_and_hold_links_to_itself(deontic, tmp_path):
@@ -159,7 +159,7 @@ def test_the_named_folder_may_be_a_link_and_hold_links_to_itself(deontic, tmp_pa
 
 def test_a_device_in_place_of_a_file_is_not_read(tmp_path):
     link(tmp_path / "run.json", os.devnull)
-    assert open_storage(tmp_path).read_json("run.json") is None
+    assert read_object(tmp_path / "run.json") is None
 
 
 def test_only_config_and_sweep_files_are_run():

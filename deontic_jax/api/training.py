@@ -14,7 +14,6 @@ from ml_collections import ConfigDict
 
 from deontic_jax.api.tasks import default_config, entry, resolve
 from deontic_jax.errors import InputError
-from deontic_jax.runs.locks import locked
 from deontic_jax.runs.workdir import Workdir, file_digests
 from deontic_jax.training import hosts, memory
 from deontic_jax.training.loop import fit
@@ -45,7 +44,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
         def claim() -> dict[str, Any] | None:
             # Looks first, so as to write nothing into a finished run or a folder of other files.
             if not _results(run, config):
-                held.enter_context(locked(run.storage))
+                held.enter_context(run.locked())
             return _results(run, config)
 
         if results := hosts.on_first(claim):

@@ -12,8 +12,7 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
-from deontic_jax.paths import user_path
-from deontic_jax.runs.storage import Bucket, Folder, open_storage
+from deontic_jax.runs.storage import AnyPath, open_path, write_text
 
 _THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
 _TEST_STRIDE = 7
@@ -33,8 +32,7 @@ def run(args: argparse.Namespace) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         workdir = args.workdir or str(Path(scratch, "demo"))
         _show_tagging(args.encoder, workdir)
-        stored = open_storage(workdir)
-        _show_report(stored, stored.inside("report") if args.workdir else _cache())
+        _show_report(open_path(workdir), is_kept=bool(args.workdir))
 
 
 def _show_judging(norms: list[str], model: str | None) -> None:
@@ -76,26 +74,27 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
     _show("deontic tag: a dialogue that it has not seen", tagged, "speaker text predicted p")
 
 
-def _show_report(workdir: Folder, output: Folder) -> None:
-    from deontic_jax.cli.report_files import write_report
+def _show_report(workdir: AnyPath, is_kept: bool) -> None:
+    from deontic_jax.cli.report import write_report
     from deontic_jax.reporting.study import read_studies
 
     _heading("deontic report: that run's scores, curves and errors")
-    page = write_report(read_studies([workdir]), output)
-    print("Open", page if isinstance(output, Bucket) else user_path(page).absolute().as_uri())
+    root, inner = (workdir, "report/") if is_kept else (_cache(), "")
+    page = write_report(read_studies([workdir]), root, inner)
+    print("Open", page.absolute().as_uri())
 
 
 def _train_and_test() -> tuple[str, str]:
     """Holds out some sample dialogues for the report, in files that outlive a kept run."""
     lines = sample_path("dialogues.jsonl").read_text(encoding="utf-8").splitlines(keepends=True)
     test, folder = lines[::_TEST_STRIDE], _cache()
-    folder.write_text("train.jsonl", "".join(line for line in lines if line not in test))
-    folder.write_text("test.jsonl", "".join(test))
-    return folder.name_of("train.jsonl"), folder.name_of("test.jsonl")
+    write_text(folder, "train.jsonl", "".join(line for line in lines if line not in test))
+    write_text(folder, "test.jsonl", "".join(test))
+    return str(folder / "train.jsonl"), str(folder / "test.jsonl")
 
 
-def _cache() -> Folder:
-    return open_storage(cache_dir() / "demo")
+def _cache() -> Path:
+    return cache_dir() / "demo"
 
 
 def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None:

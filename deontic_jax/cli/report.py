@@ -6,16 +6,21 @@ one HTML page with learning curves, confusion matrices and the worst errors.
 
 import argparse
 import contextlib
+import io
 import sys
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
+from deontic_jax.cli.formats import WRITERS
 from deontic_jax.cli.output import print_table
 from deontic_jax.cli.terminal import note
-from deontic_jax.runs.storage import open_storage
+from deontic_jax.runs import storage
+from deontic_jax.runs.storage import AnyPath
 
 if TYPE_CHECKING:
     from deontic_jax.reporting.grids import Grid
+    from deontic_jax.reporting.study import Study
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -29,18 +34,39 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from deontic_jax.cli.report_files import write_report
     from deontic_jax.reporting.grids import grids_of
     from deontic_jax.reporting.study import read_studies
 
-    folders = [open_storage(name) for name in args.folders]
-    output = open_storage(args.output) if args.output else folders[0].inside("report")
+    folders = [storage.open_path(name) for name in args.folders]
+    root, inner = (storage.open_path(args.output), "") if args.output else (folders[0], "report/")
     studies = read_studies(folders, args.baseline)
-    page = write_report(studies, output)
+    page = write_report(studies, root, inner)
     for study in studies:
         for grid in grids_of(study):
             _show(grid)
     note(f"The page is {page}. Markdown, LaTeX and CSV are beside it.")
+
+
+def write_report(studies: list["Study"], root: AnyPath, inner: str = "") -> AnyPath:
+    """Writes every format, and returns the page's path. `inner` is empty or ends with a slash."""
+    from deontic_jax.reporting import documents, page
+
+    files = {
+        "report.html": page.html(studies),
+        "report.md": documents.markdown(studies),
+        "report.tex": documents.latex(studies),
+        "scores.csv": _csv(documents.scores(studies)),
+        "differences.csv": _csv(documents.differences(studies)),
+    }
+    for name, text in files.items():
+        storage.write_text(root, inner + name, text)
+    return root / f"{inner}report.html"
+
+
+def _csv(rows: Iterable[Mapping[str, Any]]) -> str:
+    text = io.StringIO(newline="")
+    WRITERS["csv"](rows, text)
+    return text.getvalue()
 
 
 def _show(grid: "Grid") -> None:

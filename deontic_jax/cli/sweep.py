@@ -16,11 +16,10 @@ from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
-from deontic_jax.runs.storage import open_storage
-from deontic_jax.sweeps import team
+from deontic_jax.runs.storage import open_path
 
 if TYPE_CHECKING:
-    from deontic_jax.sweeps.runs import Run
+    from deontic_jax.sweeps.folder import Run
 
 POINT_COMMAND = (sys.executable, "-P", "-m", "deontic_jax.cli.sweep_point")
 
@@ -42,25 +41,25 @@ def run(args: argparse.Namespace) -> int:
     changes = config_changes(args)
     protect_inputs(args)
 
-    from deontic_jax.sweeps.inputs import check_inputs
-    from deontic_jax.sweeps.plan import check_folder, store_plan
+    from deontic_jax.sweeps.folder import Run, check_folder, store_plan
     from deontic_jax.sweeps.reading import read_sweep
-    from deontic_jax.sweeps.running import Runner
-    from deontic_jax.sweeps.runs import Run
+    from deontic_jax.sweeps.running import Runner, is_leader
 
-    plan, folder = read_sweep(args.file, changes), open_storage(args.workdir)
+    plan, folder = read_sweep(args.file, changes), open_path(args.workdir)
     runs = [Run.in_sweep(point, folder) for point in plan.points]
     indices = _indices(args, len(runs))
     runner = Runner(runs, plan.keep, POINT_COMMAND, args.file)
 
     def work() -> None:
+        from deontic_jax.sweeps.inputs import check_inputs  # --list can do without its imports.
+
         check_folder(plan, folder)
         check_inputs(runs)
-        if team.leads():
+        if is_leader():
             store_plan(plan, folder)
         runner.run(indices)
 
-    if not (args.list or team.leads()):
+    if not (args.list or is_leader()):
         work()
         return 128 + runner.stopped_by if runner.stopped_by else 0
 

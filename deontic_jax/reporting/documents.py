@@ -1,44 +1,104 @@
-"""The tables as Markdown and as LaTeX."""
+"""The tables as Markdown, as LaTeX, and as records for CSV."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import jinja2
 
 from deontic_jax.reporting import escaping
-from deontic_jax.reporting.grids import CHOSEN, Grid, grids_of, table_grids
-from deontic_jax.reporting.study import Study
+from deontic_jax.reporting.grids import CHOSEN, Grid, grids_of, is_provisional, table_grids
+from deontic_jax.reporting.study import FilledTable, Line, Spread, Study
+
+_LATEX_SYNTAX = {  # Jinja's own braces would clash with TeX's.
+    "block_start_string": "<%",
+    "block_end_string": "%>",
+    "variable_start_string": "<<",
+    "variable_end_string": ">>",
+}
+
+
+def render(template: str, **values: Any) -> str:
+    """Fills a template. Every value that it prints is escaped for the template's format."""
+    formats: dict[str, tuple[Callable[[Any], str], dict[str, Any]]] = {
+        "md": (escaping.markdown, {}),
+        "tex": (escaping.latex, _LATEX_SYNTAX),
+        "html": (_one_line, {"autoescape": True}),
+    }
+    escape, options = formats[template.rpartition(".")[2]]
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("deontic_jax.reporting", "templates"),
+        finalize=escape,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        **options,
+    )
+    return environment.get_template(template).render(values).rstrip("\n") + "\n"
 
 
 def markdown(studies: Sequence[Study]) -> str:
-    lines = []
-    for study in studies:
-        lines += [f"# {escaping.markdown(study.name)}", ""]
-        for grid in grids_of(study):
-            lines += _markdown_table(grid)
-    return "\n".join(lines)
+    return render("report.md", studies=studies, grids_of=grids_of)
 
 
 def latex(studies: Sequence[Study]) -> str:
     """Floats to `\\input` into a paper."""
-    lines = [r"% Needs \usepackage{booktabs,graphicx}.", ""]
+    grids = [grid for study in studies for table in study.tables for grid in table_grids(table)]
+    return render(
+        "report.tex",
+        grids=[part for grid in grids for part in _narrowed(grid)],
+        has_chinese=re.search("[\u3400-\u9fff]", str(grids)),
+        signed=lambda figures: re.sub(r"-(?=\d)", "−", figures),
+    )
+
+
+def scores(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
+    for place, filled, line in _lines(studies):
+        row, table, chosen = line.row, filled.table, line.row.chosen
+        for score in table.columns or [""]:  # Without a test set, a row still has its dev score.
+            spread, paper = line.scores.get(score), table.paper.get(row.name, {}).get(score)
+            yield place | {
+                "score": score,
+                "mean": _rounded(spread.mean) if spread else None,
+                "sd": _rounded(spread.sd) if spread else None,
+                "seeds": len(chosen.finished) if chosen else 0,
+                "provisional": is_provisional(row),
+                "dev": _rounded(Spread.of(chosen.dev_scores).mean) if chosen else None,
+                "chosen": row.values(chosen) if chosen else None,
+                "paper": paper,
+                "paper_source": None if paper is None else table.source,
+            }
+
+
+def differences(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
+    for place, filled, line in _lines(studies):
+        for score, difference in line.differences.items():
+            low, high = difference.interval or (None, None)
+            yield place | {
+                "baseline": filled.baseline,
+                "score": score,
+                "difference": _rounded(difference.value),
+                "low": _rounded(low),
+                "high": _rounded(high),
+                "clusters": difference.clusters,
+                "problem": difference.problem,
+            }
+
+
+def _lines(studies: Sequence[Study]) -> Iterator[tuple[dict[str, Any], FilledTable, Line]]:
     for study in studies:
-        for table in study.tables:
-            for grid in table_grids(table):
-                for part in _narrowed(grid):
-                    lines += _latex_table(part)
-    if re.search("[\u3400-\u9fff]", "".join(lines)):
-        lines.insert(1, r"% For the Chinese, add \usepackage{xeCJK} and compile with XeLaTeX.")
-    return "\n".join(lines)
+        for filled in study.tables:
+            for line in filled.lines:
+                place = {"sweep": study.name, "table": filled.table.title, "row": line.row.name}
+                yield place, filled, line
 
 
-def _markdown_table(grid: Grid) -> Iterator[str]:
-    def line(cells: Iterable[str]) -> str:
-        return f"| {' | '.join(map(escaping.markdown, cells))} |"
+def _rounded(value: float | None) -> float | None:
+    return None if value is None else round(value, 4)
 
-    yield from (f"## {escaping.markdown(grid.title)}", "")
-    yield line(f"{name} (paper)" if kind == "paper" else name for name, kind in grid.columns)
-    yield line("---" if column.kind == "text" else "--:" for column in grid.columns)
-    yield from map(line, grid.rows)
-    yield from ("", escaping.markdown(" ".join(grid.notes)), "")
+
+def _one_line(value: Any) -> str:
+    return value if hasattr(value, "__html__") else escaping.plain(value)  # Macros give HTML.
 
 
 def _narrowed(grid: Grid) -> list[Grid]:
@@ -50,37 +110,3 @@ def _narrowed(grid: Grid) -> list[Grid]:
         Grid(grid.title, grid.columns[:-1], [cells[:-1] for cells in grid.rows], grid.notes),
         Grid(f"{grid.title}: settings", [grid.columns[0], CHOSEN], chosen),
     ]
-
-
-def _latex_table(grid: Grid) -> Iterator[str]:
-    columns = grid.columns
-    yield from (r"\begin{table*}", r"\centering\small")
-    yield r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%"
-    yield rf"\begin{{tabular}}{{{''.join('l' if c.kind == 'text' else 'r' for c in columns)}}}"
-    yield r"\toprule"
-    yield _latex_line(
-        rf"\multicolumn{{2}}{{c}}{{{heading}}}" if column.kind == "ours" else heading
-        for column in columns
-        if column.kind != "paper"
-        for heading in [escaping.latex(column.heading)]
-    )
-    if pairs := [n for n, column in enumerate(columns, 1) if column.kind == "ours"]:
-        yield " ".join(rf"\cmidrule(lr){{{n}-{n + 1}}}" for n in pairs)
-        yield _latex_line(
-            {"ours": "ours", "paper": r"\textit{paper}"}.get(c.kind, "") for c in columns
-        )
-    yield r"\midrule"
-    for cells in grid.rows:
-        yield _latex_line(map(_latex_cell, cells, (column.kind for column in columns)))
-    yield from (r"\bottomrule", r"\end{tabular}}")
-    yield rf"\caption{{{escaping.latex(' '.join([grid.title.rstrip('.') + '.', *grid.notes]))}}}"
-    yield from (r"\end{table*}", "")
-
-
-def _latex_cell(text: str, kind: str) -> str:
-    cell = escaping.latex(text if kind == "text" else re.sub(r"-(?=\d)", "−", text))
-    return rf"\textit{{{cell}}}" if kind == "paper" and cell else cell
-
-
-def _latex_line(cells: Iterable[str]) -> str:
-    return " & ".join(cells) + r" \\"

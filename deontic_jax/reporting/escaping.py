@@ -1,4 +1,8 @@
-"""Keeps users' text text, in each format."""
+"""Keeps users' text text, in each format.
+
+Jinja escapes HTML itself. Table libraries leave a pipe in Markdown and a leading bracket in LaTeX
+as they are, and either one breaks the row.
+"""
 
 import re
 import unicodedata
@@ -32,10 +36,10 @@ def plain(text: object) -> str:
     return "".join(c if c.isprintable() or c in _JOINERS else ascii(c)[1:-1] for c in line)
 
 
-def markdown(text: str) -> str:
+def markdown(text: object) -> str:
     return _MARKDOWN.sub(r"\\\g<0>", plain(text))
 
 
-def latex(text: str) -> str:
+def latex(text: object) -> str:
     escaped = "".join(_LATEX.get(character, character) for character in plain(text))
     return re.sub(r"-(?=-)", "-{}", escaped)

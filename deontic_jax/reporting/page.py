@@ -2,11 +2,12 @@
 
 import dataclasses
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-import jinja2
+import numpy as np
 
 from deontic_jax.reporting import grids
-from deontic_jax.reporting.escaping import plain
+from deontic_jax.reporting.documents import render
 from deontic_jax.reporting.figures import line_plot, trend_plot
 from deontic_jax.reporting.predictions import Confusion, Mistake
 from deontic_jax.reporting.study import (
@@ -16,11 +17,23 @@ from deontic_jax.reporting.study import (
     damage_named,
     reading_predictions,
 )
-from deontic_jax.reporting.transitions import Transitions, leading_transitions, transitions_of
+from deontic_jax.runs import storage
 from deontic_jax.sweeps.choosing import Row
-from deontic_jax.sweeps.runs import Run
+from deontic_jax.sweeps.folder import Run
 
 _MISTAKES = 8
+
+
+class Transitions(NamedTuple):
+    """Figure 1 of Moghimifar et al.: which label follows which, in the data and in the prior.
+
+    The matrices are [previous label, label], with a last row for a dialogue's first turn.
+    """
+
+    run: Run
+    labels: list[str]
+    counts: list[list[int]]  # In train.
+    learned: list[list[float]]
 
 
 @dataclasses.dataclass(frozen=True)
@@ -36,21 +49,13 @@ class Detail:
 
 
 def html(studies: Sequence[Study]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("deontic_jax.reporting", "templates"),
-        autoescape=True,
-        finalize=lambda value: value if hasattr(value, "__html__") else plain(value),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    template = environment.get_template("page.html")
-    return template.render(
+    return render(
+        "page.html",
         studies=studies,
         grids=grids,
         detail_of=_detail,
         trend_of=_trend,
-        transitions_in=leading_transitions,
+        transitions_in=_leading_transitions,
     )
 
 
@@ -60,7 +65,7 @@ def _detail(row: Row) -> Detail:
     with reading_predictions(runs[0]) as predictions:
         confusions = list(predictions.confusions())
         worst = predictions.worst(_MISTAKES)
-    curves, transitions = dict(_curves(runs)), transitions_of(runs[0])
+    curves, transitions = dict(_curves(runs)), _transitions(runs[0])
     return Detail(runs[0], curves, confusions, worst, predictions.severity, transitions)
 
 
@@ -83,7 +88,7 @@ def _trend(filled: FilledTable) -> str | None:
 
 
 def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
-    logs = {run: run.workdir.read_jsonl("metrics.jsonl") for run in runs}
+    logs = {run: storage.read_objects(run.workdir / "metrics.jsonl") for run in runs}
     for split, name in (("train", "loss"), ("dev", runs[0].metric)):
         lines = {}
         for run, records in logs.items():
@@ -94,3 +99,24 @@ def _curves(runs: Sequence[Run]) -> Iterator[tuple[str, str]]:
         # A run that was evaluated once has no dev curve, and the table has its score.
         if lines and (split == "train" or any(len(points) > 1 for points in lines.values())):
             yield f"{split.capitalize()} {name}", line_plot(lines, "step", f"{split} {name}")
+
+
+def _transitions(run: Run) -> Transitions | None:
+    with damage_named(run, "results.json"):
+        if not (found := (run.results or {}).get("findings", {}).get("transitions")):
+            return None
+        labels = list(map(str, found["labels"]))
+        counts, learned = (
+            np.array(found[name], kind).reshape(len(labels) + 1, len(labels)).tolist()
+            for name, kind in (("counted", int), ("learned", float))
+        )
+    return Transitions(run, labels, counts, learned)
+
+
+def _leading_transitions(study: Study) -> Iterator[Transitions]:
+    """For each training set, those of the first row among those that saw the most labels."""
+    runs, seen = [row.chosen.finished[0] for row in study.rows.values() if row.chosen], []
+    for run in sorted(runs, key=lambda run: -run.counts("train").get("labelled_turns", 0)):
+        if (found := _transitions(run)) and found.counts not in seen:
+            seen.append(found.counts)
+            yield found

@@ -3,8 +3,10 @@
 import contextlib
 import dataclasses
 import functools
+import os
 import statistics
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -12,11 +14,11 @@ import numpy as np
 from deontic_jax.errors import InputError
 from deontic_jax.reporting.bootstrap import Difference, Resampled, difference, resampled
 from deontic_jax.reporting.predictions import Predictions, predictions_of
-from deontic_jax.runs.storage import Folder
+from deontic_jax.runs import storage
+from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.choosing import Row, rows_of, setting_key
 from deontic_jax.sweeps.definition import Table
-from deontic_jax.sweeps.plan import stored_plan
-from deontic_jax.sweeps.runs import Run
+from deontic_jax.sweeps.folder import Run, stored_plan
 
 
 class Spread(NamedTuple):
@@ -57,14 +59,14 @@ class Study:
         return [run for row in self.rows.values() for run in row.runs]
 
 
-def read_studies(folders: Sequence[Folder], baseline: str | None = None) -> list[Study]:
+def read_studies(folders: Sequence[AnyPath], baseline: str | None = None) -> list[Study]:
     """A table that lacks the row `baseline` is compared with its first row that has scores."""
     studies, workdirs = [], []
-    for folder in {folder.full_name: folder for folder in folders}.values():
+    for folder in {folder.resolve(): folder for folder in folders}.values():
         if plan := stored_plan(folder):
             runs = [Run.in_sweep(point, folder) for point in plan.points]
             studies.append(_study(plan.name, runs, plan.tables, baseline))
-        elif "run.json" in folder.names():
+        elif "run.json" in storage.names(folder):
             workdirs.append(folder)
         else:
             raise InputError(
@@ -85,7 +87,7 @@ def read_studies(folders: Sequence[Folder], baseline: str | None = None) -> list
 @contextlib.contextmanager
 def reading_predictions(run: Run) -> Iterator[Predictions]:
     with damage_named(run, "predictions.jsonl"):
-        yield predictions_of(run.workdir.read_jsonl("predictions.jsonl"))
+        yield predictions_of(storage.read_objects(run.workdir / "predictions.jsonl"))
 
 
 @contextlib.contextmanager
@@ -97,16 +99,17 @@ def damage_named(run: Run, file: str) -> Iterator[None]:
         raise
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise InputError(
-            f"{run.workdir.name_of(file)} is not as a run writes it ({error!r}). Copy it again."
+            f"{run.workdir / file} is not as a run writes it ({error!r}). Copy it again."
         ) from error
 
 
-def _single_runs(workdirs: Sequence[Folder]) -> list[Run]:
+def _single_runs(workdirs: Sequence[AnyPath]) -> list[Run]:
     """Runs that differ only in their seed share a row. Nothing is chosen among the others."""
-    names = [workdir.base_name for workdir in workdirs]
+    # "." and ".." go by their folder's name, and a link by its own.
+    names = [PurePath(os.path.normpath(str(path.absolute()))).name for path in workdirs]
     groups: list[list[Run]] = []
     for workdir, name in zip(workdirs, names, strict=True):
-        run = Run.alone(workdir, name if names.count(name) == 1 else str(workdir))
+        run = Run.alone(workdir, name, name if names.count(name) == 1 else str(workdir))
         for group in groups:
             if setting_key(group[0]) == setting_key(run) and all(r.seed != run.seed for r in group):
                 group.append(run)

@@ -1,4 +1,8 @@
-"""One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record."""
+"""One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record.
+
+Orbax's CheckpointManager is not used. It takes any folder named after a step for a whole one, such
+as a half-finished upload, and it deletes the old checkpoint without flushing the new one to disk.
+"""
 
 import contextlib
 import functools
@@ -7,103 +11,112 @@ import logging
 import os
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 import jax
 import numpy as np
 
 from deontic_jax.data.drafts import drafted
-from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
-from deontic_jax.runs.storage import Folder
+from deontic_jax.runs import storage
+from deontic_jax.runs.storage import AnyPath
 
+_ARRAYS = "arrays"
 _RECORD = "record.json"  # It reaches a bucket last, so it shows that the rest is there.
 
 
 class Checkpoints:
-    """A folder that keeps its newest checkpoint. The old one goes once the new one is whole."""
+    """The folder `name` of a workdir. The old checkpoint goes once the new one is whole."""
 
-    def __init__(self, storage: Folder, folder: str):
-        self._storage, self._folder = storage, folder
-
-    def __str__(self) -> str:
-        return f"{self._storage}/{self._folder}"
+    def __init__(self, workdir: AnyPath, name: str, check_lock: Callable[[], None]):
+        self._workdir, self._name, self._check_lock = workdir, name, check_lock
+        self.path = workdir / name
 
     def step(self) -> int | None:
         """The step of the stored checkpoint, or None if there is none."""
-        steps = [int(name) for name in self._storage.names(self._folder) if name.isdecimal()]
-        whole = (s for s in steps if _RECORD in self._storage.names(f"{self._folder}/{s}"))
-        return max(whole, default=None)
+        steps = filter(str.isdecimal, storage.names(self.path))
+        return max((int(s) for s in steps if _RECORD in storage.names(self.path / s)), default=None)
 
     def save(self, step: int, arrays: Any, record: dict[str, Any]) -> None:
-        storage, name = self._storage, f"{self._folder}/{step}"
         self._keep_only(self.step())  # What a killed save left behind takes room.
-        try:
-            (storage.path / self._folder).mkdir(parents=True, exist_ok=True)
-            with drafted(storage.path / name) as draft, _checkpointer() as writer:
-                draft.mkdir()
-                if jax.tree.leaves(arrays):  # A model on a server has none, which Orbax refuses.
-                    writer.save(draft / "arrays", arrays)
-                (draft / _RECORD).write_text(json.dumps(record))
-        except Exception as error:  # TensorStore raises no OSError.
-            raise InputError(
-                f"Cannot save step {step} in {self}: {_cause(error)}. Any earlier checkpoint is "
-                f"kept.{storage.advice(_code(error))}"
-            ) from error
-        storage.publish(f"{name}/arrays")
-        storage.publish(f"{name}/{_RECORD}")
-        storage.forget(name)
+        folder = self.path / str(step)
+        with storage.staged(folder) as local:
+            try:
+                _write(local, arrays, record)
+            except Exception as error:  # TensorStore raises no OSError.
+                raise InputError(
+                    f"Cannot save step {step} in {self.path}: {_cause(error)}. Any earlier "
+                    f"checkpoint is kept.{storage.advice(folder, _code(error))}"
+                ) from error
+            for name in (_ARRAYS, _RECORD):
+                self._check_lock()
+                storage.publish(local / name, folder / name)
         self._keep_only(step)
 
     def record(self) -> dict[str, Any]:
-        return read_json(self._storage.fetch(f"{self._newest()}/{_RECORD}"))
+        return _record_in(self._newest())
 
     def restore(self, like: Any) -> tuple[Any, dict[str, Any]]:
         """The arrays, which must have the structure and shapes of `like`, and the record."""
         while True:
-            name = self._newest()
+            folder = self._newest()
             try:
-                return self._restore(name, like)
+                return _arrays_in(folder, like), _record_in(folder)
             except InputError:
-                if self._newest() == name:  # Otherwise a live run replaced it under our hands.
+                if self._newest() == folder:  # Otherwise a live run replaced it as we read.
                     raise
 
-    def _restore(self, name: str, like: Any) -> tuple[Any, dict[str, Any]]:
-        folder = self._storage.fetch(name).absolute()
-        target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
-        try:
-            with _checkpointer() as reader:  # Writes nothing.
-                arrays = (
-                    reader.restore(folder / "arrays", target) if jax.tree.leaves(like) else like
-                )
-        except Exception as error:  # TensorStore reports damage as a bare Exception.
-            raise InputError(
-                f"The checkpoint in {self} is damaged or is another model's ({_cause(error)}). "
-                "Copy the workdir again."
-            ) from error
-        # Orbax checks no shapes when it restores into NumPy arrays.
-        if jax.tree.map(np.shape, arrays) != jax.tree.map(np.shape, target):
-            raise InputError(
-                f"The checkpoint in {self} has other shapes than the run's model. "
-                "Copy the workdir again, with its config unchanged."
-            )
-        record = read_json(folder / _RECORD)
-        self._storage.forget(name)
-        return arrays, record
-
-    def _newest(self) -> str:
+    def _newest(self) -> AnyPath:
         if (step := self.step()) is None:
             raise InputError(
-                f"{self} holds no checkpoint. Let the run train further or, if a sweep pruned it, "
-                "train its config again."
+                f"{self.path} holds no checkpoint. Let the run train further or, if a sweep pruned "
+                "it, train its config again."
             )
-        return f"{self._folder}/{step}"
+        return self.path / str(step)
 
     def _keep_only(self, step: int | None) -> None:
-        for name in self._storage.names(self._folder):
+        self._check_lock()
+        for name in storage.names(self.path):
             if name != str(step):
-                self._storage.remove(f"{self._folder}/{name}")
+                storage.remove(self._workdir, f"{self._name}/{name}")
+
+
+def _write(folder: Path, arrays: Any, record: dict[str, Any]) -> None:
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with drafted(folder) as draft, _checkpointer() as writer:
+        draft.mkdir()
+        if jax.tree.leaves(arrays):  # A model on a server has none, which Orbax refuses.
+            writer.save(draft / _ARRAYS, arrays)
+        (draft / _RECORD).write_text(json.dumps(record))
+
+
+def _record_in(folder: AnyPath) -> dict[str, Any]:
+    if (record := storage.read_object(folder / _RECORD)) is None:
+        raise InputError(f"{folder} lacks {_RECORD}. Copy the workdir again.")
+    return record
+
+
+def _arrays_in(folder: AnyPath, like: Any) -> Any:
+    if not jax.tree.leaves(like):
+        return like
+    target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
+    with storage.fetched(folder / _ARRAYS) as local, _checkpointer() as reader:
+        try:
+            arrays = reader.restore(local.absolute(), target)
+        except Exception as error:  # TensorStore reports damage as a bare Exception.
+            raise InputError(
+                f"The checkpoint in {folder.parent} is damaged or is another model's "
+                f"({_cause(error)}). Copy the workdir again."
+            ) from error
+    # Orbax checks no shapes when it restores into NumPy arrays.
+    if jax.tree.map(np.shape, arrays) != jax.tree.map(np.shape, target):
+        raise InputError(
+            f"The checkpoint in {folder.parent} has other shapes than the run's model. "
+            "Copy the workdir again, with its config unchanged."
+        )
+    return arrays
 
 
 @contextlib.contextmanager

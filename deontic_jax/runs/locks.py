@@ -2,113 +2,93 @@
 
 import contextlib
 import errno
-import fcntl
 import logging
-import os
-import socket
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from deontic_jax.errors import InputError, WorkdirBusy
-from deontic_jax.runs.storage import Bucket, Folder
+from deontic_jax.runs import storage
+from deontic_jax.runs.storage import AnyPath
 
 log = logging.getLogger(__name__)
 
 LOCK = ".lock"
-_BEAT_SECONDS = 15.0
-_BEATS_TO_LAPSE = 4
+BEAT_SECONDS = 15.0
+BEATS_TO_LAPSE = 4
 
 
 @contextlib.contextmanager
-def locked(storage: Folder) -> Iterator[None]:
-    """The system's file lock where there is one, and otherwise a lease."""
-    storage.refuse_links()
-    is_new = not storage.path.exists()
+def locked(folder: AnyPath) -> Iterator[Callable[[], None]]:
+    """Holds the system's file lock where there is one, and otherwise a lease.
+
+    It yields a function to call before each change, which raises if the lease has been lost.
+    """
     with contextlib.ExitStack() as held:
-        if isinstance(storage, Bucket) or not _lock_file(storage, held):
-            held.enter_context(_Lease(storage))
-        held.callback(_leave_no_trace, storage, is_new)
-        yield
+        if isinstance(folder, Path) and _lock_file(folder, held):
+            yield lambda: None
+        else:
+            yield held.enter_context(_leased(folder))
 
 
-def _lock_file(storage: Folder, held: contextlib.ExitStack) -> bool:
-    path = storage.path / LOCK
-    with storage.explained():
-        storage.path.mkdir(parents=True, exist_ok=True)
-        file = held.enter_context(path.open("a"))
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        is_current = os.path.samestat(os.fstat(file.fileno()), path.stat())
-    except OSError as error:
-        if error.errno in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP):  # As on some clusters.
-            return False
-        is_current = False
-    if not is_current:
-        raise _busy(storage)
+def _lock_file(folder: Path, held: contextlib.ExitStack) -> bool:
+    import filelock
+
+    with storage.explained(folder):
+        try:
+            # Its own fallback cannot tell that a run on another machine was killed.
+            lock = filelock.FileLock(folder / LOCK, blocking=False, fallback_to_soft=False)
+            held.enter_context(lock)
+        except filelock.Timeout:
+            raise _busy(folder) from None
+        except OSError as error:
+            if error.errno in (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP):  # As on some clusters.
+                return False
+            raise
     return True
 
 
-def _leave_no_trace(storage: Folder, is_new: bool) -> None:
-    """Of a run that never began."""
-    with contextlib.suppress(InputError, OSError):
-        if storage.names() == [LOCK]:
-            storage.remove(LOCK)
-            if is_new:
-                storage.path.rmdir()
-
-
-def _busy(storage: Folder) -> WorkdirBusy:
-    return WorkdirBusy(
-        f"A live run holds {storage}. Let it finish, stop it, or give a new workdir."
-    )
-
-
-class _Lease(contextlib.AbstractContextManager):
+@contextlib.contextmanager
+def _leased(folder: AnyPath) -> Iterator[Callable[[], None]]:
     """A file that its holder rewrites at every beat. It compares no clocks of two machines."""
+    owner, ended = uuid.uuid4().hex, threading.Event()
 
-    def __init__(self, storage: Folder):
-        self._storage = storage
-        self._owner = f"{socket.gethostname()} {os.getpid()} {uuid.uuid4().hex}"
-        self._ended, self._mutex = threading.Event(), threading.RLock()
-        self._heart = threading.Thread(target=self._beat, daemon=True)
+    def read() -> bytes:
+        return storage.read_bytes(folder / LOCK) or b""
 
-    def __enter__(self) -> None:
-        if seen := self._read():
-            log.info("Watching whether the last run in %s is still alive.", self._storage)
-            for _ in range(_BEATS_TO_LAPSE):
-                time.sleep(_BEAT_SECONDS)
-                if self._read() not in (seen, ""):
-                    raise _busy(self._storage)
-        self._write(self._owner)
-        time.sleep(_BEAT_SECONDS / 10)  # Of two runs that start at once, the later writer wins.
-        self._check()
-        self._storage.check = self._check
-        self._heart.start()
+    def check() -> None:
+        if not read().startswith(owner.encode()):
+            raise _busy(folder)
 
-    def __exit__(self, *_: object) -> None:
-        self._ended.set()
-        self._heart.join()
-        with contextlib.suppress(InputError):
-            self._write("")
-        self._storage.check = lambda: None
+    def rewrite(text: str) -> None:
+        with contextlib.suppress(InputError):  # The run's next change reports it.
+            check()
+            storage.write_text(folder, LOCK, text)
 
-    def _check(self) -> None:
-        """A run that slept through its lease must not write over its successor."""
-        if not self._read().startswith(self._owner):
-            raise _busy(self._storage)
+    def beat() -> None:
+        while not ended.wait(BEAT_SECONDS):
+            rewrite(f"{owner} {time.time()}")
 
-    def _beat(self) -> None:
-        while not self._ended.wait(_BEAT_SECONDS):
-            with contextlib.suppress(InputError):  # The run's next write reports it.
-                self._write(f"{self._owner} {time.time()}")
+    if seen := read():
+        log.info("Watching whether the last run in %s is still alive.", folder)
+        for _ in range(BEATS_TO_LAPSE):
+            time.sleep(BEAT_SECONDS)
+            if read() not in (seen, b""):
+                raise _busy(folder)
+    storage.write_text(folder, LOCK, owner)
+    time.sleep(BEAT_SECONDS / 10)  # Of two runs that start at once, the later writer wins.
+    check()
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield check
+    finally:
+        ended.set()
+        heart.join()
+        rewrite("")
 
-    def _read(self) -> str:
-        with self._mutex, self._storage.explained("read"):
-            path = self._storage.fetch(LOCK)
-            return path.read_text(errors="replace") if path.is_file() else ""
 
-    def _write(self, text: str) -> None:
-        with self._mutex:
-            self._storage.write(LOCK, [text] if text else [])
+def _busy(folder: AnyPath) -> WorkdirBusy:
+    return WorkdirBusy(f"A live run holds {folder}. Let it finish, stop it, or give a new workdir.")

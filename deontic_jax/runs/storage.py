@@ -1,256 +1,193 @@
-"""The files of a run, a sweep or a report: in a folder, or in a bucket that a folder mirrors.
+"""The files of a run, a sweep or a report, on a disk or in a bucket.
 
-Files are always read and written under `path`: `fetch` comes before reading, `publish` after
-writing. Names are relative, with slashes.
+A path on a disk is pathlib's, and one in a bucket is universal-pathlib's. Ask about the latter only
+through this module: its own `is_file` and `is_dir` answer False when the network fails, so a run
+would begin again over its checkpoints, and its recursive removal reads brackets as a pattern.
 """
 
-import atexit
 import contextlib
 import errno
-import functools
 import json
 import os
-import posixpath
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deontic_jax.data.drafts import drafted, flush
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+if TYPE_CHECKING:
+    from upath import UPath
+
+AnyPath: TypeAlias = "Path | UPath"
 
 
-class Folder:
-    """It may be someone else's, so no change follows a link out of the folder that the user named.
-
-    Attributes:
-        root: That folder, which is this one or holds it.
-    """
-
-    def __init__(self, name: str, root: "Folder | None" = None):
-        self.name, self.root = name, root or self
-        self.check: Callable[[], None] = lambda: None  # A lease's veto on changes.
-
-    def __str__(self) -> str:
-        return self.name
-
-    @functools.cached_property
-    def path(self) -> Path:
-        return user_path(self.name)
-
-    @property
-    def full_name(self) -> str:
-        """The same however the user wrote it."""
-        return str(self.path.resolve())
-
-    @property
-    def base_name(self) -> str:
-        return Path(os.path.normpath(Path(self.name).absolute())).name  # Also of ".", or of a link.
-
-    def name_of(self, *names: str) -> str:
-        """Of something in the folder, as the user would write it."""
-        return posixpath.join(self.name, *names)
-
-    def inside(self, *names: str) -> "Folder":
-        return Folder(self.name_of(*names), self.root)
-
-    def names(self, folder: str = "") -> list[str]:
-        """What a folder holds; nothing, if there is none."""
-        with self.explained("read"):
-            path = self.path / folder
-            return [entry.name for entry in path.iterdir()] if path.is_dir() else []
-
-    def fetch(self, name: str) -> Path:
-        """The path of a file or folder, which need not exist."""
-        return self.path / name
-
-    def read_json(self, name: str) -> dict[str, Any] | None:
-        """None if there is no such file."""
-        content = self._read(name)
-        return None if content is None else _object(content, self.name_of(name))
-
-    def read_jsonl(self, name: str) -> list[dict[str, Any]]:
-        """Without a last line that is still being written."""
-        lines = (self._read(name) or b"").split(b"\n")
-        return [_object(line, self.name_of(name)) for line in lines[:-1]]
-
-    def _read(self, name: str) -> bytes | None:
-        with self.explained(f"read {name} in"):
-            try:
-                path = self.fetch(name)  # As a link to a device or a pipe, it would never end.
-                return path.read_bytes() if path.is_file() else None
-            except FileNotFoundError:
-                return None
-            finally:
-                self.forget(name)
-
-    def write(self, name: str, lines: Iterable[str]) -> None:
-        """A text file, whole or not at all. Makes the folder if need be."""
-        self.check()
-        self._refuse_link(self.path / name)
-        with self.explained():
-            self.path.mkdir(parents=True, exist_ok=True)
-            with (
-                drafted(self.path / name) as draft,
-                draft.open("w", encoding="utf-8", errors="backslashreplace") as file,
-            ):
-                file.writelines(f"{line}\n" for line in lines)
-        self._upload(name)
-
-    def write_text(self, name: str, text: str) -> None:
-        self.write(name, [text.removesuffix("\n")] if text else [])
-
-    def publish(self, name: str) -> None:
-        """Makes a file, or a folder's files, outlast this machine."""
-        self.check()
-        self._upload(name)
-
-    def _upload(self, name: str) -> None:
-        with self.explained():
-            for file in self._files(name):
-                flush(file)
-
-    def _files(self, name: str) -> list[Path]:
-        return [f for f in (self.path / name, *(self.path / name).rglob("*")) if f.is_file()]
-
-    def forget(self, name: str) -> None:
-        """Frees the room that a mirrored copy takes."""
-
-    def remove(self, name: str) -> None:
-        self.check()
-        self._refuse_link((self.path / name).parent)  # Removing a link itself harms nothing.
-        with self.explained():
-            _delete(self.path / name)
-
-    def refuse_links(self) -> None:
-        """For a writer that goes to `path` itself."""
-        for parent, folders, files in os.walk(self.path):
-            for link in filter(Path.is_symlink, (Path(parent, name) for name in folders + files)):
-                self._refuse_link(link)
-
-    def _refuse_link(self, path: Path) -> None:
-        target = Path(os.path.realpath(path))
-        if not target.is_relative_to(os.path.realpath(self.root.path)):
-            raise InputError(
-                f"{path} leads to {target}, and nothing outside {self.root} is changed through a "
-                "link. Remove the link, or put a copy in its place."
-            )
-
-    @contextlib.contextmanager
-    def explained(self, action: str = "write to") -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            raise InputError(
-                f"Cannot {action} {self}: {error.strerror or error}.{self.advice(error.errno)}"
-            ) from error
-
-    def advice(self, code: int | None) -> str:
-        """What to do about a system error, if anything is known to help."""
-        return " Make room, then run the same command again." if code in _NO_ROOM else ""
-
-
-class Bucket(Folder):
-    @functools.cached_property
-    def path(self) -> Path:
-        mirror = Path(tempfile.mkdtemp(prefix="deontic-"))
-        atexit.register(shutil.rmtree, mirror, ignore_errors=True)
-        return mirror
-
-    @property
-    def full_name(self) -> str:
-        return self.name
-
-    def inside(self, *names: str) -> Folder:
-        return Bucket(self.name_of(*names))
-
-    def advice(self, code: int | None) -> str:
-        advice = " Its files pass through TMPDIR: make room there, or set it to another folder."
-        return advice if code in _NO_ROOM else ""
-
-    def names(self, folder: str = "") -> list[str]:
-        with self.remote(folder) as (files, key):
-            try:
-                listed = files.ls(key, detail=False)
-            except FileNotFoundError:
-                return []
-        return [name for entry in listed if (name := _below(key, entry))]
-
-    def fetch(self, name: str) -> Path:
-        self.forget(name)
-        with self.remote(name) as (files, key):
-            for entry in files.find(key):
-                inner = _below(key, entry)
-                # Someone else's object may be named to land outside the mirror.
-                if inner is not None and ".." not in inner.split("/") and entry[-1] != "/":
-                    target = self.path / name / inner
-                    target.parent.mkdir(parents=True, exist_ok=True)
-                    files.get_file(entry, str(target))
-        return self.path / name
-
-    def _upload(self, name: str) -> None:
-        for file in self._files(name):
-            with self.remote(file.relative_to(self.path).as_posix()) as (files, key):
-                files.put_file(str(file), key)
-
-    def forget(self, name: str) -> None:
-        _delete(self.path / name)
-
-    def remove(self, name: str) -> None:
-        self.check()
-        with self.remote(name) as (files, key):
-            for entry in files.find(key):
-                if _below(key, entry) is not None:
-                    files.rm_file(entry)
-
-    @contextlib.contextmanager
-    def remote(self, name: str) -> Iterator[tuple[Any, str]]:
-        """The bucket's fsspec file system, and its key for `name`."""
-        import fsspec
-
-        try:
-            files, root = fsspec.url_to_fs(self.name)
-            files.invalidate_cache()
-            yield files, f"{root}/{name}".rstrip("/")
-        except ImportError as error:
-            raise InputError(f"{self} needs the gcs extra: pip install '.[gcs]'.") from error
-        except Exception as error:  # The client has many types of its own.
-            if isinstance(error, OSError) and (advice := self.advice(error.errno)):
-                raise InputError(f"Cannot use {self}: {error.strerror}.{advice}") from error
-            raise InputError(
-                f"Cannot use {self}: {type(error).__name__}: {error}. Check that the bucket "
-                "exists, and that this machine's credentials may read and write it."
-            ) from error
-
-
-def open_storage(name: str | os.PathLike[str]) -> Folder:
+def open_path(name: str | os.PathLike[str]) -> AnyPath:
+    """A folder's name, or gs://BUCKET/FOLDER."""
     name = os.fspath(name)
     if re.match(r"gs://[^/]", name):
-        return Bucket(name.rstrip("/"))
+        from upath import UPath
+
+        return UPath(name.rstrip("/"), use_listings_cache=False)  # Other machines write there too.
     if re.match(r"[a-z][a-z0-9+]+:/", name):  # `Path` leaves one slash of the two.
         raise InputError(f"Cannot open {name}. Give a folder, or gs://BUCKET/FOLDER as text.")
-    return Folder(name)
+    return user_path(name)
 
 
-def _below(key: str, entry: str) -> str | None:
-    """The entry's name within `key`: empty for `key` itself, None if it lies outside."""
-    return entry[len(key) :].strip("/") if f"{entry}/".startswith(f"{key}/") else None
+def names(folder: AnyPath) -> list[str]:
+    """What a folder holds; nothing, if there is none."""
+    with explained(folder, "read"), contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        if isinstance(folder, Path):
+            return [entry.name for entry in folder.iterdir()]
+        listed = _below(folder, folder.fs.ls(folder.path, detail=False))
+        return [name.strip("/") for name in listed.values() if name]
+    return []
 
 
-def _object(content: bytes, name: str) -> dict[str, Any]:
+def read_bytes(path: AnyPath) -> bytes | None:
+    """None if there is no such file."""
+    with explained(path, "read"), contextlib.suppress(FileNotFoundError):
+        if not isinstance(path, Path):
+            return path.fs.cat_file(path.path)
+        if path.is_file():  # As a link to a device or a pipe, it would never end.
+            return path.read_bytes()
+    return None
+
+
+def read_object(path: AnyPath) -> dict[str, Any] | None:
+    """The JSON object in a file, or None if there is no such file."""
+    content = read_bytes(path)
+    return None if content is None else _parsed(content, path)
+
+
+def read_objects(path: AnyPath) -> list[dict[str, Any]]:
+    """The lines of a JSONL file, without a last one that is still being written."""
+    return [_parsed(line, path) for line in (read_bytes(path) or b"").split(b"\n")[:-1]]
+
+
+def write_text(root: AnyPath, name: str, text: str) -> None:
+    """Writes a file, whole or not at all, below the folder that the user named."""
+    path, content = root / name, text.encode("utf-8", "backslashreplace")
+    with explained(path):
+        if not isinstance(path, Path):
+            path.fs.pipe_file(path.path, content)
+            return
+        _refuse_link(path, root)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with drafted(path) as draft:
+            draft.write_bytes(content)
+
+
+def remove(root: AnyPath, name: str) -> None:
+    """Removes a file or a folder, if it is there, below the folder that the user named."""
+    path = root / name
+    with explained(path, "remove"):
+        if not isinstance(path, Path):
+            for key in _below(path, path.fs.find(path.path)):
+                path.fs.rm_file(key)
+            return
+        _refuse_link(path.parent, root)  # Removing a link itself harms nothing.
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+@contextlib.contextmanager
+def staged(path: AnyPath) -> Iterator[Path]:
+    """Where a library can write `path`: in place on a disk, and in TMPDIR for a bucket."""
+    if isinstance(path, Path):
+        yield path
+    else:
+        with tempfile.TemporaryDirectory(prefix="deontic-") as scratch:
+            yield Path(scratch, "copy")
+
+
+@contextlib.contextmanager
+def fetched(path: AnyPath) -> Iterator[Path]:
+    """Where a library can read the file or folder `path`, which need not exist."""
+    with staged(path) as local:
+        if not isinstance(path, Path):
+            with explained(path, "read"):
+                for key, name in _below(path, path.fs.find(path.path)).items():
+                    # Someone else's object may be named to land outside the copy.
+                    if ".." not in name.split("/") and not key.endswith("/"):
+                        target = local / name.lstrip("/")
+                        target.parent.mkdir(parents=True, exist_ok=True)
+                        path.fs.get_file(key, str(target))
+        yield local
+
+
+def publish(local: Path, path: AnyPath) -> None:
+    """Makes the file or folder that was staged for `path` outlast this machine."""
+    with explained(path):
+        for file in filter(Path.is_file, (local, *local.rglob("*"))):
+            if isinstance(path, Path):
+                flush(file)
+            else:
+                path.fs.put_file(str(file), path.joinpath(*file.relative_to(local).parts).path)
+
+
+def refuse_links(root: AnyPath) -> None:
+    """The folder may be someone else's, and libraries that write in it follow links."""
+    if isinstance(root, Path):
+        for parent, folders, files in os.walk(root):
+            for link in filter(Path.is_symlink, (Path(parent, name) for name in folders + files)):
+                _refuse_link(link, root)
+
+
+@contextlib.contextmanager
+def explained(path: AnyPath, action: str = "write to") -> Iterator[None]:
+    """Turns a failure of the disk or the bucket into an InputError."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:  # A bucket's client has many types of its own.
+        if isinstance(error, OSError) and (isinstance(path, Path) or advice(path, error.errno)):
+            cause = f"{error.strerror or error}.{advice(path, error.errno)}"
+        elif isinstance(path, Path):
+            raise
+        elif isinstance(error, ImportError):
+            cause = "a bucket needs the gcs extra: pip install '.[gcs]'."
+        else:
+            cause = (
+                f"{type(error).__name__}: {error}. Check that the bucket exists, and that this "
+                "machine's credentials may read and write it."
+            )
+        raise InputError(f"Cannot {action} {path}: {cause}") from error
+
+
+def advice(path: AnyPath, code: int | None) -> str:
+    """What to do if the system's error code means a full disk; otherwise nothing."""
+    if code not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return ""
+    if isinstance(path, Path):
+        return " Make room, then run the same command again."
+    return " Its files pass through TMPDIR: make room there, or set it to another folder."
+
+
+def _refuse_link(path: Path, root: AnyPath) -> None:
+    target = Path(os.path.realpath(path))
+    if not target.is_relative_to(os.path.realpath(str(root))):
+        raise InputError(
+            f"{path} leads to {target}, and nothing outside {root} is changed through a link. "
+            "Remove the link, or put a copy in its place."
+        )
+
+
+def _below(path: "UPath", keys: Iterable[str]) -> dict[str, str]:
+    """The keys at or below `path`, with their names from there. A listing may hold others too."""
+    prefix = path.path.rstrip("/") + "/"
+    return {key: key[len(prefix) :] for key in keys if f"{key}/".startswith(prefix)}
+
+
+def _parsed(content: bytes, path: AnyPath) -> dict[str, Any]:
     with contextlib.suppress(ValueError, RecursionError):
         if isinstance(found := json.loads(content), dict):
             return found
-    raise InputError(f"{name} is damaged: it is not a JSON object. Copy it again.")
-
-
-def _delete(path: Path) -> None:
-    if path.is_dir() and not path.is_symlink():
-        shutil.rmtree(path)
-    else:
-        path.unlink(missing_ok=True)
+    raise InputError(f"{path} is damaged: it is not a JSON object. Copy it again.")

@@ -23,7 +23,6 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.runs.exports import MARK, RECORD, TAGGER, ExportRecord
-from deontic_jax.runs.storage import Bucket
 from deontic_jax.runs.workdir import Workdir
 
 log = logging.getLogger(__name__)
@@ -35,7 +34,7 @@ class Checkpoint(NamedTuple):
 
 
 class StoredModel:
-    """A pretrained model. The subclasses are what our own training makes of one.
+    """A Hugging Face model, which is an export if it comes with the record of a run.
 
     Opening one is cheap: its parameters are read when they are first asked for.
 
@@ -44,12 +43,13 @@ class StoredModel:
         task, labels, config: Those of the run that trained it; `task` is None if none did.
     """
 
-    task: str | None = None
-    labels: tuple[str, ...] = ()
-    config = ConfigDict().lock()
-
-    def __init__(self, name: str | os.PathLike[str], files: ModelFiles):
-        self.name, self.files = os.fspath(name), files
+    def __init__(
+        self, name: str | os.PathLike[str], files: ModelFiles, export: ExportRecord | None = None
+    ):
+        self.name, self.files, self._export = os.fspath(name), files, export
+        self.task = export.task if export else None
+        self.labels: tuple[str, ...] = tuple(export.labels) if export else ()
+        self.config = ConfigDict(export.config) if export else ConfigDict().lock()
 
     @functools.cached_property
     def model(self) -> nn.Module:
@@ -109,17 +109,9 @@ class StoredModel:
         return self._read()
 
     def _read(self) -> Checkpoint:
-        return Checkpoint(load_pretrained(self.name)[1], {})
-
-
-class StoredExport(StoredModel):
-    def __init__(self, name: str | os.PathLike[str], files: ModelFiles, record: ExportRecord):
-        super().__init__(name, files)
-        self.task, self.labels = record.task, tuple(record.labels)
-        self.config, self._best = ConfigDict(record.config), record.best
-
-    def _read(self) -> Checkpoint:
         model, params = load_pretrained(self.name)
+        if self._export is None:
+            return Checkpoint(params, {})
         if getattr(model, "labels", self.labels) != self.labels:
             raise InputError(
                 f"The labels in config.json and {RECORD} of {self.name} differ. Export the run "
@@ -132,7 +124,7 @@ class StoredExport(StoredModel):
             except (OSError, safetensors.SafetensorError) as error:
                 raise InputError(f"Cannot read {path} ({error}). Copy it again.") from error
             params = {"backbone": params, **unflatten_dict(own, sep="/")}
-        return Checkpoint(params, self._best)
+        return Checkpoint(params, self._export.best)
 
 
 class StoredRun(StoredModel):
@@ -175,14 +167,13 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
     workdir = Workdir(name)
     if workdir.holds_run():
         return StoredRun(name)
-    if isinstance(workdir.storage, Bucket):
+    if not isinstance(workdir.path, Path):
         raise InputError(
             f"{name} holds no run. Check the path, or copy an export or a Hugging Face folder to "
             "this machine: only a run's workdir can be opened in a bucket."
         )
     files = ModelFiles(name)
-    record = ExportRecord.read(files)
-    return StoredExport(name, files, record) if record else StoredModel(name, files)
+    return StoredModel(name, files, ExportRecord.read(files))
 
 
 def load_tokenizer(name: str | os.PathLike[str]) -> Tokenizer:

@@ -1,24 +1,26 @@
 """The folder that holds a run. It can be moved, and needs no network to be used."""
 
+import atexit
+import contextlib
+import functools
 import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 from deontic_jax.pretrained.hub import ModelFiles
+from deontic_jax.runs import storage
 from deontic_jax.runs.checkpoints import Checkpoints
-from deontic_jax.runs.locks import LOCK
+from deontic_jax.runs.locks import LOCK, locked
 from deontic_jax.runs.machine import MACHINE_KEYS
-from deontic_jax.runs.storage import open_storage
 
 FORMAT_VERSION = 1
 FILE_SPLITS = ("train", "dev", "test", "unlabelled")  # The keys of `data` that name a file.
@@ -28,19 +30,19 @@ _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or o
 
 class Workdir:
     def __init__(self, name: str | os.PathLike[str]):
-        self.storage = open_storage(name)
+        self.path = storage.open_path(name)
+        self._check_lease: Callable[[], None] = lambda: None
 
     def __str__(self) -> str:
-        return str(self.storage)
+        return str(self.path)
 
     def holds_run(self) -> bool:
-        with self.storage.explained("read"):
-            return self.storage.fetch("run.json").is_file()
+        return storage.read_bytes(self.path / "run.json") is not None
 
     @property
     def run(self) -> dict[str, Any]:
         """The format version, task, labels, data fingerprint, and digests of the user's files."""
-        if (run := self._read("run.json")) is None:
+        if (run := storage.read_object(self.path / "run.json")) is None:
             raise InputError(f"{self} is not a run's workdir. Make one with `deontic train`.")
         if run.get("format_version") != FORMAT_VERSION:
             raise InputError(
@@ -51,20 +53,25 @@ class Workdir:
 
     @property
     def config(self) -> ConfigDict:
-        return ConfigDict(read_json(self.storage.fetch("config.json")))
+        if (config := storage.read_object(self.path / "config.json")) is None:
+            raise InputError(f"{self} lacks config.json. Copy the whole workdir again.")
+        return ConfigDict(config)
 
     @property
     def results(self) -> dict[str, Any] | None:
         """None until the run has finished."""
-        return self._read("results.json")
+        return storage.read_object(self.path / "results.json")
 
     def checkpoints(self, kind: str) -> Checkpoints:
         """The "best" on dev holds all parameters; the "latest" holds what a run resumes from."""
-        return Checkpoints(self.storage, f"checkpoints/{kind}")
+        return Checkpoints(self.path, f"checkpoints/{kind}", self.check_lock)
 
-    @property
+    @functools.cached_property
     def assets(self) -> Path:
-        if not (folder := self.storage.fetch("model")).is_dir():
+        """The folder model/, on this machine for as long as the program runs."""
+        held = contextlib.ExitStack()
+        atexit.register(held.close)
+        if not (folder := held.enter_context(storage.fetched(self.path / "model"))).is_dir():
             raise InputError(f"{self} lacks its folder model/. Copy the whole workdir again.")
         return folder
 
@@ -86,7 +93,7 @@ class Workdir:
         A key that is newer than the run counts as having its value in `defaults`.
         """
         # Listed first, as a live run may begin there meanwhile.
-        names = {name for name in self.storage.names() if not _DRAFT.fullmatch(name)}
+        names = {name for name in storage.names(self.path) if not _DRAFT.fullmatch(name)}
         if self.holds_run():
             if (task := self.run["task"]) != config.task:
                 raise InputError(f"{self} holds a run of the {task} task. Give a new workdir.")
@@ -107,8 +114,28 @@ class Workdir:
             raise InputError(f"{self} lacks run.json. Copy the whole workdir again.")
         # A run may have died while it began. Other programs leave a .lock too.
         remains = {LOCK, "config.json", "model"} if LOCK in names else set()
-        if names - remains or self.storage.path.is_file():
+        if names - remains or (isinstance(self.path, Path) and self.path.is_file()):
             raise InputError(f"{self} exists and holds no run. Give a new or empty folder.")
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keeps other runs out. A run that never began leaves nothing behind."""
+        storage.refuse_links(self.path)
+        is_new = isinstance(self.path, Path) and not self.path.exists()
+        with locked(self.path) as self._check_lease:
+            try:
+                yield
+            finally:
+                with contextlib.suppress(InputError, OSError):
+                    if storage.names(self.path) == [LOCK]:
+                        self.check_lock()
+                        storage.remove(self.path, LOCK)
+                        if is_new:
+                            self.path.rmdir()
+
+    def check_lock(self) -> None:
+        """Precedes each change: a run that slept through its lease may have a successor."""
+        self._check_lease()
 
     def begin(
         self,
@@ -124,11 +151,12 @@ class Workdir:
                     f"The training data changed since the run in {self} began. Give a new workdir."
                 )
             return
-        with self.storage.explained():
-            (self.storage.path / "model").mkdir(exist_ok=True)
-            save_assets(self.storage.path / "model")
-        self.storage.publish("model")
-        self._write("config.json", json.loads(config.to_json()))
+        with storage.staged(self.path / "model") as folder, storage.explained(self.path):
+            folder.mkdir(exist_ok=True)
+            save_assets(folder)
+            self.check_lock()
+            storage.publish(folder, self.path / "model")
+        self._write("config.json", [json.loads(config.to_json())], indent=2)
         run = {
             "format_version": FORMAT_VERSION,
             "task": config.task,
@@ -136,19 +164,16 @@ class Workdir:
             "data_fingerprint": fingerprint,
             "files": file_digests(config),
         }
-        self._write("run.json", run)  # Last, since it says that the rest is there.
+        self._write("run.json", [run], indent=2)  # Last, since it says that the rest is there.
 
     def finish(self, results: dict[str, Any], predictions: Iterable[dict[str, Any]]) -> None:
-        rows = (json.dumps(row, ensure_ascii=False) for row in predictions)
-        self.storage.write("predictions.jsonl", rows)
-        self._write("results.json", results)
+        self._write("predictions.jsonl", predictions)
+        self._write("results.json", [results], indent=2)
 
-    def _read(self, name: str) -> dict[str, Any] | None:
-        path = self.storage.fetch(name)
-        return read_json(path) if path.is_file() else None
-
-    def _write(self, name: str, content: dict[str, Any]) -> None:
-        self.storage.write(name, [json.dumps(content, indent=2, ensure_ascii=False)])
+    def _write(self, name: str, objects: Iterable[Any], indent: int | None = None) -> None:
+        text = "".join(json.dumps(x, indent=indent, ensure_ascii=False) + "\n" for x in objects)
+        self.check_lock()
+        storage.write_text(self.path, name, text)
 
 
 def file_digests(config: ConfigDict) -> dict[str, str]:

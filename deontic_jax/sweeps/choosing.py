@@ -7,8 +7,7 @@ import statistics
 from collections.abc import Iterable
 from typing import Any
 
-from deontic_jax.sweeps.plan import defining
-from deontic_jax.sweeps.runs import Run
+from deontic_jax.sweeps.folder import Run, defining
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from ml_collections import ConfigDict
 
+KEEPS = ("chosen", "best", "all", "none")
+
 
 @dataclasses.dataclass(frozen=True)
 class Point:

@@ -8,9 +8,9 @@ from deontic_jax.api.training import checked_for_training
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
+from deontic_jax.runs import storage
 from deontic_jax.runs.workdir import FILE_SPLITS, file_digest
-from deontic_jax.sweeps.plan import defining
-from deontic_jax.sweeps.runs import Run, stored_config
+from deontic_jax.sweeps.folder import Run, defining, stored_config
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
@@ -36,7 +36,7 @@ def check_inputs(runs: Sequence[Run]) -> None:
 
 def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
     """Or one table would mix runs from before and after a change of data, or of a default."""
-    if (begun := run.workdir.read_json("run.json")) is None:
+    if (begun := storage.read_object(run.workdir / "run.json")) is None:
         return
     files, config = begun.get("files", {}), defining(stored_config(run.workdir))
     changed = [name for name, now in digests.items() if files.get(name, now) != now]

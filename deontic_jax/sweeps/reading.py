@@ -1,9 +1,12 @@
 """From a sweep file to a plan, with every check that needs neither data nor models."""
 
+import hashlib
+import json
 import math
 import numbers
+import re
 from collections.abc import Mapping, Sequence
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from flax.traverse_util import flatten_dict
@@ -12,12 +15,12 @@ from deontic_jax.api.definitions import blamed_on, call_in_file
 from deontic_jax.api.tasks import default_config, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.errors import InputError
-from deontic_jax.sweeps.definition import Point, Sweep, Table
-from deontic_jax.sweeps.naming import point_name
-from deontic_jax.sweeps.plan import Plan, PlannedPoint
-from deontic_jax.sweeps.pruning import KEEPS
+from deontic_jax.sweeps.definition import KEEPS, Point, Sweep, Table
+from deontic_jax.sweeps.folder import Plan, PlannedPoint, defining
 
 _DEV_SOURCES = ("data.dev", "data.train", "data.corpus")  # The first that is set serves.
+_USUALLY_TUNED = ("optimizer.learning_rate", "training.batch_size")
+_LONGEST_WORD, _LONGEST_DESCRIPTION = 32, 110  # In the name of a point's folder.
 
 
 def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
@@ -51,6 +54,27 @@ def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoi
         flatten_dict(c.to_dict(), sep=".") for c in (config, default_config(config.task))
     )
     return PlannedPoint(point_name(flat, default), point.row, flat)
+
+
+def point_name(config: Mapping[str, Any], default: Mapping[str, Any]) -> str:
+    """The task, model and data, as many changes to the default as fit, the seed and a digest.
+
+    The digest is of the changes, so a release that adds a key renames nothing.
+    """
+    changes = {key: value for key, value in defining(config).items() if value != default[key]}
+    leading = ("task", "model.pretrained", "data.train" if config["data.train"] else "data.corpus")
+    words = [_word(config[key]) for key in leading if config[key]]
+    telling = changes.keys() - {*leading, "seed", "data.dev", "data.test"}
+    for key in sorted(telling, key=lambda key: (key not in _USUALLY_TUNED, key)):
+        word = f"{_word(key.rpartition('.')[2])}={_word(config[key])}"
+        if len("_".join([*words, word])) <= _LONGEST_DESCRIPTION:
+            words.append(word)
+    digest = hashlib.sha256(json.dumps(changes, sort_keys=True).encode()).hexdigest()
+    return "_".join([*words, f"seed={config['seed']}", digest[:8]])
+
+
+def _word(value: Any) -> str:
+    return re.sub(r"[^a-z0-9.]+", "-", PurePath(str(value)).name.lower())[:_LONGEST_WORD]
 
 
 def _check_together(points: Sequence[PlannedPoint]) -> None:

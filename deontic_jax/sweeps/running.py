@@ -16,15 +16,24 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from deontic_jax.errors import InputError
-from deontic_jax.sweeps import team
-from deontic_jax.sweeps.choosing import rows_of
-from deontic_jax.sweeps.pruning import prune
-from deontic_jax.sweeps.runs import Run
+from deontic_jax.sweeps.choosing import Row, rows_of
+from deontic_jax.sweeps.folder import Run
+from deontic_jax.training import cluster
 
 log = logging.getLogger(__name__)
 
 BUSY = 75  # A point's exit status when a live run holds its workdir.
 _STOPPED = (128 + signal.SIGINT, 128 + signal.SIGTERM)
+
+
+def is_in_team() -> bool:
+    """Whether several sweeps train each point together, as the tasks of one Slurm job do."""
+    return bool(cluster.settings())
+
+
+def is_leader() -> bool:
+    """As in a run, only the first writes and prints. Where only JAX knows the order, all do."""
+    return not cluster.own_index()
 
 
 class Runner:
@@ -39,14 +48,14 @@ class Runner:
         self.stopped_by: int | None = None  # A signal's number.
 
     def run(self, indices: Sequence[int]) -> None:
-        if team.leads():
+        if is_leader():
             self._prune({self._runs[index].point.row for index in indices})
-        attempt = self._attempt if team.leads() else self._follow
+        attempt = self._attempt if is_leader() else self._follow
         with self._passing_signals_on():
             for index in indices:
                 run = self._runs[index]
                 # A team skips nothing, or one that saw no results would wait for the others.
-                if self.stopped_by is None and (team.is_in_team() or not run.results):
+                if self.stopped_by is None and (is_in_team() or not run.results):
                     attempt(index, run)
 
     def _follow(self, index: int, run: Run) -> None:
@@ -75,7 +84,8 @@ class Runner:
     def _train(self, run: Run) -> tuple[int, str]:
         with tempfile.TemporaryDirectory(prefix="deontic-point-") as scratch:
             job, cause = Path(scratch, "job.json"), Path(scratch, "cause.txt")
-            order = {"config": run.point.config, "workdir": str(run.workdir), "sweep": self._file}
+            workdir = str(run.workdir.absolute())
+            order = {"config": run.point.config, "workdir": workdir, "sweep": self._file}
             job.write_text(json.dumps(order))
             cause.touch()
             with subprocess.Popen(
@@ -88,7 +98,7 @@ class Runner:
                 if self.stopped_by:  # It came while the process was being made.
                     self._process.send_signal(self.stopped_by)
                 status = self._process.wait()
-            if team.is_in_team() and status in _STOPPED:  # Perhaps only another got the signal.
+            if is_in_team() and status in _STOPPED:  # Perhaps only another got the signal.
                 self.stopped_by = status - 128
             return status, cause.read_text("utf-8", "replace")
 
@@ -112,6 +122,22 @@ class Runner:
         finally:
             for number, handler in before.items():
                 signal.signal(number, handler)
+
+
+def prune(row: Row, keep: str) -> None:
+    """Touches only finished runs, and spares a setting until it has lost with all its seeds."""
+    if keep == "all":
+        return
+    chosen = row.chosen
+    for setting in row.settings:
+        has_lost = setting.is_complete and setting is not chosen
+        is_wanted = keep == "best" or (keep == "chosen" and not has_lost)
+        for run in setting.finished:
+            try:
+                run.remove("checkpoints/latest" if is_wanted else "checkpoints")
+            except InputError as error:
+                if not isinstance(error.__cause__, FileNotFoundError):  # Another worker is at it.
+                    raise
 
 
 @contextlib.contextmanager

@@ -16,6 +16,7 @@ from tensorboardX.event_file_writer import EventsWriter
 from tensorboardX.proto.event_pb2 import Event, SessionLog
 from tensorboardX.summary import scalar
 
+from deontic_jax.runs import storage
 from deontic_jax.runs.workdir import Workdir
 
 log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ class Monitor:
     """
 
     def __init__(self, workdir: Workdir, first_step: int, num_steps: int):
-        self._storage = workdir.storage
+        self._workdir, self._held = workdir, contextlib.ExitStack()
         self._first_step, self._num_steps, self._began = first_step, num_steps, time.monotonic()
         self._board: EventsWriter = None
         console = rich.console.Console(stderr=True)
@@ -47,13 +48,15 @@ class Monitor:
 
     def open(self) -> None:
         """Drops the records that the run is about to repeat, and a line that was cut off."""
-        self._metrics, folder = self._storage.fetch(_METRICS), self._storage.path / _BOARD
-        with self._storage.explained():
+        path = self._workdir.path
+        self._metrics = self._held.enter_context(storage.fetched(path / _METRICS))
+        self._events = self._held.enter_context(storage.staged(path / _BOARD))
+        with storage.explained(path):
             self._metrics.touch()
             kept = itertools.takewhile(self._is_past, self._metrics.read_bytes().splitlines(True))
             os.truncate(self._metrics, sum(map(len, kept)))
-            folder.mkdir(exist_ok=True)
-            self._board = EventsWriter(str(folder / "events"), f".{uuid.uuid4().hex[:8]}")
+            self._events.mkdir(exist_ok=True)
+            self._board = EventsWriter(str(self._events / "events"), f".{uuid.uuid4().hex[:8]}")
             self._write_event(self._first_step + 1, session_log=SessionLog(status=SessionLog.START))
         self._bar.start()
 
@@ -62,12 +65,13 @@ class Monitor:
         if self._board:
             with contextlib.suppress(OSError):  # `record` has already reported it.
                 self._board.close()
+        self._held.close()
 
     def advance(self) -> None:
         self._bar.advance(self._row)
 
     def record(self, step: int, split: str, values: Mapping[str, float]) -> None:
-        with self._storage.explained(), self._metrics.open("a") as file:
+        with storage.explained(self._workdir.path), self._metrics.open("a") as file:
             file.write(json.dumps({"step": step, "split": split, **values}) + "\n")
             for name, value in values.items():
                 self._write_event(step, summary=scalar(f"{split}/{name}", value))
@@ -81,8 +85,9 @@ class Monitor:
         log.info("step %d/%d%s  %s: %s", step, self._num_steps, shown, split, summary)
 
     def publish(self) -> None:
-        self._storage.publish(_METRICS)
-        self._storage.publish(_BOARD)
+        self._workdir.check_lock()
+        storage.publish(self._metrics, self._workdir.path / _METRICS)
+        storage.publish(self._events, self._workdir.path / _BOARD)
 
     def _is_past(self, line: bytes) -> bool:
         try:

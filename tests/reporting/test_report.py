@@ -13,8 +13,7 @@ from deontic_jax import Table, Tagger
 from deontic_jax.reporting.escaping import latex
 from deontic_jax.reporting.figures import line_plot
 from deontic_jax.reporting.predictions import predictions_of
-from deontic_jax.runs.storage import open_storage
-from deontic_jax.sweeps.plan import Plan, PlannedPoint, store_plan
+from deontic_jax.sweeps.folder import Plan, PlannedPoint, store_plan
 from tests.conftest import PHRASES, small_talk
 from tests.runs.test_storage import bucket  # noqa: F401
 
@@ -30,18 +29,18 @@ def store(folder, points, tables):
         planned.append(PlannedPoint(f"p{n}", row, config))
         if dev is None:
             continue
-        run = open_storage(folder / f"runs/p{n}")
+        (run := folder / f"runs/p{n}").mkdir(parents=True)
         scores = {"dev": {"accuracy": dev}, "test": {"accuracy": 5 * right}}
-        run.write_text("results.json", json.dumps(scores))
+        (run / "results.json").write_text(json.dumps(scores))
         turns = (
             {"dialogue_id": i, "text": f"<script>turn {i}", "label": GOLD[i % 2]}
             | {"predicted": GOLD[(i + (i >= right)) % 2], "probs": {"": 0.5 + i / 50}}
             for i in range(20)
         )
-        run.write_text("predictions.jsonl", "".join(json.dumps(turn) + "\n" for turn in turns))
+        (run / "predictions.jsonl").write_text("".join(json.dumps(turn) + "\n" for turn in turns))
         cut_off = '{"step": 1, "split": "train", "loss": 2}\n{"step": 2, "sp'
-        (run.path / "metrics.jsonl").write_text(cut_off)
-    store_plan(Plan("study", "chosen", tables, planned), open_storage(folder))
+        (run / "metrics.jsonl").write_text(cut_off)
+    store_plan(Plan("study", "chosen", tables, planned), folder)
 
 
 def manifest(**changes):
@@ -140,9 +139,9 @@ def test_each_set_has_its_turn_among_the_worst_errors():
 
 def test_a_sweep_in_a_bucket_is_reported_there(report, bucket, deontic):  # noqa: F811
     for file in report.parent.rglob("*.json*"):
-        bucket().pipe(f"/b/sweep/{file.relative_to(report.parent)}", file.read_bytes())
+        bucket().pipe(f"b/sweep/{file.relative_to(report.parent)}", file.read_bytes())
     assert deontic("report", "gs://b/sweep/")[0] == 0
-    assert bucket().cat("/b/sweep/report/report.md") == (report / "report.md").read_bytes()
+    assert bucket().cat("b/sweep/report/report.md") == (report / "report.md").read_bytes()
 
 
 def test_a_table_can_be_drawn_over_a_key_and_can_rule_a_row_out(deontic, tmp_path):
@@ -195,6 +194,13 @@ def test_latex_takes_no_command_from_text(report):
     assert r"\& 50\% \textbar{} \$a\$ \textbackslash{}end\{x\}" in text
     assert not re.search(r"\x1b|\\end\{x|<b>", text)
     assert "^" not in latex("^^5cinput")  # TeX reads that as a backslash.
+
+
+def test_a_latex_row_cannot_begin_as_an_argument_of_the_line_break_before_it(deontic, tmp_path):
+    store(tmp_path, [("[1cm] a", 1, 0, 90, 20), ("* b", 2, 0, 90, 20)], [])
+    assert deontic("report", tmp_path)[0] == 0
+    text = (tmp_path / "report/report.tex").read_text(encoding="utf-8")
+    assert "\n{[}1cm{]} a & 100.0 & " in text and "\n{*} b & 100.0 & " in text
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs TeX")

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from deontic_jax.cli import sweep as sweep_command
-from deontic_jax.sweeps.naming import point_name
+from deontic_jax.sweeps.reading import point_name
 
 STAND_IN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("stand_in.py")))
 SWEEP = """

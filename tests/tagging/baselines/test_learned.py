@@ -44,7 +44,7 @@ def test_each_learns_and_tags_as_it_was_tested(task, run_of, deontic):
 
     code, out, _ = deontic("tag", run.config.data.test, "--model", run, "--format", "jsonl")
     tagged = [turn for dialogue in lines(out) for turn in dialogue["turns"]]
-    tested = lines(run.storage.fetch("predictions.jsonl").read_text())
+    tested = lines((run.path / "predictions.jsonl").read_text())
     assert code == 0
     for ours, theirs in zip(tagged, tested, strict=True):
         assert ours["probs"] == pytest.approx(theirs["probs"], abs=1e-4)
