@@ -1,6 +1,7 @@
 """Someone else's folder runs no code, changes no file outside it, and opens no connection."""
 
 import ast
+import inspect
 import json
 import os
 import re
@@ -12,6 +13,7 @@ import pytest
 
 import deontic_jax
 from deontic_jax import InputError, Tagger, train
+from deontic_jax.api.definitions import call_in_file
 from deontic_jax.runs.storage import read_object
 from deontic_jax.sweeps.folder import Plan, PlannedPoint, Run, check_folder
 from tests.conftest import food_pairs, small_talk
@@ -173,7 +175,7 @@ def test_only_config_and_sweep_files_are_run():
             match node:
                 case ast.alias(name) | ast.ImportFrom(name) | ast.Call(ast.Name(name)):
                     if runs_code.match(name):
-                        found.add((path.relative_to(SOURCES).as_posix(), name))
+                        found.add((str(path), name))
                 case ast.keyword("allow_pickle" | "trust_remote_code", value):
                     assert ast.unparse(value) == "False", path
-    assert found == {("tasks/definitions.py", "runpy")}
+    assert found == {(inspect.getsourcefile(call_in_file), "runpy")}
