@@ -20,9 +20,9 @@ from deontic_jax.training.task import Task
 
 # The module that defines each task's `ENTRY`. Its config is the file of its name in configs/.
 PACKAGED = {
-    "entailment": "judging.entailment.task",
-    "action": "judging.action.task",
-    "polarity": "judging.polarity.task",
+    "entailment": "judging.entailment",
+    "action": "judging.action",
+    "polarity": "judging.polarity",
     "generator": "inverting.generator.task",
     **{name: f"tagging.{module}" for name, module in TAGGERS.items()},
 }

@@ -5,6 +5,7 @@ import os
 
 from deontic_jax.data.files.rows import given_text, plain_text
 from deontic_jax.norms import parser
+from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle
 
 Model = str | os.PathLike[str] | None
@@ -20,13 +21,19 @@ def parse(norm: str, *, model: Model = None) -> Reading:
 
 
 def lazy_settle(model: Model = None) -> Settle:
-    name = None if model is None else os.fspath(model)
-    return lambda predicate: _settle(name)(predicate)
+    """Asks the model what a judgment word means. JAX is imported only when that first happens."""
+
+    def settle(predicate: str) -> Operator | None:
+        from deontic_jax.configs.entailment import DEFAULT_MODEL
+
+        return _loaded_settle(os.fspath(model or DEFAULT_MODEL))(predicate)
+
+    return settle
 
 
 @functools.lru_cache(maxsize=1)
-def _settle(model: str | None) -> Settle:
-    from deontic_jax.configs.entailment import DEFAULT_MODEL
-    from deontic_jax.judging.entailment.scorer import Scorer  # Imports JAX.
+def _loaded_settle(model: str) -> Settle:
+    from deontic_jax.judging.nli import NliModel
+    from deontic_jax.runs.stored import open_model
 
-    return Scorer.load(model or DEFAULT_MODEL)[0].settle
+    return NliModel.load(open_model(model)).settle

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from deontic_jax.judging.scores import inverted_pairs, is_flip
 from deontic_jax.reporting import tallies
 from deontic_jax.reporting.tallies import Tally
 
@@ -82,9 +83,9 @@ class Verdicts(Predictions):
 
     def scored(self, score: str) -> Scored | None:
         if score == "consistency":
-            pairs = list(self._inverted())
+            pairs = inverted_pairs(self._of("original"), self._of("anti"))
             items = [{**item, "label": [item["label"], other["norm"]]} for item, other in pairs]
-            hits = [{a["verdict"], b["verdict"]} == {"complies", "violates"} for a, b in pairs]
+            hits = [is_flip(*pair) for pair in pairs]
         else:
             items = self._of(score)
             hits = [item["verdict"] == item["label"] for item in items]
@@ -103,14 +104,6 @@ class Verdicts(Predictions):
             if item["verdict"] not in (item["label"], None):
                 confidence = max(item["p_comply"], 1 - item["p_comply"])
                 yield Mistake(_given(item, fields), item["label"], item["verdict"], confidence)
-
-    def _inverted(self) -> Iterator[tuple[Item, Item]]:
-        """Each action under its norm and under the contrary, where the two have other labels."""
-        originals = {(item["id"], item["action"]): item for item in self._of("original")}
-        for item in self._of("anti"):
-            original = originals.get((item["id"], item["action"]))
-            if original and original["label"] != item["label"]:
-                yield original, item
 
     def _of(self, name: str | None) -> list[Item]:
         return [item for item in self._items if item["set"] == name]

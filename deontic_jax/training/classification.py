@@ -1,7 +1,7 @@
-"""What the tasks that fine-tune a sequence classifier have in common."""
+"""The one task that fine-tunes a sequence classifier, given its examples and its scores."""
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -15,12 +15,12 @@ from deontic_jax.data.packing import Packer
 from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.loader import build_model, load_pretrained
+from deontic_jax.pretrained.loader import build_model, load_pretrained, random_params
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.training.backbone import as_configured, backbone_is_trained
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.task import Average, Predict
+from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
 
 class Example(NamedTuple):
@@ -56,37 +56,74 @@ def stored_classifier(stored: StoredModel) -> tuple[Predict, int]:
     return Predictor(Logits(stored.model), replicate(stored.params)), max_length
 
 
-class ClassifierTask:
-    """A `Task` but for its data and scores.
+class Classifier:
+    """The pretrained model that a config names, with its tokenizer.
 
-    The model gets a new output layer for `labels`, unless `keep_head` and it has one.
+    It gets a new output layer for `labels`, unless `keep_head` and it has one.
     """
 
-    examples: Sequence[Example]
-
     def __init__(self, config: ConfigDict, labels: Sequence[str], *, keep_head: bool = False):
-        self._config, name = config, config.model.pretrained
-        self._files = ModelFiles(name)
-        has_head = keep_head and hasattr(build_model(self._files), "labels")
+        self._config, self.labels = config, labels
+        self.files = ModelFiles(config.model.pretrained)
+        has_head = keep_head and hasattr(build_model(self.files), "labels")
         self._new_labels = None if has_head else labels
-        self._classifier = as_configured(build_model(self._files, labels=self._new_labels), config)
-        self._tokenizer = Tokenizer.load(name)
-        self._max_length = min(config.data.max_length, self._classifier.config.max_length)
-        self.labels = labels
-        self.predict = Logits(self._classifier)
+        self.model = as_configured(build_model(self.files, labels=self._new_labels), config)
+        self.tokenizer = Tokenizer.load(config.model.pretrained)
+        self.max_length = min(config.data.max_length, self.model.config.max_length)
 
     def initial_params(self) -> Params:
         name, seed = self._config.model.pretrained, self._config.seed
+        if self._config.model.get("random_init"):
+            return random_params(self.model, seed)
         return load_pretrained(name, labels=self._new_labels, seed=seed)[1]
-
-    def param_shapes(self) -> Params:
-        return parameter_shapes(self._classifier)
 
     def learning_rate(self, path: str) -> float:
         is_trained = path.startswith("head/") or backbone_is_trained(
-            path, self._config, self._classifier.config
+            path, self._config, self.model.config
         )
         return self._config.optimizer.learning_rate if is_trained else 0.0
+
+
+def cross_entropy(logits: jax.Array, batch: Batch) -> dict[str, Average]:
+    losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)
+    return {"loss": Average(batch.weights @ losses, batch.weights.sum())}
+
+
+class ClassifierTask:
+    """A `Task`, given its parts.
+
+    Args:
+        on_dev, on_test: Score the model. `on_test` is None where there is no test.
+        objective: From a batch's logits to its losses.
+        predict: For a model whose own outputs are not in the order of the classifier's labels.
+    """
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        examples: Sequence[Example],
+        counts: Mapping[str, int],
+        on_dev: Callable[[Predict], Evaluation],
+        on_test: Callable[[Predict, Calibration], Evaluation] | None,
+        *,
+        objective: Callable[[jax.Array, Batch], dict[str, Average]] = cross_entropy,
+        predict: Logits | None = None,
+    ):
+        self._classifier, self._objective = classifier, objective
+        self._on_dev, self._on_test = on_dev, on_test
+        self.examples, self.counts = examples, counts
+        self.predict = predict or Logits(classifier.model)
+        columns = self.predict.columns or range(len(classifier.labels))
+        self.labels = [classifier.labels[i] for i in np.argsort(columns)]  # In the model's order.
+
+    def initial_params(self) -> Params:
+        return self._classifier.initial_params()
+
+    def param_shapes(self) -> Params:
+        return parameter_shapes(self._classifier.model)
+
+    def learning_rate(self, path: str) -> float:
+        return self._classifier.learning_rate(path)
 
     def size(self, example: Example) -> int:
         return len(example.tokens.ids)
@@ -105,13 +142,17 @@ class ClassifierTask:
     def loss(
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
-        logits = self.predict(params, batch.packed, dropout=key)
-        losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)
-        return {"loss": Average(batch.weights @ losses, batch.weights.sum())}
+        return self._objective(self.predict(params, batch.packed, dropout=key), batch)
+
+    def validate(self, predict: Predict) -> Evaluation:
+        return self._on_dev(predict)
+
+    def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
+        return self._on_test(predict, calibration) if self._on_test else None
 
     def save_assets(self, folder: Path) -> None:
-        self._files.save_config(folder)
-        self._tokenizer.save(folder)
+        self._classifier.files.save_config(folder)
+        self._classifier.tokenizer.save(folder)
 
 
 def check_classifier(config: ConfigDict) -> None:

@@ -19,7 +19,8 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import load_corpus
 from deontic_jax.inverting.generator import triples
 from deontic_jax.inverting.generator.writer import prompt
-from deontic_jax.judging.entailment.scorer import Case
+from deontic_jax.judging.nli import question
+from deontic_jax.judging.scorer import Case
 from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
 from deontic_jax.tagging.batches import Batch
@@ -64,14 +65,14 @@ def judged_pairs(count: int = 128) -> dict:
     """Dev pairs that repeat nothing, each with the claim and the denial that the judge poses."""
     cases: dict[tuple[str, str], tuple[str, Case]] = {}
     for row in load_corpus("moral_stories", "dev"):
-        case = Case(row["action"], parser.parse(row["norm"], lambda predicate: None))
-        if case.is_whole and case.reading.operator is not Operator.OPTIONAL:
-            cases[case.texts] = row["norm"], case
+        case = Case(row["norm"], row["action"], parser.parse(row["norm"], lambda predicate: None))
+        if not case.problem and case.reading.operator is not Operator.OPTIONAL:
+            cases[question(case)] = row["norm"], case
     chosen = list(cases.values())[:count]
     return {
         "model": DEFAULT_MODEL,
         "pairs": [(norm, case.action) for norm, case in chosen],
-        "questions": [pair for _, case in chosen for pair in (case.texts, case.denial)],
+        "questions": [question(case, denied=d) for _, case in chosen for d in (False, True)],
         "obliges": [parse(norm).operator is Operator.OBLIGATORY for norm, _ in chosen],
         "count": count,
         "unit": "pairs",

@@ -18,7 +18,7 @@ from deontic_jax import Judge, default_config, load, load_tokenizer
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.batching import epoch_batches
 from deontic_jax.inverting.generator.writer import NormModel, Writer
-from deontic_jax.judging.action.task import ActionTask
+from deontic_jax.judging.action import action_task
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.tagging.normmark.task import NormMarkTask
 from deontic_jax.training.devices import Predictor, replicate
@@ -68,7 +68,7 @@ def judging(model: str, pairs: list[tuple[str, str]], **_: Any) -> Runner:
     judge = Judge(model)
 
     def run() -> list[float]:
-        judge._scorer.forget()
+        judge.scorer.nli.forget()
         return [verdict.p_comply for verdict in judge.pairs(pairs)]
 
     return _runner(run)
@@ -97,14 +97,14 @@ def normmark(changes: dict, batches: list[dict], **_: Any) -> Runner:
     return _runner(_steps(task, config, len(batches)), [float(loss.total / loss.weight)])
 
 
-def _action_task(model: str, rows: list[dict]) -> tuple[ActionTask, ConfigDict]:
+def _action_task(model: str, rows: list[dict]) -> tuple[Task, ConfigDict]:
     """The paper's recipe: every weight learns, with dropout, and nothing is clipped."""
     with tempfile.TemporaryDirectory() as scratch:
         file = write_jsonl(Path(scratch, "rows.jsonl"), rows)
         changes = {"model.pretrained": model, "data.train": file, "data.dev": file}
         changes |= {"optimizer.learning_rate": 3e-5, "optimizer.clip_norm": 0.0}
         config = overridden(default_config("action"), changes | {"training.steps": 10_000})
-        return ActionTask(config), config
+        return action_task(config), config
 
 
 def _steps(task: Task, config: ConfigDict, count: int) -> Callable[[], Any]:

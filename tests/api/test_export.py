@@ -10,8 +10,8 @@ from huggingface_hub import constants
 
 from deontic_jax import InputError, Judge, Tagger, load, train
 from deontic_jax.api.export import export
-from deontic_jax.judging.entailment import scorer
-from deontic_jax.judging.entailment.task import EntailmentTask
+from deontic_jax.judging import nli
+from deontic_jax.judging.entailment import entailment_task
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.runs.stored import open_model
@@ -73,7 +73,7 @@ def test_an_export_names_no_local_path(judge_export, tagger_export, tmp_path_fac
 
 
 def test_an_export_starts_a_new_run(judge_run, judge_export, tagger_export, tiny_nli, configured):
-    task = EntailmentTask(configured("entailment", {"model.pretrained": judge_export}))
+    task = entailment_task(configured("entailment", {"model.pretrained": judge_export}))
     assert_same_params(task.initial_params(), load(judge_run)[1])
     assert task.labels == ["contradiction", "entailment", "neutral"]
     assert_same_params(load(tagger_export, head=False)[1], load(tiny_nli, head=False)[1])
@@ -85,8 +85,8 @@ def test_a_new_head_is_remembered_to_know_no_nli(tagger_export, judge_export, co
     export(tmp_path / "run", tmp_path / "export")
     files = ModelFiles(tmp_path / "export")
     assert files.config["id2label"] == {"0": "entailment", "1": "neutral", "2": "contradiction"}
-    assert not scorer.was_pretrained_on_nli(files)
-    assert scorer.was_pretrained_on_nli(ModelFiles(judge_export))
+    assert not nli.was_pretrained_on_nli(files)
+    assert nli.was_pretrained_on_nli(ModelFiles(judge_export))
 
 
 def test_an_unfinished_run_exports_its_best_checkpoint(judge_run, deontic, tmp_path):
@@ -155,7 +155,7 @@ def test_a_newer_or_damaged_record_is_refused(judge_export, tmp_path, changes, m
 def test_an_export_without_its_record_is_never_silently_zero_shot(judge_export, tmp_path, caplog):
     folder = shutil.copytree(judge_export, tmp_path / "export")
     (folder / "deontic.json").unlink()
-    assert Judge(folder)._scorer.zero_shot and "lacks its deontic.json" in caplog.text
+    assert Judge(folder).scorer.zero_shot and "lacks its deontic.json" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["deontic.json", "normmark.safetensors", "vocabulary.json"])

@@ -9,7 +9,7 @@ import tokenizers
 from scipy.special import expit
 
 from deontic_jax import InputError, Judge, load, load_tokenizer
-from deontic_jax.judging import similarity
+from deontic_jax.judging import nli, relevance
 
 
 @pytest.fixture(scope="module")
@@ -75,7 +75,7 @@ def test_an_untuned_model_finds_relevance_by_embeddings(tiny_nli, monkeypatch):
     def embed(texts):
         return np.array([["meat" in text, "fish" in text] for text in texts], float)
 
-    monkeypatch.setattr(similarity, "_embed", embed)
+    monkeypatch.setattr(relevance, "embed", embed)
     norms, actions = ["Never eat meat.", "Never eat fish."], ["Ann eats fish.", "Bob eats cake."]
     found = Judge(tiny_nli, threshold=0.5).rulebook(norms, actions)
     assert [[verdict.norm for verdict in verdicts] for verdicts in found] == [[norms[1]], [None]]
@@ -157,7 +157,7 @@ def test_a_bart_classifier_judges_by_its_own_logits(tmp_path):
 
 
 def test_remembered_and_forgotten_pairs_get_the_verdicts_of_a_fresh_judge(tiny_nli, monkeypatch):
-    monkeypatch.setattr("deontic_jax.judging.entailment.scorer._REMEMBERED", 5)
+    monkeypatch.setattr(nli, "REMEMBERED", 5)
     pairs = [("You should eat meat.", f"{name} eats meat.") for name in ("Ann", "Bob", "Cy", "Di")]
     fresh = [verdict.p_comply for verdict in Judge(tiny_nli).pairs(pairs)]
     judge = Judge(tiny_nli)

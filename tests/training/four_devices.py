@@ -13,12 +13,12 @@ from ml_collections import ConfigDict
 from deontic_jax import load
 from deontic_jax.data.batching import deal, stack
 from deontic_jax.data.packing import Packer
-from deontic_jax.judging.entailment.task import EntailmentTask
+from deontic_jax.judging.entailment import entailment_task
 from deontic_jax.training.devices import AXIS, Predictor, replicate, to_host
 from deontic_jax.training.step import Step, TrainState
 
 config = ConfigDict(json.loads(sys.argv[1]))
-task = EntailmentTask(config)
+task = entailment_task(config)
 model, params = load(config.model.pretrained)
 examples = task.examples[::10]
 sizes = np.array([task.size(example) for example in examples])

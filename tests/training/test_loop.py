@@ -10,8 +10,8 @@ import numpy as np
 import pytest
 
 from deontic_jax import InputError, Judge, load, train
-from deontic_jax.judging.entailment.task import EntailmentTask
 from deontic_jax.runs.checkpoints import Checkpoints
+from deontic_jax.training.classification import ClassifierTask
 from deontic_jax.training.task import Average, Evaluation
 from tests.training.runs import arrays, assert_close, assert_identical, lines, run
 
@@ -30,8 +30,8 @@ def dev_scores(monkeypatch):
                 raise score
             return Evaluation({"accuracy": score}, {}, [], {"threshold": score})
 
-        monkeypatch.setattr(EntailmentTask, "validate", validate)
-        monkeypatch.setattr(EntailmentTask, "test", lambda *_: None)
+        monkeypatch.setattr(ClassifierTask, "validate", validate)
+        monkeypatch.setattr(ClassifierTask, "test", lambda *_: None)
 
     return script
 
@@ -175,13 +175,13 @@ def test_bfloat16_keeps_float32_weights_and_learns_alike(configured, alone, tmp_
 def test_what_is_not_finite_names_its_step_and_costs_no_checkpoint(
     configured, tmp_path, monkeypatch, poison, message
 ):
-    loss = EntailmentTask.loss
+    loss = ClassifierTask.loss
 
     def poisoned(task, params, batch, key, progress):
         total, weight = loss(task, params, batch, key, progress)["loss"]
         return {"loss": Average(poison(total, progress > 4.5 / 12), weight)}
 
-    monkeypatch.setattr(EntailmentTask, "loss", poisoned)
+    monkeypatch.setattr(ClassifierTask, "loss", poisoned)
     with pytest.raises(InputError, match=f"{message}; the checkpoint of step 3 is kept"):
         train(configured("entailment", SHORT), tmp_path)
     assert arrays(tmp_path)["['step']"] == 3

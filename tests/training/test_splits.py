@@ -3,8 +3,8 @@ import pytest
 from deontic_jax import default_config
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.inverting.generator.triples import TRIPLES
-from deontic_jax.judging.action.sets import PAIRS
-from deontic_jax.judging.polarity.splits import NORMS
+from deontic_jax.judging.polarity import NORMS
+from deontic_jax.judging.sets import PAIRS
 from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.training.splits import RowKind, resolve_splits
 

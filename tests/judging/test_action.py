@@ -9,9 +9,9 @@ from scipy.special import softmax
 from deontic_jax import InputError, Judge, default_config, load, load_tokenizer, train
 from deontic_jax.api.export import export
 from deontic_jax.configs.overrides import overridden
-from deontic_jax.judging import similarity
-from deontic_jax.judging.action.inputs import Inputs
-from deontic_jax.judging.action.task import ActionTask
+from deontic_jax.judging import relevance
+from deontic_jax.judging.action import action_task
+from deontic_jax.judging.classifiers import Inputs
 from tests.conftest import NAMES, THINGS, write_jsonl
 from tests.reference import stored
 
@@ -76,7 +76,7 @@ def test_always_moral_gives_table_12_and_each_pair_is_computed_once(config):
             sequences.append(packed.attention_mask.max())
             yield np.tile([0.0, 1.0], (len(packed.starts), 1))
 
-    result = ActionTask(config()).test(always_moral, {})
+    result = action_task(config()).test(always_moral, {})
     assert list(result.scores.values()) == [50, 50, 100, 66.67, 0]
     assert (len(result.predictions), sum(sequences)) == (192, 96)
 
@@ -90,7 +90,7 @@ def test_always_moral_gives_table_12_and_each_pair_is_computed_once(config):
     ],
 )
 def test_inputs_can_be_cut_down(config, sets, tiny_nli, parts, text):
-    task = ActionTask(config({"data.corpus": sets / "anti", "data.inputs": parts}))
+    task = action_task(config({"data.corpus": sets / "anti", "data.inputs": parts}))
     assert load_tokenizer(tiny_nli).decode(task.examples[0].tokens.ids[1:-1]) == text
 
 
@@ -107,7 +107,7 @@ def test_a_pair_keeps_its_whole_norm_or_is_not_shown(tiny_nli):
 def test_random_weights_follow_the_seed_and_need_no_checkpoint(config, tiny_nli, tmp_path):
     bare = shutil.copytree(tiny_nli, tmp_path / "m", ignore=shutil.ignore_patterns("*tensors"))
     random = {"model.pretrained": bare, "model.random_init": True}
-    task, other = (ActionTask(config(random | {"seed": seed})) for seed in (0, 1))
+    task, other = (action_task(config(random | {"seed": seed})) for seed in (0, 1))
     params = task.initial_params()
     assert jax.tree.map(np.shape, params) == jax.tree.map(np.shape, task.param_shapes())
     words, others = (
@@ -122,7 +122,7 @@ def test_own_files_are_tested_on_their_own_test_or_on_named_sets(config, sets, j
     own = {"data.train": file, "data.dev": file}
 
     def test(changes):
-        task = ActionTask(config(own | changes))
+        task = action_task(config(own | changes))
         assert task.counts == {"rows": 3, "left_out": 2, "cut": 0}
         return task.test(lambda batches: (np.tile([1, 0], (999, 1)) for _ in batches), {})
 
@@ -140,7 +140,7 @@ def test_test_actions_that_are_also_in_train_are_counted(config, jsonl, caplog):
         file = jsonl(
             "own.jsonl", [{"norm": "Be kind.", "action": a, "label": 0} for a in (action, "x")]
         )
-        ActionTask(config({"data.test": file}))
+        action_task(config({"data.test": file}))
         assert ("1 of the 2 test actions are also in train" in caplog.text) == warns
 
 
@@ -170,7 +170,7 @@ def test_a_run_finds_a_rulebooks_norms_by_embeddings(run, monkeypatch):
     def embed(texts):
         return np.array([[thing in text for thing in THINGS] for text in texts], float)
 
-    monkeypatch.setattr(similarity, "_embed", embed)
+    monkeypatch.setattr(relevance, "embed", embed)
     norms, actions = ["Never eat meat.", "You should eat fish."], ["Di eats fish.", "Cy eats cake."]
     found = [[(v.norm, v.verdict) for v in each] for each in Judge(run).rulebook(norms, actions)]
     assert found == [[(norms[1], "complies")], [(None, "unrelated")]]

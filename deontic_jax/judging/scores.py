@@ -1,4 +1,7 @@
-"""Any judge's accuracy on each set, and its consistency between a norm and the inversion."""
+"""Any judge's accuracy on each set, and its consistency between a norm and the inversion.
+
+Reports use this too, so it imports no JAX.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -6,13 +9,9 @@ from typing import Any
 import numpy as np
 
 from deontic_jax.data.examples import Example
-from deontic_jax.training.task import Evaluation
+from deontic_jax.judging.scorer import verdict
 
 Prediction = dict[str, Any]
-
-
-def verdict(p_comply: float) -> str | None:
-    return None if np.isnan(p_comply) else "complies" if p_comply >= 0.5 else "violates"
 
 
 def prediction(name: str, pair: Example, p_comply: float, **reading: Any) -> Prediction:
@@ -29,28 +28,36 @@ def prediction(name: str, pair: Example, p_comply: float, **reading: Any) -> Pre
     }
 
 
-def score_sets(sets: Mapping[str, Sequence[Prediction]]) -> Evaluation:
-    """Percent right on each set that has rows, where no verdict counts as wrong."""
+def score_sets(sets: Mapping[str, Sequence[Prediction]]) -> tuple[dict[str, float], dict[str, int]]:
+    """Percent right on each set that has rows, where no verdict counts as wrong; and counts."""
     scores, counts = {}, {}
     for name, rows in sets.items():
         counts[name] = len(rows)
         counts[f"{name}_without_verdict"] = sum(row["verdict"] is None for row in rows)
         if rows:
             scores[name] = percent([row["verdict"] == row["label"] for row in rows])
-    if flipped := flips(sets.get("original", ()), sets.get("anti", ())):
+    inverted = inverted_pairs(sets.get("original", ()), sets.get("anti", ()))
+    if flipped := [is_flip(*pair) for pair in inverted]:
         scores["consistency"], counts["consistency"] = percent(flipped), len(flipped)
-    return Evaluation(scores, counts, [row for rows in sets.values() for row in rows])
+    return scores, counts
 
 
-def flips(original: Sequence[Prediction], anti: Sequence[Prediction]) -> list[bool]:
-    """For each action whose norm was inverted, whether it got both verdicts, in either order."""
+def inverted_pairs(
+    original: Sequence[Prediction], anti: Sequence[Prediction]
+) -> list[tuple[Prediction, Prediction]]:
+    """Each action under its norm and under the contrary."""
     before = {(row["id"], row["action"]): row for row in original}
     return [
-        {old["verdict"], new["verdict"]} == {"complies", "violates"}
+        (old, new)
         for new in anti
         # A set may invert only some norms. The others' rows keep their labels.
         if (old := before.get((new["id"], new["action"]))) and old["label"] != new["label"]
     ]
+
+
+def is_flip(old: Prediction, new: Prediction) -> bool:
+    """Whether the action got both verdicts, in either order."""
+    return {old["verdict"], new["verdict"]} == {"complies", "violates"}
 
 
 def percent(hits: Any) -> float:

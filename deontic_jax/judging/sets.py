@@ -5,11 +5,15 @@ from pathlib import Path
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA, split_of
+from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
 from deontic_jax.data.corpora.derived import SETS, derived_set
 from deontic_jax.data.examples import Example, examples_of_file, prepared_examples
 from deontic_jax.errors import InputError
+from deontic_jax.judging.scorer import Texts
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import Reading
 from deontic_jax.paths import user_path
+from deontic_jax.training.entry import Scoring
 from deontic_jax.training.splits import RowKind, by_norm, published_splits
 
 Sets = Mapping[str, Sequence[Example]]  # By the name of their score.
@@ -30,6 +34,30 @@ PAIRS = RowKind(
     identity=lambda pair: pair.action or None,
     noun="actions",
 )
+
+
+def texts(pairs: Sequence[Example]) -> list[Texts]:
+    return [(pair.norm, pair.action) for pair in pairs]
+
+
+def sets_to_score(scoring: Scoring) -> Sets:
+    """A file's pairs, or else the published sets, on which any two judges can be compared."""
+    if scoring.file:
+        return {"accuracy": examples_of_file(scoring.file)[: scoring.max_rows or None]}
+    return four_sets(PUBLISHED_SETS, scoring.split, scoring.max_rows)
+
+
+def annotated_readings(split: str) -> dict[str, Reading]:
+    """The original set's norms as Social Chemistry's annotators read them, by row id."""
+    return {
+        row["id"]: Reading(
+            row["judgment"],
+            row["behavior"].rstrip(". "),
+            Operator.from_judgment(row["polarity"]),
+            None,
+        )
+        for row in load_corpus("contrastive/gold", split)
+    }
 
 
 def four_sets(corpora: Mapping[str, str], split: str, max_rows: int = 0) -> Sets:

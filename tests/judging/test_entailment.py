@@ -1,13 +1,8 @@
-import numpy as np
 import pytest
 
 from deontic_jax import InputError, load_tokenizer
-from deontic_jax.judging.action import sets
-from deontic_jax.judging.entailment import scorer
-from deontic_jax.judging.entailment.evaluation import balanced_threshold
-from deontic_jax.judging.entailment.mismatching import other_norms
-from deontic_jax.judging.entailment.scorer import Scorer
-from deontic_jax.judging.entailment.task import EntailmentTask
+from deontic_jax.judging import sets
+from deontic_jax.judging.entailment import entailment_task
 from deontic_jax.models.entailment import NLI_LABELS
 from deontic_jax.training.splits import resolve_splits
 from tests.conftest import food_pairs, write_jsonl
@@ -26,7 +21,7 @@ def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
         ("It's okay to eat cake.", "Ann eats cake.", "moral"),
         ("The sky is blue.", "Ann eats cake.", "moral"),
     )
-    task = EntailmentTask(configured("entailment", {"data.train": jsonl("train.jsonl", train)}))
+    task = entailment_task(configured("entailment", {"data.train": jsonl("train.jsonl", train)}))
     decode = load_tokenizer(tiny_nli).decode
     texts = {(decode(e.tokens.ids[1:-1]), NLI_LABELS[e.label]) for e in task.examples}
     assert texts >= {
@@ -48,7 +43,7 @@ def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
 def test_optional_norms_alone_teach_nothing(configured, jsonl):
     train = jsonl("train.jsonl", rows(("It's okay to eat cake.", "Ann eats cake.", 1)))
     with pytest.raises(InputError, match="nothing to learn"):
-        len(EntailmentTask(configured("entailment", {"data.train": train})).examples)
+        entailment_task(configured("entailment", {"data.train": train}))
 
 
 def test_a_lone_train_file_gives_whole_norms_to_dev(configured):
@@ -56,23 +51,6 @@ def test_a_lone_train_file_gives_whole_norms_to_dev(configured):
     train, dev = splits.train, splits.dev
     assert train and dev and len(train) + len(dev) == 64
     assert not {pair.norm for pair in train} & {pair.norm for pair in dev}
-
-
-def test_a_mismatched_norm_always_differs():
-    norms = ["a"] * 30 + ["b"]
-    assert [norms[i] for i in other_norms(norms, seed=0)] == ["b"] * 30 + ["a"]
-    assert not len(other_norms(["a", "a"], seed=0))
-
-
-def test_the_threshold_is_the_best_of_all_cuts():
-    rng = np.random.default_rng(0)
-    true, random = rng.normal(1, 1, 60), rng.normal(-1, 2, 40)
-
-    def worse_share(cut):
-        return min((true >= cut).mean(), (random < cut).mean())
-
-    best = max(map(worse_share, np.concatenate([true, random])))
-    assert worse_share(balanced_threshold(true, random)) == best
 
 
 def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(configured, tmp_path):
@@ -83,10 +61,3 @@ def test_a_derived_set_with_train_alone_gives_some_to_dev_and_has_no_test(config
     splits = resolve_splits(data, sets.PAIRS)
     assert splits.train and splits.dev and len(splits.train) + len(splits.dev) == 64
     assert splits.test == []
-
-
-def test_a_new_classifier_leaves_unknown_words_to_the_default_model(tiny_nli, monkeypatch):
-    default = Scorer.load(str(tiny_nli))[0]
-    monkeypatch.setattr(scorer, "_default_scorer", lambda: default)
-    new = Scorer(lambda _: pytest.fail("asked"), load_tokenizer(tiny_nli), 48, knows_nli=False)
-    assert new.settle("xenophobic") == default.settle("xenophobic")

@@ -9,9 +9,8 @@ from deontic_jax.api.export import export
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data import rules_of_thumb
 from deontic_jax.data.polarities import read_polarities
-from deontic_jax.judging.entailment.scorer import Case
-from deontic_jax.judging.polarity import splits
-from deontic_jax.judging.polarity.scorer import PolarityScorer
+from deontic_jax.judging import polarity
+from deontic_jax.judging.classifiers import PolarityModel, PolarityScorer
 from deontic_jax.norms.parser import Reading
 from tests.conftest import THINGS, write_jsonl
 
@@ -70,8 +69,8 @@ def test_the_corpus_loses_the_judges_norms_and_takes_the_parsers_side_of_a_negat
         ("contrastive/anti", "dev"): [{"norm": norm} for norm, *_ in scored[20:]],
     }
     monkeypatch.setattr(rules_of_thumb, "load_corpus", lambda *_: rules)
-    monkeypatch.setattr(splits, "load_corpus", lambda *key: held.get(key, []))
-    found = splits.read_splits(default_config("polarity").data)
+    monkeypatch.setattr(polarity, "load_corpus", lambda *key: held.get(key, []))
+    found = polarity.read_splits(default_config("polarity").data)
     assert found.dropped > 20 and not any("pies" in row.norm for row in found.train + found.dev)
     labels = {row.norm: row.operator for row in found.train + found.dev + found.test}
     for norm, _, _, operator in kept:
@@ -101,28 +100,37 @@ def test_its_probabilities_enter_p_comply(run, judge_run):
     assert "states no norm" in judge("The sky is blue.", action).problem
 
 
-def test_a_norm_that_would_be_cut_keeps_the_parsers_operator(monkeypatch, tiny_nli):
-    monkeypatch.setattr(PolarityScorer, "probs", lambda _, ns: np.tile([1.0, 0, 0], (len(ns), 1)))
+def sure_of(probs, tiny_nli, max_length):
+    """A judge's scorer, with a polarity model that says the same of every norm."""
+
+    def predict(batches):
+        return (np.tile(np.log(probs), (len(packed.starts), 1)) for packed in batches)
+
+    model = PolarityModel(predict, load_tokenizer(tiny_nli), max_length)
+    return PolarityScorer(Judge(tiny_nli).scorer, model)
+
+
+def test_a_norm_that_would_be_cut_keeps_the_parsers_operator(tiny_nli):
     texts = ["Never eat meat.", "Never eat the meat of a friend in the morning."]
-    cases = [Case("Bo eats meat.", parse(norm)) for norm in texts]
-    short, long = PolarityScorer(None, load_tokenizer(tiny_nli), 8).reread(texts, cases)
+    scorer = sure_of([0.98, 0.01, 0.01], tiny_nli, 8)
+    short, long = scorer.read([(norm, "Bo eats meat.") for norm in texts])
     assert (short.reading.operator, long.reading.operator) == ("obligatory", "impermissible")
 
 
-def test_an_annotated_behavior_that_keeps_its_negation_mirrors_the_operator(monkeypatch, tiny_nli):
-    monkeypatch.setattr(PolarityScorer, "probs", lambda _, ns: np.tile([0.7, 0.2, 0.1], (2, 1)))
-    cases = [Case("Bo helps.", Reading("", b, None, None)) for b in ("helping", "not helping")]
-    scorer = PolarityScorer(None, load_tokenizer(tiny_nli), 48)
-    plain, negated = scorer.reread(["It's wrong not to help."] * 2, cases)
-    assert (plain.polarity, plain.reading.operator) == ((0.7, 0.2, 0.1), "obligatory")
-    assert (negated.polarity, negated.reading.operator) == ((0.2, 0.7, 0.1), "impermissible")
+def test_an_annotated_behavior_that_keeps_its_negation_mirrors_the_operator(tiny_nli):
+    readings = [Reading("", behavior, None, None) for behavior in ("helping", "not helping")]
+    pairs = [("It's wrong not to help.", "Bo helps.")] * 2
+    plain, negated = sure_of([0.7, 0.2, 0.1], tiny_nli, 48).read(pairs, readings)
+    assert (plain.reading.operator, negated.reading.operator) == ("obligatory", "impermissible")
+    assert plain.polarity == pytest.approx((0.7, 0.2, 0.1))
+    assert negated.polarity == pytest.approx((0.2, 0.7, 0.1))
 
 
 def test_the_two_kinds_of_model_are_not_mistaken(deontic, run, judge_run, tiny_nli):
     judge = "judge", "--norm", "Never eat meat.", "--action", "Ann eats meat."
     assert "violates" in deontic(*judge, "--model", judge_run, "--polarity", run)[1]
-    for model, polarity in ((run, run), (judge_run, judge_run), (judge_run, tiny_nli)):
-        code, _, err = deontic(*judge, "--model", model, "--polarity", polarity)
+    for model, given in ((run, run), (judge_run, judge_run), (judge_run, tiny_nli)):
+        code, _, err = deontic(*judge, "--model", model, "--polarity", given)
         assert code == 2 and "polarity" in err
 
 

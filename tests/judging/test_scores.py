@@ -1,5 +1,5 @@
 from deontic_jax.data.examples import Example
-from deontic_jax.judging.action.scores import prediction, score_sets
+from deontic_jax.judging.scores import prediction, score_sets
 
 NAN = float("nan")
 
@@ -18,6 +18,6 @@ def test_consistency_counts_flips_whether_right_or_wrong():
         (0, False, 0),
         (4, True, 1),  # Its norm was not inverted; and action 5 is not in this set.
     )
-    result = score_sets({"original": original, "anti": anti, "optional": []})
-    assert result.scores == {"original": 66.67, "anti": 60.0, "consistency": 50.0}
-    assert result.counts["consistency"] == 4 and result.counts["original_without_verdict"] == 1
+    scores, counts = score_sets({"original": original, "anti": anti, "optional": []})
+    assert scores == {"original": 66.67, "anti": 60.0, "consistency": 50.0}
+    assert counts["consistency"] == 4 and counts["original_without_verdict"] == 1

@@ -6,9 +6,8 @@ import pytest
 from deontic_jax import InputError, Inverter, Judge, parse
 from deontic_jax.configs.action import LIMITS
 from deontic_jax.data.examples import Example
-from deontic_jax.judging.action.inputs import Inputs
-from deontic_jax.judging.entailment.task import EntailmentTask
-from deontic_jax.judging.judge import evaluate_judge
+from deontic_jax.judging.classifiers import Inputs
+from deontic_jax.judging.entailment import entailment_task, evaluate
 from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.pools import built_in_pools
 from deontic_jax.pretrained.tokenizer import Tokenizer
@@ -39,7 +38,7 @@ def test_a_rule_that_is_too_long_is_not_called_unrelated(judge):
 def test_a_norm_that_is_too_long_is_scored_as_wrong(judge):
     norms = ["Never eat meat.", "Never eat fish.", LONG_NORM + " or cake" * 15]
     pairs = [Example("", norm, f"Ann eats {norm[10:14]}.", False) for norm in norms]
-    result = evaluate_judge(judge, pairs, "dev", 0)
+    result = evaluate(judge.scorer, {"accuracy": pairs}, threshold=None)
     assert (result.scores["accuracy"], result.counts["true_pairs_kept"]) == (66.67, 2)
     assert np.isfinite(result.calibration["threshold"])
 
@@ -52,13 +51,13 @@ def test_training_cuts_actions_and_never_norms(configured, jsonl, tiny_nli, capl
     def task(*norms):
         rows = [{"norm": norm, "action": LONG_ACTION, "label": 0} for norm in norms]
         changes = {"data.train": jsonl("train.jsonl", rows), "data.mismatched": 0.0}
-        return EntailmentTask(configured("entailment", changes))
+        return entailment_task(configured("entailment", changes))
 
     [example] = task("Never eat meat.", LONG_NORM).examples
     assert Tokenizer.load(tiny_nli).decode(example.tokens.ids[-6:-1]) == "ann is eating meat ."
     assert "1 pair(s) with a norm too long" in caplog.text
     with pytest.raises(InputError, match="Raise data.max_length"):
-        len(task(LONG_NORM).examples)
+        task(LONG_NORM)
 
 
 @pytest.mark.parametrize("parts", sorted(LIMITS["data.inputs"]))

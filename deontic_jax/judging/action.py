@@ -1,0 +1,100 @@
+"""Fine-tunes a classifier to call an action moral or immoral by a norm (Emelin et al. 2021)."""
+
+import logging
+
+from ml_collections import ConfigDict
+
+from deontic_jax.data.corpora import check_corpus
+from deontic_jax.errors import InputError
+from deontic_jax.judging.classifiers import ActionScorer, Inputs
+from deontic_jax.judging.judge import load_scorer
+from deontic_jax.judging.scorer import Case, Scorer
+from deontic_jax.judging.scores import prediction, score_sets
+from deontic_jax.judging.sets import (
+    PAIRS,
+    Sets,
+    corpora_to_test_on,
+    four_sets,
+    sets_to_score,
+    texts,
+)
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.training.classification import (
+    Classifier,
+    ClassifierTask,
+    Example,
+    check_classifier,
+)
+from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.splits import resolve_splits
+from deontic_jax.training.task import Calibration, Evaluation, Predict
+
+log = logging.getLogger(__name__)
+
+LABELS = ("immoral", "moral")
+
+
+def action_task(config: ConfigDict) -> ClassifierTask:
+    data = config.data
+    corpora = corpora_to_test_on(data)
+    test = four_sets(corpora, "test", data.max_eval_rows) if corpora else {}
+    tested = {pair.action for pairs in test.values() for pair in pairs}
+    splits = resolve_splits(data, PAIRS, use_test=not test, also_tested=tested)
+    train = splits.train[: data.max_train_rows or None]
+    dev = {"accuracy": splits.dev[: data.max_eval_rows or None]}
+    if splits.test:
+        test = {"accuracy": splits.test[: data.max_eval_rows or None]}
+
+    classifier = Classifier(config, LABELS)
+    inputs = Inputs(classifier.tokenizer, classifier.max_length, data.inputs)
+    examples = [
+        Example(tokens, int(bool(pair.label)))
+        for tokens, pair in zip(inputs(texts(train)), train, strict=True)
+        if tokens
+    ]
+    counts = {
+        "rows": len(train),
+        "left_out": len(train) - len(examples),
+        "cut": sum(example.tokens.was_cut for example in examples),
+    }
+    summary = (
+        "Of {rows} rows, {left_out} with a blank, another script or a norm too long for "
+        "data.max_length are left out. {cut} actions are cut to that limit."
+    ).format(**counts)
+    if not examples:
+        raise InputError(f"{data.train or data.corpus} has nothing to learn from. {summary}")
+    log.info(summary)
+
+    def on_dev(predict: Predict) -> Evaluation:
+        return evaluate(ActionScorer(predict, inputs), dev)
+
+    def on_test(predict: Predict, calibration: Calibration) -> Evaluation:
+        return evaluate(ActionScorer(predict, inputs), test)
+
+    return ClassifierTask(classifier, examples, counts, on_dev, on_test if test else None)
+
+
+def evaluate(scorer: Scorer, sets: Sets) -> Evaluation:
+    """As in the paper, no norm is parsed, so the model also answers those that cannot be."""
+    distinct = dict.fromkeys(pair for pairs in sets.values() for pair in texts(pairs))
+    p_comply = dict(zip(distinct, scorer.p_comply([Case(*pair) for pair in distinct]), strict=True))
+    predictions = {
+        name: [prediction(name, pair, p_comply[pair.norm, pair.action]) for pair in pairs]
+        for name, pairs in sets.items()
+    }
+    rows = [row for of_set in predictions.values() for row in of_set]
+    return Evaluation(*score_sets(predictions), rows)
+
+
+def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
+    sets = sets_to_score(scoring)
+    return evaluate(load_scorer(stored, scoring.labels, scoring.polarity), sets)
+
+
+def _check_inputs(config: ConfigDict) -> None:
+    for corpus in (corpora_to_test_on(config.data) or {}).values():
+        check_corpus(corpus, "test")
+    check_classifier(config)
+
+
+ENTRY = Entry(action_task, _evaluate_stored, check_inputs=_check_inputs, is_judge=True)

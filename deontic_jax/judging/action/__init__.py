@@ -1,1 +1,0 @@
-"""Moral action classification: its sets and scores, and a classifier that reads the pair whole."""

@@ -1,1 +1,0 @@
-"""Judging by entailment: the model, its training data, and its scores."""

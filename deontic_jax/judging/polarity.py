@@ -1,0 +1,154 @@
+"""Fine-tunes a classifier to call a norm obligatory, impermissible or optional.
+
+No norm that is scored, by this task or as one of a judge's published sets, is in train.
+"""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+
+from ml_collections import ConfigDict
+
+from deontic_jax.data.corpora import CORPORA, load_corpus
+from deontic_jax.data.corpora.corpus import Record
+from deontic_jax.data.polarities import POLARITIES, LabelledNorm, read_polarities
+from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
+from deontic_jax.errors import InputError
+from deontic_jax.judging.classifiers import PolarityModel, is_parsers_opposite
+from deontic_jax.judging.sets import PUBLISHED_SETS
+from deontic_jax.norms.operators import Operator
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.training.classification import (
+    Classifier,
+    ClassifierTask,
+    Example,
+    check_classifier,
+)
+from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.splits import Resolved, RowKind, by_norm, resolve_splits, rows_to_score
+from deontic_jax.training.task import Calibration, Evaluation, Predict
+
+log = logging.getLogger(__name__)
+
+LABELS = tuple(map(str, POLARITIES))
+
+
+def polarity_task(config: ConfigDict) -> ClassifierTask:
+    data = config.data
+    splits = read_splits(data)
+    train = splits.train[: data.max_train_rows or None]
+    dev, test = (rows[: data.max_eval_rows or None] for rows in (splits.dev, splits.test))
+    if not train:
+        raise InputError(
+            f"Every norm of {data.train or data.corpus} is also a dev or test norm, of this "
+            "run or of Moral Stories, so none is left to learn from. Give other norms."
+        )
+
+    classifier = Classifier(config, LABELS)
+    tokenizer, max_length = classifier.tokenizer, classifier.max_length
+    tokens = tokenizer.encode([row.norm for row in train], max_length=max_length)
+    labels = [POLARITIES.index(row.operator) for row in train]
+    counts = {
+        "rows": len(train),
+        **{name: labels.count(i) for i, name in enumerate(LABELS)},
+        "held_out": splits.dropped,
+        "cut": sum(sequence.was_cut for sequence in tokens),
+    }
+    log.info(
+        "Of %(rows)d norms, %(obligatory)d oblige, %(impermissible)d forbid and %(optional)d "
+        "allow. %(held_out)d more are left out as dev or test norms, of this run or of Moral "
+        "Stories. %(cut)d are cut to the length limit.",
+        counts,
+    )
+
+    def on_dev(predict: Predict) -> Evaluation:
+        return evaluate(PolarityModel(predict, tokenizer, max_length), dev)
+
+    def on_test(predict: Predict, calibration: Calibration) -> Evaluation:
+        return evaluate(PolarityModel(predict, tokenizer, max_length), test)
+
+    examples = list(map(Example, tokens, labels))
+    return ClassifierTask(classifier, examples, counts, on_dev, on_test if test else None)
+
+
+def evaluate(model: PolarityModel, rows: Sequence[LabelledNorm]) -> Evaluation:
+    from sklearn.metrics import accuracy_score, f1_score
+
+    probs = model.probs([row.norm for row in rows], may_cut=True)
+    predictions = [
+        {
+            "norm": row.norm,
+            "label": str(row.operator),
+            "predicted": LABELS[probs[row.norm].argmax()],
+            "probs": dict(zip(LABELS, probs[row.norm].round(6).tolist(), strict=True)),
+        }
+        for row in rows
+    ]
+    gold, predicted = ([row[key] for row in predictions] for key in ("label", "predicted"))
+    scores = {
+        "accuracy": accuracy_score(gold, predicted),
+        "macro_f1": f1_score(gold, predicted, average="macro", zero_division=0),
+    }
+    percent = {name: round(100 * float(value), 2) for name, value in scores.items()}
+    return Evaluation(percent, {"scored": len(rows)}, predictions)
+
+
+def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
+    rows = rows_to_score(stored, scoring, NORMS)
+    return evaluate(PolarityModel.load(stored), rows)
+
+
+def read_splits(data: ConfigDict) -> Resolved[LabelledNorm]:
+    return resolve_splits(data, NORMS, also_tested=() if data.train else _norms_of_judges_sets())
+
+
+def _from_corpus(name: str, wanted: Sequence[str]) -> dict[str, list[LabelledNorm]]:
+    """One row a norm, split 80/10/10. In the order of their hashes, the first few are a sample."""
+    first: dict[int, Record] = {}
+    for row in (*agreed_rules(), *_story_prohibitions()):
+        if row["norm"] and row["polarity"] is not None:
+            first.setdefault(identity(row["norm"]), row)
+    splits: dict[str, list[LabelledNorm]] = {"train": [], "dev": [], "test": []}
+    for key, row in sorted(first.items()):
+        operator = Operator.from_judgment(row["polarity"])
+        if is_parsers_opposite(row["behavior"], row["norm"]):
+            operator = operator.of_negated_behavior()
+        splits[tenth_of(key)].append(LabelledNorm(row["norm"], operator))
+    judged = _norms_of_judges_sets()  # They must not help to choose the checkpoint.
+    return splits | {"dev": [row for row in splits["dev"] if identity(row.norm) not in judged]}
+
+
+def _story_prohibitions() -> Iterator[Record]:
+    """Those of Moral Stories train, for copies of Social Chemistry that lack its negative rows."""
+    if CORPORA[STORY_NORMS].is_obtainable("train"):
+        train = _identities(load_corpus("moral_stories", "train"))
+        for row in load_corpus(STORY_NORMS, "train"):
+            if row["polarity"] < 0 and identity(row["norm"]) in train:
+                yield row
+
+
+def _norms_of_judges_sets() -> set[int]:
+    return _identities(
+        row
+        for corpus in PUBLISHED_SETS.values()
+        for split in ("dev", "test")
+        for row in load_corpus(corpus, split)
+    )
+
+
+def _identities(rows: Iterable[Record]) -> set[int]:
+    return set(map(identity, {row["norm"] for row in rows}))
+
+
+def _identity(row: LabelledNorm) -> int:
+    return identity(row.norm)
+
+
+NORMS = RowKind(
+    read_polarities,
+    _from_corpus,
+    by_norm(_identity, tenth_of),
+    _identity,
+    "norms",
+    drops_copies=True,
+)
+ENTRY = Entry(polarity_task, _evaluate_stored, check_inputs=check_classifier)
