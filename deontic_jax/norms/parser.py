@@ -9,7 +9,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
-__all__ = ["Reading", "Settle", "Statement", "Unreadable", "analyze", "norm_key", "parse"]
+__all__ = ["Reading", "Settle", "analyze", "norm_key", "parse"]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+import deontic_jax
 from deontic_jax.norms.grammar.lexicon import MODALS, OPENERS, PREDICATES, WORDS
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze, norm_key, parse
@@ -124,6 +125,12 @@ def test_spellings_of_one_norm_share_a_key():
 def test_parsing_does_not_import_jax():
     code = "from deontic_jax.norms.parser import parse; import sys; parse('Be kind.'); "
     subprocess.run([sys.executable, "-c", code + "assert 'jax' not in sys.modules"], check=True)
+
+
+def test_other_packages_keep_out_of_the_grammar():
+    root = Path(deontic_jax.__file__).parent
+    others = [file for file in root.rglob("*.py") if not file.is_relative_to(root / "norms")]
+    assert others and [f for f in others if "norms.grammar" in f.read_text("utf-8")] == []
 
 
 def test_an_omission_that_is_part_of_the_fault_is_no_contrast():

@@ -59,13 +59,10 @@ _THREATS = {"or else", "or face", "or risk", "or be fined", "or get fined", "oth
 _REPORTED = {'"', "whether", "threaten", "threatening", "ultimatum", "ultimatums"}
 _CONDITIONS = {"if", "when", "while", "unless", "until"}
 
+# Each with what follows "some" or "any" in its positive twin.
 _NEGATIVE_PRONOUNS = {"nobody": "one", "no one": "one", "no-one": "one", "noone": "one"}
-_NEGATIVE_PRONOUNS |= {
-    "nothing": "thing",
-    "nowhere": "where",
-    "nobody's": "one's",
-    "no one's": "one's",
-}
+_NEGATIVE_PRONOUNS |= {"nothing": "thing", "nowhere": "where"}
+_NEGATIVE_PRONOUNS |= {"nobody's": "one's", "no one's": "one's"}
 _BEFORE_OBJECT = WORDS["object pronouns"].difference(_NEGATIVE_PRONOUNS) | WORDS["particles"]
 _BEFORE_OBJECT |= {"to", "with", "absolutely"}
 # Where "no" is a word that is said, or part of a name: "say no", "obey no smoking signs".
@@ -143,12 +140,9 @@ def read_infinitive(judgment: Phrase, stance: Operator, rest: Phrase) -> Stateme
             to = first  # What follows is a verb, if a rare or misspelt one.
         link = rest[:1]
         subject, rest = rest[1:to], rest[to:]
-        wasted = (
-            link.has({"of"}) and judgment.has(WORDS["judging nouns"]) and not is_person(subject)
-        )
-        if wasted or head_is_in(
-            subject, WORDS["beneficiaries"]
-        ):  # "a waste of time", "bad for your health"
+        # In "a waste of time" and "bad for your health", the noun belongs to the judgment.
+        wasted = link.has({"of"}) and judgment.has(WORDS["judging nouns"])
+        if wasted and not is_person(subject) or head_is_in(subject, WORDS["beneficiaries"]):
             judgment, subject = judgment + link + subject, _NO_SUBJECT
     to = verb_position(rest)
     if rest.key(to) != "to" and not (rest.key(to) == "too" and is_verb(rest.key(to + 1))):

@@ -130,9 +130,8 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
         stance = restricted(stance)
     # Social Chemistry writes "You are expected", but "You don't have to".
     linked = modal.keys[-1] in ("to", "from") and modal.has(FINITE_BE)
-    return with_condition(
-        read_act(clause[: group.end - linked], stance, act, Form.VERB, subject), aside
-    )
+    statement = read_act(clause[: group.end - linked], stance, act, Form.VERB, subject)
+    return with_condition(statement, aside)
 
 
 def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:

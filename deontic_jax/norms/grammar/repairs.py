@@ -1,6 +1,7 @@
 """Mends what hasty writers type: a slip in one of the grammar's words, or in a whole wording.
 
-A repair belongs here only if it wins a reading on real norms, or prevents a reversed one.
+A repair belongs here only if it wins a reading on real norms, prevents a reversed one, or is
+listed in the manual. A sentence's frame is its words other than the behavior: "It's good to".
 """
 
 import re
@@ -161,8 +162,11 @@ def _run_together(first: str, second: str) -> bool:
         return True
     if first == "not" and is_gerund(second):
         return is_word(second)
-    before_judgment = first in ("is", "it's", "its", "not", "never", "very", "always")
-    return before_judgment and (second in PREDICATES or second == "not")
+    if first in ("is", "it's", "its", "not", "never", "very", "always"):
+        return second in PREDICATES or second == "not"
+    if first in PREDICATES:
+        return len(first) > 2 and second in ("to", "that", "for", "not")
+    return (first, second) in (("it", "is"), ("you", "should"), ("should", "never"))
 
 
 def _is_slip(typed: str, meant: str) -> bool:
