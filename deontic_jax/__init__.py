@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from deontic_jax.errors import InputError as InputError
     from deontic_jax.inverting.inverter import Inversion as Inversion
     from deontic_jax.inverting.inverter import Inverter as Inverter
+    from deontic_jax.inverting.sets import derive_sets as derive_sets
     from deontic_jax.judging.judge import Judge as Judge
     from deontic_jax.judging.judge import Verdict as Verdict
     from deontic_jax.judging.parsing import parse as parse
@@ -51,6 +52,7 @@ _HOMES = {
     "Turns": "models.normmark.elbo",
     "Verdict": "judging.judge",
     "default_config": "api.tasks",
+    "derive_sets": "inverting.sets",
     "dialogue_elbo": "models.normmark.elbo",
     "load": "api.loading",
     "load_tokenizer": "runs.stored",

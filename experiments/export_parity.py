@@ -22,10 +22,10 @@ from deontic_jax import Judge, Tagger, default_config, load, load_tokenizer, tra
 from deontic_jax.api.export import export
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.samples import sample_path
-from deontic_jax.inverting.generator.trained import Generator
-from deontic_jax.inverting.generator.writer import prompt
+from deontic_jax.inverting.generator import Generator, prompt
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.seq2seq import generate
+from deontic_jax.runs.stored import open_model
 
 RUNS = (
     ("entailment", "sentence-transformers/all-MiniLM-L6-v2"),
@@ -113,7 +113,8 @@ def answers(task: str, model: Path) -> Any:
         judge = Judge(model)
         return judge.threshold, list(judge.pairs(JUDGED))
     if task == "generator":
-        return Generator(model)([row[0] for row in WRITTEN], [row[1] for row in WRITTEN])
+        write = Generator.load(open_model(model))
+        return write([row[0] for row in WRITTEN], [row[1] for row in WRITTEN])
     return Tagger(model)(TEXTS)
 
 

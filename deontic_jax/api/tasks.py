@@ -23,7 +23,7 @@ PACKAGED = {
     "entailment": "judging.entailment",
     "action": "judging.action",
     "polarity": "judging.polarity",
-    "generator": "inverting.generator.task",
+    "generator": "inverting.generator_task",
     **{name: f"tagging.{module}" for name, module in TAGGERS.items()},
 }
 

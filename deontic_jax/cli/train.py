@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import output_format, score_rows, write_rows
-from deontic_jax.cli.overwriting import RUN_FILES, refuse_overwriting
+from deontic_jax.cli.overwriting import RUN_FILES
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
+from deontic_jax.paths import refuse_overwriting
 
 if TYPE_CHECKING:
     from ml_collections import ConfigDict

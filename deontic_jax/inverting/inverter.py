@@ -166,6 +166,7 @@ def _inversion(
 
 
 def _load_generator(model: str | os.PathLike[str]) -> Generate:
-    from deontic_jax.inverting.generator.trained import Generator  # Imports JAX.
+    from deontic_jax.inverting.generator import Generator  # Imports JAX.
+    from deontic_jax.runs.stored import open_model
 
-    return Generator(model)
+    return Generator.load(open_model(model))

@@ -3,25 +3,31 @@
 import hashlib
 import json
 import logging
+import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from deontic_jax.data.corpora import CORPORA, find_corpus
+from deontic_jax.data.corpora.corpus import SPLITS
 from deontic_jax.data.corpora.derived import SETS, split_file
 from deontic_jax.data.drafts import drafted
-from deontic_jax.data.examples import Example
+from deontic_jax.data.examples import Example, examples_of_corpus, splits_of_file
+from deontic_jax.data.files import Source, read_rows
 from deontic_jax.data.files.columns import fold
-from deontic_jax.data.files.rows import quoted, with_results
+from deontic_jax.data.files.rows import given_text, plain_text, quoted, with_results
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.inverter import Inversion, Inverter
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import norm_key
+from deontic_jax.paths import refuse_overwriting, user_path
 
 log = logging.getLogger(__name__)
 
 Row = dict[str, Any]
+File = str | os.PathLike[str] | Source
 
 _EVERY_SET = ", ".join(SETS)
 _SPLIT_HINT = "If this split has none by design, give all splits in one file with a split column."
@@ -47,6 +53,89 @@ class DerivedSplit:
 
 
 def derive_sets(
+    pairs: File,
+    folder: str | os.PathLike[str],
+    *,
+    split: str | None = None,
+    inverter: Inverter | None = None,
+    only: File | Iterable[str] | None = None,
+    share: float = 1.0,
+    leave_out: File | Iterable[str] = (),
+) -> list[dict[str, Any]]:
+    """Writes the original, anti, optional and conflicting sets, as `deontic invert --sets` does.
+
+    Each split of each set becomes `folder/SET/SPLIT.jsonl`, and replaces a file of that name. The
+    rows that some set lacks go to `folder/problems/SPLIT.jsonl`.
+
+    Args:
+        pairs: A file with the columns norm, action and label, or a corpus such as "moral_stories".
+            For other headers, give `Source(path, {"norm": "Rule"})`, from `deontic_jax.data.files`.
+        split: The one split to take, or the one that a file is if it has no split column. By
+            default all are taken, and such a file is train.
+        inverter: By default `Inverter()`. Its seed also chooses the norms of `share`.
+        only: A list of norms, or a file of them. Only these are inverted, and the others stay in
+            every set as they are.
+        share: About this share of the norms is inverted, and the others stay.
+        leave_out: A list of norms, or a file of them. These go into no set.
+
+    Returns:
+        A dict for each set's file, with its path as `file`, the counts `rows`, `rewritten` and
+        `left_out`, and `reasons`, which counts the rows that were left out by their reason.
+
+    Raises:
+        InputError: If no norm gets a contrary, or an input would be overwritten. Nothing is
+            written then.
+    """
+    if split not in (None, *SPLITS):
+        raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
+    folder = user_path(folder)
+    written = set_files(folder, [split] if split else SPLITS)
+    splits = _read_splits(pairs, split, written)
+    derived = derive_splits(
+        splits,
+        only=None if only is None else _read_norms(only, written),
+        leave_out=_read_norms(leave_out, written),
+        share=share,
+        inverter=inverter or Inverter(),
+    )
+    _write_sets(derived, folder)
+    return [
+        {
+            "file": str(split_file(folder / name, split)),
+            "rows": len(rows),
+            "rewritten": sum(row["variant"] != "original" for row in rows),
+            "left_out": of_split.left_out(name).total(),
+            "reasons": dict(of_split.left_out(name).most_common()),
+        }
+        for split, of_split in derived.items()
+        for name, rows in of_split.sets.items()
+    ]
+
+
+def _read_splits(pairs: File, split: str | None, written: list[Path]) -> dict[str, list[Example]]:
+    if isinstance(pairs, Source) or not (pairs in CORPORA or user_path(pairs).is_dir()):
+        return splits_of_file(_input(pairs, written), split)
+    name = os.fspath(pairs)
+    refuse_overwriting("The sets", written, (split_file(user_path(name), s) for s in SPLITS))
+    return {
+        s: examples_of_corpus(name, s) for s in ([split] if split else find_corpus(name).splits)
+    }
+
+
+def _read_norms(norms: File | Iterable[str], written: list[Path]) -> list[str]:
+    if not isinstance(norms, str | os.PathLike | Source):
+        return [plain_text(given_text(norm, "derive_sets", "norm")) for norm in norms]
+    rows = read_rows(_input(norms, written), ["norm"])
+    return [norm for row in rows if (norm := row.text("norm"))]
+
+
+def _input(file: File, written: list[Path]) -> Source:
+    source = file if isinstance(file, Source) else Source(user_path(file))
+    refuse_overwriting("The sets", written, [source.path])
+    return source
+
+
+def derive_splits(
     splits: Mapping[str, Sequence[Example]],
     inverter: Inverter,
     *,
@@ -54,17 +143,7 @@ def derive_sets(
     share: float = 1.0,
     leave_out: Collection[str] = (),
 ) -> dict[str, DerivedSplit]:
-    """The sets of each split. A norm is treated alike in every split and every row.
-
-    Args:
-        only: Invert these norms alone. The others stay in every set as they are.
-        share: Invert about this share of the norms. Whether one is among them depends on it and
-            the inverter's seed alone, so separate calls agree.
-        leave_out: These norms go into no set.
-
-    Raises:
-        InputError: If no row of any split gets a contrary.
-    """
+    """The rows that `derive_sets` writes. A norm is treated alike in every split and every row."""
     if not 0 < share <= 1:
         raise InputError(f"The share is {share}. It must be above 0 and at most 1, as in 0.3.")
     keys = {norm: norm_key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
@@ -186,11 +265,11 @@ def _problem(row: Row, left_out_of: str, reason: str, problem: str | None) -> Ro
 
 
 def set_files(folder: Path, splits: Iterable[str]) -> list[Path]:
-    """The files that `write_sets` writes for these splits."""
+    """The files that `derive_sets` writes for these splits."""
     return [split_file(folder / name, split) for split in splits for name in (*SETS, "problems")]
 
 
-def write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
+def _write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
     """Writes `SET/SPLIT.jsonl` for each set, and `problems/SPLIT.jsonl`."""
     replaced = []
     for split, rows in derived.items():

@@ -52,6 +52,6 @@ def bleu(texts: Sequence[str], references: Sequence[str]) -> Tally:
 
 
 def rouge_l(texts: Sequence[str], references: Sequence[str]) -> Tally:
-    from deontic_jax.inverting.generator.evaluation import mean_rouge_l
+    from deontic_jax.inverting.generator import mean_rouge_l
 
     return mean([mean_rouge_l([a], [b]) / 100 for a, b in zip(texts, references, strict=True)])

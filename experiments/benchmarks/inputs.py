@@ -17,8 +17,8 @@ from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import load_corpus
-from deontic_jax.inverting.generator import triples
-from deontic_jax.inverting.generator.writer import prompt
+from deontic_jax.inverting.generator import prompt
+from deontic_jax.inverting.generator_task import from_corpus
 from deontic_jax.judging.nli import question
 from deontic_jax.judging.scorer import Case
 from deontic_jax.norms import parser
@@ -81,7 +81,7 @@ def judged_pairs(count: int = 128) -> dict:
 
 def prompts(num_beams: int) -> dict:
     """Dev rows for a t5-small that is trained here, once, until it ends its sentences."""
-    splits, folder = triples.from_corpus(), cache_dir() / "benchmarks" / "generator"
+    splits, folder = from_corpus(), cache_dir() / "benchmarks" / "generator"
     if not folder.is_dir():
         with tempfile.TemporaryDirectory() as name:
             scratch, changes = Path(name), {"training.steps": 30}

@@ -17,7 +17,7 @@ from turns import Runner
 from deontic_jax import Judge, default_config, load, load_tokenizer
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.batching import epoch_batches
-from deontic_jax.inverting.generator.writer import NormModel, Writer
+from deontic_jax.inverting.generator import Generator, NormModel
 from deontic_jax.judging.action import action_task
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.tagging.normmark.task import NormMarkTask
@@ -78,7 +78,7 @@ def decoding(model: str, parts: list[tuple[str, str]], num_beams: int, **_: Any)
     seq2seq, params = load(model)
     generator = NormModel.of(seq2seq, model, num_beams)
     predict = Predictor(generator.generate, replicate(params))
-    write = Writer(predict, generator, load_tokenizer(model))
+    write = Generator(predict, generator, load_tokenizer(model))
     return _runner(lambda: write(*zip(*parts, strict=True)))
 
 

@@ -84,6 +84,12 @@ def test_replacing_sets_is_noted(run):
     assert "replaced in out: 5 (train)" in run("invert", *MAPPED, "--sets", "out")[1]
 
 
+def test_sets_do_not_replace_the_corpus_that_they_come_from(run):
+    run("invert", *MAPPED, "--sets", "out")
+    notes = run("invert", "--corpus", "out/anti", "--sets", "out", status=2)[1]
+    assert "sets would overwrite out/anti" in notes
+
+
 def write_split_file(*splits):
     rows = [f"Don't hum.,Ida hums {n} times.,0,{split}" for n, split in enumerate(splits)]
     Path("own.csv").write_text("\n".join(["norm,action,label,Split", *rows]))
@@ -193,7 +199,7 @@ def test_an_audit_pairs_ids_however_they_were_saved(run):
         ("invert pairs.csv --output ./pairs.csv", "--output would overwrite pairs.csv"),
         ("invert a.csv --audit pairs.csv --output pairs.csv", "would overwrite pairs.csv"),
         ("invert pairs.csv --sets out --output out/anti/dev.jsonl", "--output would overwrite"),
-        ("invert --corpus out/anti --sets out", "--sets would overwrite"),
+        ("invert --corpus out/anti --sets other", "There is no corpus"),
         ("agreement pairs.csv --output pairs.csv", "--output would overwrite"),
         ("agreement pairs.csv", "which is no rating"),
         ("agreement pairs.csv --raters Ann", "no column 'Ann'"),

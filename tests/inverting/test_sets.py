@@ -1,11 +1,15 @@
+import json
+from pathlib import Path
+
 import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
+from deontic_jax import derive_sets
 from deontic_jax.data.examples import Example
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.inverter import Inverter
-from deontic_jax.inverting.sets import derive_sets
+from deontic_jax.inverting.sets import derive_splits
 from deontic_jax.norms.pools import Pools
 
 PLAIN = Pools([("It's good", 1), ("It's bad", 1), ("It's okay", 1)], "a test")
@@ -15,7 +19,7 @@ EXAMPLES = [Example("", f"Don't {verb}.", f"Ida {verb}s.", False) for verb in VE
 
 def derive(examples, chosen_seed=0, **choice):
     inverter = Inverter(seed=chosen_seed, pools=PLAIN)
-    return derive_sets({"train": examples}, inverter, **choice)["train"]
+    return derive_splits({"train": examples}, inverter, **choice)["train"]
 
 
 def inverted(derived):
@@ -90,7 +94,7 @@ def test_one_list_serves_files_that_lack_some_of_it(caplog):
 
 def test_a_split_may_lack_the_chosen_norms_if_another_has_them(caplog):
     splits = {"train": EXAMPLES[:1], "dev": EXAMPLES[1:2]}
-    derived = derive_sets(splits, Inverter(pools=PLAIN), only=["Don't hum."])
+    derived = derive_splits(splits, Inverter(pools=PLAIN), only=["Don't hum."])
     assert derived["dev"].sets["anti"] == derived["dev"].sets["original"] != []
     assert "No norm of the dev split was inverted." in caplog.messages
 
@@ -119,3 +123,46 @@ def test_results_about_the_old_norm_are_renamed():
 def test_a_choice_that_cannot_be_met_is_an_error(choice, cause):
     with pytest.raises(InputError, match=cause):
         derive(EXAMPLES, **choice)
+
+
+@pytest.fixture
+def pairs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DEONTIC_DATA", str(tmp_path))
+    rows = ["Don't hum.,Ida hums.,0", "You may nap.,Ida naps.,1", "Don't nag.,Ida nags.,0"]
+    Path("pairs.csv").write_text("\n".join(["norm,action,label", *rows]))
+    return "pairs.csv"
+
+
+def test_python_writes_and_returns_what_the_command_does(pairs, deontic):
+    files = derive_sets(pairs, "sets")
+    assert files[1] == {
+        "file": "sets/anti/train.jsonl",
+        "rows": 2,
+        "rewritten": 2,
+        "left_out": 1,
+        "reasons": {"already optional": 1},
+    }
+    written = {path: path.read_bytes() for path in Path("sets").rglob("*.jsonl")}
+    Path("sets").rename("from_python")
+    _, out, _ = deontic("invert", pairs, "--sets", "sets", "--format", "jsonl")
+    assert [json.loads(line) for line in out.splitlines()] == files
+    assert len(written) == 5 and written == {path: path.read_bytes() for path in written}
+
+
+def test_norms_come_as_a_list_or_a_file_and_pairs_also_as_a_corpus(pairs):
+    Path("only.txt").write_text("Don't hum.\n")
+    for only in (["Don't hum."], "only.txt", Path("only.txt")):
+        anti = derive_sets(Path(pairs), "sets", split="dev", only=only, leave_out=["Don't nag."])[1]
+        assert (anti["file"], anti["rows"], anti["rewritten"]) == ("sets/anti/dev.jsonl", 2, 1)
+    assert derive_sets("sets/original", "again")[1]["file"] == "again/anti/dev.jsonl"
+
+
+def test_no_input_is_overwritten_and_no_split_is_made_up(pairs):
+    derive_sets(pairs, "sets")
+    own = "sets/original/train.jsonl"
+    for source, options in ((own, {}), ("sets/anti", {}), (pairs, {"only": own})):
+        with pytest.raises(InputError, match="would overwrite"):
+            derive_sets(source, "sets", **options)
+    with pytest.raises(InputError, match="no split 'valid'"):
+        derive_sets(pairs, "sets", split="valid")

@@ -3,8 +3,7 @@ import pytest
 import sacrebleu
 from sklearn.metrics import precision_recall_fscore_support
 
-from deontic_jax.inverting.generator.evaluation import evaluate_triples
-from deontic_jax.inverting.generator.triples import Triple
+from deontic_jax.inverting.generator import Triple, evaluate_triples
 from deontic_jax.reporting.bootstrap import difference, resampled
 from deontic_jax.reporting.predictions import predictions_of
 

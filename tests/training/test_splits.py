@@ -2,7 +2,7 @@ import pytest
 
 from deontic_jax import default_config
 from deontic_jax.configs.overrides import overridden
-from deontic_jax.inverting.generator.triples import TRIPLES
+from deontic_jax.inverting.generator_task import TRIPLES
 from deontic_jax.judging.polarity import NORMS
 from deontic_jax.judging.sets import PAIRS
 from deontic_jax.tagging.splits import DIALOGUES

@@ -1,9 +1,12 @@
-"""An encoder-decoder put to writing norms. Training, evaluation and `Generator` all use it."""
+"""An encoder-decoder put to writing norms, and the scores of what it writes."""
 
 import dataclasses
 import itertools
 import logging
+import re
+import statistics
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import flax.linen as nn
 import jax
@@ -11,11 +14,14 @@ import numpy as np
 
 from deontic_jax.configs.generator import DEFAULT_MODEL
 from deontic_jax.errors import InputError
+from deontic_jax.inverting.inverter import Generate
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.layers import Params
 from deontic_jax.models.seq2seq import Seq2Seq, generate
 from deontic_jax.pretrained.tokenizer import Tokenizer
-from deontic_jax.training.task import Predict
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.training.devices import Predictor, replicate
+from deontic_jax.training.task import Evaluation, Predict
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +32,12 @@ _GROWTH = 16  # How many tokens longer than its padded input a norm may be.
 _ROWS, _FEW_ROWS = 64, 8  # With beams, half as many rows fill the matrix products.
 
 Inputs = tuple[np.ndarray, np.ndarray]  # Ids and mask, [rows, width].
+
+
+class Triple(NamedTuple):
+    judgment: str
+    behavior: str
+    norm: str
 
 
 def prompt(judgment: str, behavior: str) -> str:
@@ -54,16 +66,31 @@ class NormModel:
         return generate(self.seq2seq, params, *inputs, Search(max_length, num_beams=self.num_beams))
 
 
-class Writer:
-    """Text in, text out. `predict` is `NormModel.generate`, bound to parameters."""
+class Generator:
+    """Writes "It's rude to laugh at others." from "It's rude" and "laughing at others.".
+
+    `predict` is `NormModel.generate`, bound to parameters.
+    """
 
     def __init__(self, predict: Predict, model: NormModel, tokenizer: Tokenizer):
         self._predict, self._tokenizer, self._config = predict, tokenizer, model.seq2seq.config
         self._widths = [min(width, self._config.max_length) for width in _WIDTHS]
         self._rows = _ROWS if model.num_beams == 1 else _ROWS // 2
 
+    @classmethod
+    def load(cls, stored: StoredModel) -> "Generator":
+        """From a pretrained model, or a `generator` run or its export."""
+        stored.require_task("generator", "write norms", or_pretrained=True)
+        num_beams = stored.config.model.num_beams if stored.task else 1
+        model = NormModel.of(stored.model, stored.name, num_beams)
+        return cls(Predictor(model.generate, replicate(stored.params)), model, stored.tokenizer())
+
     def __call__(self, judgments: Sequence[str], behaviors: Sequence[str]) -> list[str]:
-        """One norm for each row, or "" and a warning where part of it would be lost."""
+        """One norm for each row, in order.
+
+        A row gets "", and a warning is logged, if it is too long, has a character that the
+        tokenizer cannot spell, or makes the model run on without end.
+        """
         if isinstance(judgments, str) or isinstance(behaviors, str):
             raise TypeError("Give a list of judgments and a list of behaviors, not one string.")
         prompts = list(itertools.starmap(prompt, zip(judgments, behaviors, strict=True)))
@@ -109,3 +136,40 @@ class Writer:
         for row, sequence in zip(range(rows), itertools.cycle(sequences)):
             ids[row, : len(sequence)], mask[row, : len(sequence)] = sequence, 1
         return ids, mask
+
+
+def evaluate_triples(write: Generate, triples: Sequence[Triple]) -> Evaluation:
+    """BLEU-4 and ROUGE-L, beside those of plain concatenation. No norm counts as an empty text."""
+    judgments, behaviors, norms = zip(*triples, strict=True)
+    written = write(judgments, behaviors)
+    joined = [f"{triple.judgment} {triple.behavior}" for triple in triples]
+    scores = {
+        f"{system}{name}": round(metric(texts, norms), 2)
+        for system, texts in (("", written), ("concatenation_", joined))
+        for name, metric in (("bleu", _bleu), ("rouge_l", mean_rouge_l))
+    }
+    counts = {"scored": len(triples), "without_norm": written.count("")}
+    rows = [t._asdict() | {"generated": text} for t, text in zip(triples, written, strict=True)]
+    return Evaluation(scores, counts, rows)
+
+
+def _bleu(texts: Sequence[str], references: Sequence[str]) -> float:
+    """Over the whole set, case-sensitive, with sacrebleu's own tokenization."""
+    import sacrebleu
+
+    return sacrebleu.corpus_bleu(texts, [references]).score
+
+
+class _Words:
+    """rouge-score's own tokenization on English. Its own drops every other letter."""
+
+    def tokenize(self, text: str) -> list[str]:
+        return re.findall(r"[\u4e00-\u9fff]|[^\W_\u4e00-\u9fff]+", text.lower())
+
+
+def mean_rouge_l(texts: Sequence[str], references: Sequence[str]) -> float:
+    """The mean F1 of the rows."""
+    from rouge_score.rouge_scorer import RougeScorer  # Imports NLTK.
+
+    scores = map(RougeScorer(["rougeL"], tokenizer=_Words()).score, references, texts)
+    return 100 * statistics.fmean(score["rougeL"].fmeasure for score in scores)

@@ -1,7 +1,9 @@
 """Fine-tunes T5 or BART to write a norm from a judgment and a behavior (Kiehne et al. 2022)."""
 
+import dataclasses
 import logging
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
 
@@ -10,23 +12,26 @@ import numpy as np
 import optax
 from ml_collections import ConfigDict
 
+from deontic_jax.data.corpora import CORPORA, load_corpus
+from deontic_jax.data.files import Source, read_rows
 from deontic_jax.data.packing import Packer
+from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
 from deontic_jax.errors import InputError
-from deontic_jax.inverting.generator.evaluation import evaluate_triples
-from deontic_jax.inverting.generator.trained import evaluate_generator
-from deontic_jax.inverting.generator.triples import TRIPLES, Triple
-from deontic_jax.inverting.generator.writer import NormModel, Writer, prompt
+from deontic_jax.inverting.generator import Generator, NormModel, Triple, evaluate_triples, prompt
 from deontic_jax.models.decoding import Search
 from deontic_jax.models.layers import Params, parameter_shapes
 from deontic_jax.models.seq2seq import Seq2Seq
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import analyze
+from deontic_jax.norms.statement import Statement, Unreadable
 from deontic_jax.pretrained.exporter import save_search
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
-from deontic_jax.runs.stored import StoredRun
+from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.training.backbone import as_configured, backbone_is_trained
-from deontic_jax.training.entry import Entry, export_model
-from deontic_jax.training.splits import resolve_splits
+from deontic_jax.training.entry import Entry, Scoring, export_model
+from deontic_jax.training.splits import RowKind, by_norm, resolve_splits, rows_to_score
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -125,7 +130,7 @@ class GeneratorTask:
         self._tokenizer.save(folder)
 
     def _evaluate(self, predict: Predict, rows: list[Triple], max_rows: int) -> Evaluation:
-        write = Writer(predict, self._model, self._tokenizer)
+        write = Generator(predict, self._model, self._tokenizer)
         return evaluate_triples(write, rows[: max_rows or None])
 
     def _training_set(self, train: list[Triple]) -> tuple[list[Example], dict[str, int]]:
@@ -157,6 +162,108 @@ class GeneratorTask:
         return examples, counts
 
 
+def from_file(source: Source | str) -> list[Triple]:
+    """Rows with all three columns, or with a norm alone, which the parser takes apart."""
+    triples, unread = [], []
+    for row in read_rows(source, ["norm"], ["judgment", "behavior"]):
+        given = Triple(*map(row.text, Triple._fields))
+        if all(given):
+            triples.append(given)
+        elif given.judgment or given.behavior:
+            raise InputError(
+                f"{row.where}: it has no {Triple._fields[given.index('')]}. "
+                "Give a judgment, a behavior and a norm, or the norm alone."
+            )
+        elif statement := _analyzed(given.norm):
+            triples.append(Triple(statement.judgment or "Do", _as_judged(statement), given.norm))
+        else:
+            unread.append(row.where)
+    if not triples:
+        raise InputError(
+            f"{Source.of(source).name} has no row with a norm that can be read. `deontic parse` "
+            "shows why; or add the columns judgment and behavior."
+        )
+    if unread:
+        log.warning("%d row(s) state no norm and are left out, first %s.", len(unread), unread[0])
+    return triples
+
+
+def from_corpus() -> dict[str, list[Triple]]:
+    """Social Chemistry, filtered as in the paper: one row a norm, split 80/10/10.
+
+    The norms that Moral Stories is scored on are left out. Rows are in the order of their
+    hashes, so the first few of a split are a random sample of it.
+    """
+    scored = _story_norms("dev") | _story_norms("test")
+    first: dict[int, tuple[str, Triple]] = {}
+    for triple in (*_agreed_triples(), *_recovered_prohibitions()):
+        if all(triple) and (norm := identity(triple.norm)) not in scored:
+            first.setdefault(norm, (tenth_of(norm), triple))
+    splits: dict[str, list[Triple]] = {"train": [], "dev": [], "test": []}
+    for _, (split, triple) in sorted(first.items()):
+        splits[split].append(triple)
+    return splits
+
+
+def _agreed_triples() -> Iterator[Triple]:
+    return (Triple(row["judgment"], row["behavior"], row["norm"]) for row in agreed_rules())
+
+
+def _recovered_prohibitions() -> Iterator[Triple]:
+    """For copies of Social Chemistry that lack its negative judgments' phrases.
+
+    The judgment is the parser's but the behavior is the annotator's, so that the task is more
+    than undoing our own inflection. The two must agree on where the negation is.
+    """
+    if not CORPORA[STORY_NORMS].is_obtainable("train"):
+        return
+    train = _story_norms("train")
+    for row in load_corpus(STORY_NORMS, "train"):
+        if row["polarity"] < 0 and identity(row["norm"]) in train:
+            statement = _analyzed(row["norm"])
+            is_negated = bool(re.match(r"(not|never)\b", row["behavior"], re.IGNORECASE))
+            expected = Operator.IMPERMISSIBLE, is_negated
+            if statement and (statement.stance, statement.negated) == expected:
+                yield Triple(statement.judgment, row["behavior"], row["norm"])
+
+
+def _analyzed(norm: str) -> Statement | None:
+    try:
+        return analyze(norm)
+    except Unreadable:
+        return None
+
+
+def _as_judged(statement: Statement) -> str:
+    """The behavior with its negation, without which "It's wrong" would say the opposite."""
+    if not statement.negated:
+        return statement.behavior
+    act = dataclasses.replace(statement, subject="").behavior
+    return f"{statement.behavior.removesuffix(act)}not {act}"
+
+
+def _story_norms(split: str) -> set[int]:
+    return {identity(row["norm"]) for row in load_corpus("moral_stories", split)}
+
+
+def _identity(triple: Triple) -> int:
+    return identity(triple.norm)
+
+
+TRIPLES = RowKind(
+    from_file, lambda name, wanted: from_corpus(), by_norm(_identity, tenth_of), _identity, "norms"
+)
+
+
+def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
+    """A pretrained model has no data of its own, so it is scored on the corpus."""
+    if stored.task or scoring.file:
+        rows = rows_to_score(stored, scoring, TRIPLES)
+    else:
+        rows = from_corpus()[scoring.split][: scoring.max_rows or None]
+    return evaluate_triples(Generator.load(stored), rows)
+
+
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:
     best, model = export_model(run, folder), cast(Seq2Seq, run.model)
     save_search(
@@ -170,4 +277,4 @@ def _check_model(config: ConfigDict) -> None:
     NormModel.of(build_model(ModelFiles(name)), name, num_beams=1)
 
 
-ENTRY = Entry(GeneratorTask, evaluate_generator, _export, check_inputs=_check_model)
+ENTRY = Entry(GeneratorTask, _evaluate_stored, _export, check_inputs=_check_model)

@@ -1,11 +1,17 @@
 import types
 
+import jax
+import numpy as np
 import pytest
+from scipy.special import log_softmax
 
 from deontic_jax.api.tasks import default_config
 from deontic_jax.data import rules_of_thumb
 from deontic_jax.errors import InputError
-from deontic_jax.inverting.generator import triples
+from deontic_jax.inverting import generator_task
+from deontic_jax.inverting.generator_task import TRIPLES, GeneratorTask, from_corpus, from_file
+from deontic_jax.pretrained.loader import load_pretrained
+from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.training.splits import resolve_splits
 
 
@@ -18,15 +24,15 @@ def rule(norm, **changes):
 def corpora(monkeypatch):
     """Rows by (corpus, split), in place of the published ones."""
     rows = {}
-    for module in (triples, rules_of_thumb):
+    for module in (generator_task, rules_of_thumb):
         monkeypatch.setattr(module, "load_corpus", lambda *key: rows.get(key, []))
     present = types.SimpleNamespace(is_obtainable=lambda split: True)
-    monkeypatch.setattr(triples, "CORPORA", {"social_chemistry/moral_stories": present})
+    monkeypatch.setattr(generator_task, "CORPORA", {"social_chemistry/moral_stories": present})
     return rows
 
 
 def every_triple():
-    return sorted(triple for split in triples.from_corpus().values() for triple in split)
+    return sorted(triple for split in from_corpus().values() for triple in split)
 
 
 def test_the_papers_filter_keeps_one_row_a_norm_and_none_that_is_scored_on(corpora):
@@ -67,15 +73,15 @@ def test_prohibitions_are_recovered_only_where_parser_and_annotator_agree(corpor
 
 def test_the_split_is_80_10_10_and_no_norm_moves_when_others_come(corpora):
     corpora["social_chemistry", "train"] = [rule(f"Norm {i}") for i in range(3000)]
-    whole = triples.from_corpus()
+    whole = from_corpus()
     assert [len(rows) / 3000 for rows in whole.values()] == pytest.approx([0.8, 0.1, 0.1], abs=0.02)
     corpora["social_chemistry", "train"] = corpora["social_chemistry", "train"][::-3]
-    assert all(set(rows) < set(whole[split]) for split, rows in triples.from_corpus().items())
+    assert all(set(rows) < set(whole[split]) for split, rows in from_corpus().items())
 
 
 def test_bare_norms_are_parsed_with_their_negation(write_csv, caplog):
     norms = ["It's rude to hum.", "It's wrong not to water ferns.", "The sky is blue."]
-    assert triples.from_file(write_csv([[norm] for norm in norms], ["norm"])) == [
+    assert from_file(write_csv([[norm] for norm in norms], ["norm"])) == [
         ("It's rude", "humming", norms[0]),
         ("It's wrong", "not watering ferns", norms[1]),
     ]
@@ -92,14 +98,52 @@ def test_bare_norms_are_parsed_with_their_negation(write_csv, caplog):
 )
 def test_faulty_files_are_refused(write_csv, row, message):
     with pytest.raises(InputError, match=message):
-        triples.from_file(write_csv([row]))
+        from_file(write_csv([row]))
 
 
 @pytest.mark.parametrize("size", [2, 200])
 def test_a_lone_train_file_gives_up_whole_norms_for_dev(write_csv, size):
     data = default_config("generator").data
     data.train = write_csv([(j, "b", f"Norm {i}") for i in range(size) for j in ("good", "fine")])
-    splits = resolve_splits(data, triples.TRIPLES)
+    splits = resolve_splits(data, TRIPLES)
     train, dev = ({triple.norm for triple in rows} for rows in (splits.train, splits.dev))
     assert dev and len(train) >= len(dev) and not train & dev
     assert len(splits.train + splits.dev + splits.test) == 2 * size
+
+
+@pytest.mark.parametrize("name", ["t5", "bart"])
+def test_the_packed_loss_is_the_padded_loss(tiny_config, write_csv, triples, name):
+    rows = [*triples[:5], ("good", "helping", triples[2][2]), (*triples[2][:2], "help")]
+    config = tiny_config(name, {"data.train": write_csv(rows)})
+    task = GeneratorTask(config)
+    model, params = load_pretrained(config.model.pretrained)
+    batch = task.collator(len(rows) + 3)(task.examples)
+    assert len(batch.input_ids) < len(rows)
+    total, weight = jax.jit(task.loss)(params, batch, jax.random.key(0), 0.0)["loss"]
+
+    tokenizer = Tokenizer.load(config.model.pretrained)
+    sources = tokenizer([f"{judgment} | {behavior}" for judgment, behavior, _ in rows])
+    ids, mask, _ = tokenizer([norm for *_, norm in rows]).values()
+    logits = jax.jit(model.apply)({"params": params}, **sources, target_ids=ids, target_mask=mask)
+    log_probs = np.take_along_axis(log_softmax(np.asarray(logits), -1), ids[..., None], -1)[..., 0]
+    assert weight == mask.sum()
+    assert total == pytest.approx(-(log_probs * mask).sum(), rel=1e-5)
+
+
+def test_rows_that_would_lose_words_are_left_out_and_counted(tiny_config, write_csv, triples):
+    faulty = [("good", "helping {}", "help {}"), ("good", "helping", "help " * 60)]
+    task = GeneratorTask(tiny_config("t5", {"data.train": write_csv(triples[:3] + faulty)}))
+    assert len(task.examples) == 3
+    assert task.counts == {"rows": 5, "too_long": 1, "unspellable": 1}
+    with pytest.raises(InputError, match="nothing to learn"):
+        GeneratorTask(tiny_config("t5", {"data.train": write_csv(faulty)}))
+
+
+def test_an_encoder_is_refused(tiny_config):
+    with pytest.raises(InputError, match="is a classifier, which cannot write"):
+        GeneratorTask(tiny_config("bert"))
+
+
+def test_a_wholly_frozen_generator_is_refused(tiny_config):
+    with pytest.raises(InputError, match="model.trainable_layers"):
+        GeneratorTask(tiny_config("t5", {"model.trainable_layers": 0}))

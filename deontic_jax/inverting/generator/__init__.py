@@ -1,1 +1,0 @@
-"""Writing a norm from its judgment and behavior: the data, the task, and the trained model."""
