@@ -2,7 +2,7 @@
 
 # Each tagger's module in this package, which is imported only when it is used.
 TAGGERS = {
-    "normmark": "normmark.task",
+    "normmark": "normmark",
     "tfidf": "baselines.tfidf",
     "probe": "baselines.probe",
     "lstm": "baselines.lstm",

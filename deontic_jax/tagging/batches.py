@@ -1,18 +1,23 @@
-"""Windows of turns as arrays: [window, turn], with lead-in turns first and padding at both ends."""
+"""Training a head on windows, as arrays: [window, turn], lead-in first, padded at both ends."""
 
-import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import jax
+import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Bool, Float, Int
+from ml_collections import ConfigDict
 
 from deontic_jax.data.packing import Packer
+from deontic_jax.models.layers import Params
 from deontic_jax.models.normmark.decoder import PADDING
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.tokenizer import Tokens
-from deontic_jax.tagging.vocabulary import Vocabulary
-from deontic_jax.tagging.windows import Window, places_in
+from deontic_jax.tagging.encoder import TokenEncoder
+from deontic_jax.tagging.model import Head
+from deontic_jax.tagging.windows import TaggingData, Window, places_in
+from deontic_jax.training.task import Average
 
 
 class Batch(NamedTuple):
@@ -32,55 +37,69 @@ def as_sentences(tokens: Int[np.ndarray, "n l"]) -> list[Tokens]:
     return [Tokens(ids, [0] * len(ids), was_cut=False) for ids in sentences]
 
 
-@dataclasses.dataclass(frozen=True)
-class TurnTable:
-    """All that batches need of the training turns, in one row for each text."""
+class WindowTraining:
+    """Steps on the head's loss. They also tune whatever the encoder does not freeze.
 
-    rows: Mapping[str, int]
-    encoder_tokens: Sequence[Tokens]
-    decoder_tokens: Sequence[Tokens] | None
-    vocabulary: Vocabulary
-    labels: Sequence[str]
-    class_weights: np.ndarray
+    Args:
+        examples: The windows of an epoch, by default the labelled ones.
+        decoder_tokens: For a head with a decoder, its target for each of `data.turns`.
+    """
 
-    def size(self, window: Window, is_frozen: bool) -> int:
+    def __init__(
+        self,
+        config: ConfigDict,
+        data: TaggingData,
+        encoder: TokenEncoder,
+        head: Head,
+        examples: Sequence[Window] = (),
+        decoder_tokens: Sequence[Tokens] = (),
+    ):
+        self.examples = examples or data.labelled
+        self._data, self._encoder, self._head = data, encoder, head
+        self._decoder_tokens, self._rate = decoder_tokens, config.optimizer.learning_rate
+
+    def learning_rate(self, path: str) -> float:
+        is_of_head = path.startswith(f"{self._head.name}/")
+        return self._rate if is_of_head else self._encoder.learning_rate(path)
+
+    def loss(
+        self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
+    ) -> dict[str, Average]:
+        encoder, head, pooled = self._encoder, self._head, batch.source
+        encoder_key, head_key = jax.random.split(key)
+        if isinstance(pooled, Packed):
+            pooled = encoder.network(params["backbone"], pooled, dropout=encoder_key)
+        slot = jnp.cumsum(batch.is_real).reshape(batch.is_real.shape) - 1
+        encodings = encoder.encodings(params["scaling"], jnp.asarray(pooled)[slot], batch.cues, jnp)
+        return head.loss(params[head.name], encodings, batch, head_key, progress)
+
+    def size(self, window: Window) -> int:
         """In tokens of the encoder if it runs, since it then costs most, or else of the decoder."""
-        return sum(self._decoded(window) if is_frozen else self._encoded(window))
-
-    def _encoded(self, window: Window) -> list[int]:
-        turns = window.lead_in + window.turns
-        return [len(self.encoder_tokens[self.rows[turn.text]].ids) for turn in turns]
-
-    def _decoded(self, window: Window) -> list[int]:
-        return [len(tokens.ids) for tokens in self._words(window)]
-
-    def _words(self, window: Window) -> list[Tokens]:
-        tokens = self.decoder_tokens
-        return [tokens[self.rows[turn.text]] for turn in window.turns] if tokens else []
+        tokens = self._decoded if self._encoder.backbone.is_frozen else self._encoded
+        return sum(len(sequence.ids) for sequence in tokens([window]))
 
     def collator(
-        self, examples: Sequence[Window], capacity: int, pooled: np.ndarray | None
+        self, examples: Sequence[Window], capacity: int
     ) -> Callable[[Sequence[Window]], Batch]:
-        """`pooled` has a frozen encoder's output for each row."""
+        encoder, pooled = self._encoder, self._encoder.train_pooled
         lead_in = max(len(window.lead_in) for window in examples)
         shape = capacity, lead_in + max(len(window.turns) for window in examples)
         slots = shape[0] * shape[1]
 
-        encoded = [length for window in examples for length in self._encoded(window)]
-        decoded = [length for window in examples for length in self._decoded(window)]
+        encoded = [len(sequence.ids) for sequence in self._encoded(examples)]
+        decoded = [len(sequence.ids) for sequence in self._decoded(examples)]
         most_turns = len(examples) * shape[1]
         pack = Packer.fitted(encoded, slots, fill=len(encoded) / most_turns)
         # Where batches are balanced for the encoder, the decoder's tokens vary more.
         fill = len(decoded) / most_turns * (1.04 if pooled is None else 1)
         pack_words = Packer.fitted(decoded, slots, fill) if decoded else None
-        label_ids = {label: i for i, label in enumerate(self.labels)}
+        label_ids = {label: i for i, label in enumerate(self._data.labels)}
 
         def collate(windows: Sequence[Window]) -> Batch:
             is_real = np.zeros(shape, bool)
             for row, window in zip(is_real, windows, strict=False):
                 row[lead_in - len(window.lead_in) : lead_in + len(window.turns)] = True
             turns = [turn for window in windows for turn in window.lead_in + window.turns]
-            rows = [self.rows[turn.text] for turn in turns]
 
             def spread(values: np.ndarray) -> np.ndarray:
                 grid = np.zeros(shape + values.shape[1:], values.dtype)
@@ -88,20 +107,29 @@ class TurnTable:
                 return grid
 
             if pooled is None:
-                source: np.ndarray | Packed = pack([self.encoder_tokens[row] for row in rows])
+                source: np.ndarray | Packed = pack(self._encoded(windows))
             else:
+                rows = [encoder.rows[turn.text] for turn in turns]
                 source = pooled[rows + [0] * (slots - len(rows))]
             is_scored = is_real & (np.arange(shape[1]) >= lead_in)
-            scored = [tokens for window in windows for tokens in self._words(window)]
+            scored_slots = np.flatnonzero(is_scored).tolist()
             return Batch(
                 source=source,
-                cues=spread(self.vocabulary.cues(turns, places_in(windows))),
-                words=pack_words and pack_words(scored, np.flatnonzero(is_scored).tolist()),
+                cues=spread(encoder.vocabulary.cues(turns, places_in(windows))),
+                words=pack_words and pack_words(self._decoded(windows), scored_slots),
                 label=spread(np.array([label_ids.get(t.label or "", 0) for t in turns], np.int32)),
                 is_labelled=spread(np.array([turn.label in label_ids for turn in turns], bool)),
                 is_real=is_real,
                 is_scored=is_scored,
-                class_weights=self.class_weights,
+                class_weights=self._data.class_weights,
             )
 
         return collate
+
+    def _encoded(self, windows: Sequence[Window]) -> list[Tokens]:
+        tokens, rows = self._encoder.train_tokens, self._encoder.rows
+        return [tokens[rows[turn.text]] for w in windows for turn in w.lead_in + w.turns]
+
+    def _decoded(self, windows: Sequence[Window]) -> list[Tokens]:
+        tokens, rows = self._decoder_tokens, self._encoder.rows
+        return [tokens[rows[turn.text]] for w in windows for turn in w.turns] if tokens else []

@@ -1,17 +1,57 @@
-"""Macro precision, recall and F1 over the labelled turns of some dialogues."""
+"""From a tagger's probabilities to its predictions and macro scores, by way of rebalancing.
+
+A model that fits a few labels perfectly has no loss left for class weights to act on, and goes on
+to call most new turns by the commonest label. Rebalancing acts after training, on any model: it
+shifts every prediction towards the rare classes, as far as dev supports it.
+"""
 
 import logging
 from collections.abc import Sequence
+from typing import TypeVar
 
+import jax
 import numpy as np
 
 from deontic_jax.data.dialogues import Dialogue
-from deontic_jax.tagging.rebalancing import rebalanced
+from deontic_jax.tagging.model import Tagged
 from deontic_jax.tagging.splits import labels_in
-from deontic_jax.tagging.tagging import Tagged, likeliest, turns_of
+from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.task import Calibration, Evaluation
 
 log = logging.getLogger(__name__)
+
+POWERS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3)
+
+Probabilities = TypeVar("Probabilities", np.ndarray, jax.Array)
+
+
+def by_frequency(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:
+    """A class's factor is its count in train to the power of minus one of `POWERS`."""
+    return _at_each_power(max(class_sizes) / np.array(class_sizes), POWERS)
+
+
+def by_mean_probability(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:
+    """For a prompted model, which favours some names whatever the turn. It reads no label.
+
+    At a power of 1, every class then has the same geometric mean over the turns.
+    """
+    log_mean = np.log(np.maximum(dev_probs, 1e-20)).mean(0, dtype=float)
+    return _at_each_power(np.exp(log_mean.max() - log_mean), [p for p in POWERS if p <= 1])
+
+
+def _at_each_power(base: np.ndarray, powers: Sequence[float]) -> list[Calibration]:
+    return [{"rebalance": power, "factors": (base**power).tolist()} for power in powers]
+
+
+def rebalanced(probs: Probabilities, calibration: Calibration) -> Probabilities:
+    if not calibration.get("rebalance"):
+        return probs
+    scaled = probs * np.array(calibration["factors"], np.float32)
+    return scaled / scaled.sum(-1, keepdims=True)
+
+
+def likeliest(probs: np.ndarray, labels: Sequence[str]) -> str | None:
+    return labels[int(probs.argmax())] if probs.any() else None
 
 
 def score_turns(

@@ -23,13 +23,13 @@ class Splits(NamedTuple):
     unlabelled: list[Dialogue]
 
 
-def read_splits(data: ConfigDict) -> Splits:
+def read_splits(data: ConfigDict, use_unlabelled: bool = False) -> Splits:
     found = resolve_splits(data, DIALOGUES, use_test=data.use_test)
     _require_train_labels(found.train, data.train or data.corpus)
     require_labels(found.dev, data.dev or data.corpus, "choose a checkpoint on")
     if found.test:
         require_labels(found.test, data.test or data.corpus, "score")
-    unlabelled = read_split(data, DIALOGUES, "unlabelled") if data.get("use_unlabelled") else []
+    unlabelled = read_split(data, DIALOGUES, "unlabelled") if use_unlabelled else []
     return Splits(found.train, found.dev, found.test, unlabelled)
 
 

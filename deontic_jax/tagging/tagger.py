@@ -7,7 +7,7 @@ import itertools
 import logging
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -17,14 +17,15 @@ from deontic_jax.data.chunks import chunks
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
-from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
+from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.runs.stored import open_model
 from deontic_jax.tagging import TAGGERS
-from deontic_jax.tagging.normmark.tagging import NormMarkTagging, TaggerCarry
-from deontic_jax.tagging.rebalancing import rebalanced
-from deontic_jax.tagging.scores import score_turns, warn_of_unseen
-from deontic_jax.tagging.tagging import Tagged, Tagging, likeliest, turns_of
+from deontic_jax.tagging.encoder import TokenEncoder
+from deontic_jax.tagging.model import Encoded, Head, Tagged
+from deontic_jax.tagging.scores import likeliest, rebalanced, score_turns, warn_of_unseen
+from deontic_jax.tagging.task import Method
+from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.task import Evaluation
 
@@ -58,24 +59,24 @@ class Tagger:
         self.labels: tuple[str, ...] = stored.labels
         if stored.task not in TAGGERS:
             stored.require_task("normmark", "tag dialogues")
-        self._tagging = tagging_of(stored.task or "").load(stored)
-        self._misses_roles = bool(self._tagging.vocabulary.roles)
+        self._model = model = method_of(stored.task or "").load(stored)
+        self._misses_roles = bool(model.encoder.vocabulary.roles)
 
-        params, record = stored.restore(self._tagging.shapes())
+        params, record = stored.restore(model.shapes())
         self._calibration = record["calibration"]
-        self._predict = Predictor(self._tagging.predict, replicate(params))
-        own = {name: params[name] for name in ("scaling", "normmark") if name in params}
-        self._params = jax.tree.map(jnp.asarray, own)
+        self._predict = Predictor(model.predict, replicate(params))
+        self._params = jax.tree.map(jnp.asarray, params[model.head.name]) if model.head else {}
 
     @property
     def model(self) -> NormMark:
         """NormMark itself, as `dialogue_elbo` takes it."""
-        return self._chain.normmark
+        return cast(NormMark, self._require_normmark().network)
 
     @property
     def params(self) -> Params:
         """Those of `model`."""
-        return self._chain.own(self._params)
+        self._require_normmark()
+        return self._params
 
     def __call__(self, turns: Sequence[TurnLike]) -> list[Tag]:
         """A tag for each turn of one dialogue."""
@@ -88,23 +89,21 @@ class Tagger:
             tags = map(self._tag, rebalanced(self._tagged(read).probs, self._calibration))
             yield from (list(itertools.islice(tags, len(dialogue.turns))) for dialogue in read)
 
-    def start(self) -> TaggerCarry:
+    def start(self) -> Any:
         """The carry before a dialogue's first turn: a small tree of arrays."""
-        return self._chain.start(self._params)
+        return self._require_normmark().start(self._params)
 
-    def step(self, carry: TaggerCarry, turn: TurnLike) -> tuple[TaggerCarry, Tag]:
+    def step(self, carry: Any, turn: TurnLike) -> tuple[Any, Tag]:
         """Tags the next turn of a live dialogue. The old carry stays valid."""
         carry, probs = self.advance(carry, self.encode([turn])[0])
         return carry, self._tag(np.asarray(probs))
 
     def encode(self, turns: Sequence[TurnLike]) -> jax.Array:
         """[turn, feature]: one dialogue's encodings, for `advance` and `dialogue_elbo`."""
-        read, chain = _turns(turns), self._chain
-        self._check_roles(read)
-        pooled = chain.pooled(self._predict, chain.read(read, "the input")[0])
-        return chain.encodings(self._params, pooled, chain.vocabulary.cues(read, range(len(read))))
+        self._require_normmark()
+        return jnp.asarray(self._encoded([Dialogue("", _turns(turns))]).vectors)
 
-    def advance(self, carry: TaggerCarry, encoding: jax.Array) -> tuple[TaggerCarry, jax.Array]:
+    def advance(self, carry: Any, encoding: jax.Array) -> tuple[Any, jax.Array]:
         """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
         return self._advance(self._params, carry, encoding)
 
@@ -134,32 +133,37 @@ class Tagger:
             temperature=temperature,
         )
         drawn = jax.jit(jax.vmap(sample))(jax.random.split(jax.random.key(seed % 2**31), count))
-        tokenizer, vocabulary = self._chain.tokenizer, self._chain.vocabulary
-        return [tokenizer.decode(vocabulary.from_decoder(tokens)) for tokens in np.asarray(drawn)]
+        encoder = cast(TokenEncoder, self._model.encoder)
+        words = map(encoder.vocabulary.from_decoder, np.asarray(drawn))
+        return [encoder.tokenizer.decode(ids) for ids in words]
 
-    @property
-    def _chain(self) -> NormMarkTagging:
-        if not isinstance(self._tagging, NormMarkTagging):
+    def _require_normmark(self) -> Head:
+        head = self._model.head
+        if not (head and isinstance(head.network, NormMark)):
             raise InputError(
                 f"{self._stored.name} comes from the {self._stored.task} task, which only tags "
                 "whole dialogues. Streaming, transitions, samples and `load` are NormMark's."
             )
-        return self._tagging
+        return head
 
     @functools.cached_property
     def _advance(self) -> Any:
-        def advance(params: Params, carry: TaggerCarry, encoding: jax.Array) -> Any:
-            carry, probs = self._chain.advance(params, carry, encoding)
+        def advance(params: Params, carry: Any, encoding: jax.Array) -> Any:
+            carry, probs = self._require_normmark().step(params, carry, encoding)
             return carry, rebalanced(probs, self._calibration)
 
         return jax.jit(advance)
 
-    def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
+    def _encoded(self, dialogues: Sequence[Dialogue]) -> Encoded:
         self._check_roles(turns_of(dialogues))
-        return self._tagging(self._predict, dialogues, "the input")
+        encoder = self._model.encoder
+        return encoder.encode(self._predict, encoder.read(dialogues, "the input"))
+
+    def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
+        return self._model.tag(self._predict, dialogues, self._encoded(dialogues))
 
     def _check_roles(self, turns: Sequence[Turn]) -> None:
-        vocabulary = self._tagging.vocabulary
+        vocabulary = self._model.encoder.vocabulary
         if self._misses_roles and turns and not vocabulary.role_features(turns).any():
             roles, self._misses_roles = ", ".join(vocabulary.roles), False  # Once is enough.
             log.warning("The run learned from the speakers %s; tags are better with them.", roles)
@@ -183,5 +187,5 @@ def _turns(turns: Sequence[TurnLike] | Dialogue) -> tuple[Turn, ...]:
     return as_turns(turns, "The dialogue")
 
 
-def tagging_of(task: str) -> type[Tagging]:
-    return importlib.import_module(f"deontic_jax.tagging.{TAGGERS[task]}").TAGGING
+def method_of(task: str) -> Method:
+    return importlib.import_module(f"deontic_jax.tagging.{TAGGERS[task]}").METHOD

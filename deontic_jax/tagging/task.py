@@ -1,108 +1,173 @@
-"""The data, label budget, class weights and scores that all taggers have in common."""
+"""The one tagging task, and the `Method` from which it puts a tagger together."""
 
-import logging
+import dataclasses
+import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Generic, Protocol, TypeVar
 
 import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.models.layers import Params
-from deontic_jax.tagging.rebalancing import by_frequency, rebalanced
-from deontic_jax.tagging.scores import score_turns, scores_of, warn_of_unseen
-from deontic_jax.tagging.splits import read_splits
-from deontic_jax.tagging.tagging import Tagged, Tagging
-from deontic_jax.tagging.windows import class_weights, label_counts, training_windows
+from deontic_jax.runs.stored import StoredModel
+from deontic_jax.tagging.model import Call, Encoded, Head, Tagged, TaggingModel, TurnEncoder
+from deontic_jax.tagging.scores import (
+    by_frequency,
+    rebalanced,
+    score_turns,
+    scores_of,
+    warn_of_unseen,
+)
+from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average, Batch, Calibration, Evaluation, Predict
 
-log = logging.getLogger(__name__)
+E = TypeVar("E", bound=TurnEncoder)
 
 
-class DialogueTask:
-    """A `Task` once it has a `tagging`. As it stands, it learns nothing by gradient steps."""
+@dataclasses.dataclass(frozen=True)
+class EncoderFactory(Generic[E]):
+    """How one kind of encoder is made.
 
-    tagging: Tagging
+    Attributes:
+        build: For a new run, from its config, its data and whether it is a dry run.
+        load: For a stored run or an export.
+        check: Refuses a pretrained model that it cannot use, without reading weights.
+        is_exported: Whether its "backbone" is a transformer that `deontic export` can write.
+    """
 
-    def __init__(self, config: ConfigDict, lead_in: int = 0):
-        """A window comes with `lead_in` earlier turns as its context."""
-        self._config = config
-        self._splits = splits = read_splits(config.data)
-        if config.data.unlabelled and "use_unlabelled" not in config.data:
-            log.warning(
-                "The %s task learns from labels alone; data.unlabelled is unused.", config.task
-            )
-        self._labelled, self._unlabelled = training_windows(
-            splits, config.data, lead_in, config.seed
+    build: Callable[[ConfigDict, TaggingData, bool], E]
+    load: Callable[[StoredModel], E]
+    check: Callable[[ConfigDict], object] = lambda config: None
+    is_exported: bool = False
+
+
+class Training(Protocol):
+    """The members of `Task` that only gradient steps need."""
+
+    @property
+    def examples(self) -> Sequence[Any]: ...
+
+    def learning_rate(self, path: str) -> float: ...
+
+    def size(self, example: Any, /) -> int: ...
+
+    def collator(self, examples: Sequence[Any], capacity: int) -> Callable[..., Batch]: ...
+
+    def loss(
+        self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
+    ) -> dict[str, Average]: ...
+
+
+def tag_dev(task: "TaggingTask", predict: Predict) -> Evaluation:
+    return task.score_dev(task.tag(predict, "dev"))
+
+
+@dataclasses.dataclass(frozen=True)
+class Method(Generic[E]):
+    """The parts of a tagger. Its module defines one as `METHOD`, and `TAGGERS` names the module.
+
+    Attributes:
+        head: Makes the head from the config, the labels and the encoder. It is None if the encoder
+            gives probabilities itself.
+        training: Makes the examples and their loss. It is None if the tagger takes no step.
+        validate: Scores dev. A tagger that is solved, and not stepped, solves here, and returns
+            its parameters as `Evaluation.fitted`.
+        lead_in: How many earlier turns a window needs as its context.
+        uses_unlabelled: Whether it can learn from unlabelled turns.
+        rebalancings: From the classes' sizes in train and the probabilities on dev, the shifts
+            that `objective.rebalance` chooses among. It is None if the config has no such key.
+        check_config: Refuses settings that the config's limits cannot.
+    """
+
+    encoder: EncoderFactory[E]
+    head: Callable[[ConfigDict, Sequence[str], E], Head] | None = None
+    training: Callable[[ConfigDict, TaggingData, E, Any], Training] | None = None
+    validate: Callable[["TaggingTask[E]", Predict], Evaluation] = tag_dev
+    lead_in: Callable[[ConfigDict], int] = lambda config: 0
+    uses_unlabelled: bool = False
+    rebalancings: Callable[[Sequence[int], np.ndarray], list[Calibration]] | None = by_frequency
+    check_config: Callable[[ConfigDict], object] = lambda config: None
+
+    def model(self, config: ConfigDict, labels: Sequence[str], encoder: E) -> TaggingModel:
+        head = self.head(config, labels, encoder) if self.head else None
+        return TaggingModel(encoder, head, labels)
+
+    def load(self, stored: StoredModel) -> TaggingModel:
+        return self.model(stored.config, stored.labels, self.encoder.load(stored))
+
+
+class TaggingTask(Generic[E]):
+    """The `Task` of every tagger, so all get the same splits, label budget and scores."""
+
+    def __init__(self, method: Method[E], config: ConfigDict, dry_run: bool = False):
+        self.config, self._method = config, method
+        self.data = data = TaggingData(config, method.lead_in(config), method.uses_unlabelled)
+        self.labels = data.labels
+        warn_of_unseen(data.splits.dev + data.splits.test, self.labels, "Dev or test")
+
+        self.encoder = encoder = method.encoder.build(config, data, dry_run)
+        self.model = model = method.model(config, self.labels, encoder)
+        self._training = method.training and method.training(config, data, encoder, model.head)
+        self.examples = self._training.examples if self._training else data.labelled
+        self.counts = data.counts | encoder.train_counts
+        self._inputs = functools.cache(
+            lambda split: encoder.read(getattr(data.splits, split), split)
         )
-        counts = label_counts(self._labelled)
-        self.labels = list(counts)
-        warn_of_unseen(splits.dev + splits.test, self.labels, "Dev or test")
-        self._class_sizes, objective = list(counts.values()), config.get("objective", {})
-        self._is_rebalanced = objective.get("rebalance", False)
-        self.class_weights = class_weights(self._class_sizes, objective.get("class_balance", 0))
-        self._weight_of = dict(zip(self.labels, self.class_weights.tolist(), strict=True))
-        self.examples: Sequence[Any] = self._labelled
-        self.counts = {
-            "labelled_windows": len(self._labelled),
-            "unlabelled_windows": len(self._unlabelled),
-            "labelled_turns": sum(counts.values()),
-        }
-        log.info(
-            "%d labelled and %d unlabelled windows. Labels: %s.",
-            *(len(self._labelled), len(self._unlabelled)),
-            ", ".join(f"{label} {count}" for label, count in counts.items()),
-        )
-
-    def param_shapes(self) -> Params:
-        return self.tagging.shapes()
 
     def initial_params(self) -> Params:
-        return jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.param_shapes())
+        return self.model.init(jax.random.key(self.config.seed))
+
+    def param_shapes(self) -> Params:
+        return self.model.shapes()
 
     def learning_rate(self, path: str) -> float:
-        return 0.0
+        return self._training.learning_rate(path) if self._training else 0.0
 
     def size(self, example: Any) -> int:
-        raise NotImplementedError
+        assert self._training
+        return self._training.size(example)
 
     def collator(self, capacity: int) -> Callable[[Sequence[Any]], Batch]:
-        raise NotImplementedError
+        assert self._training
+        return self._training.collator(self.examples, capacity)
 
     def loss(
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
-        raise NotImplementedError
+        assert self._training
+        return self._training.loss(params, batch, key, progress)
 
-    def predict(self, params: Params, batch: Batch) -> Any:
-        return self.tagging.predict(params, batch)
+    def predict(self, params: Params, call: Call) -> Any:
+        return self.model.predict(params, call)
 
     def validate(self, predict: Predict) -> Evaluation:
-        return self._on_dev(self._tagged(predict, "dev"))
+        return self._method.validate(self, predict)
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
-        if not self._splits.test:
+        if not (test := self.data.splits.test):
             return None
-        return score_turns(
-            self._splits.test, self._tagged(predict, "test"), self.labels, calibration
-        )
+        return score_turns(test, self.tag(predict, "test"), self.labels, calibration)
 
     def save_assets(self, folder: Path) -> None:
-        self.tagging.save(folder)
+        self.encoder.save(folder)
 
-    def _on_dev(self, tagged: Tagged) -> Evaluation:
-        """With the calibration that scores best, and the mildest of equals."""
-        dev, metric = self._splits.dev, self._config.training.metric
+    def encode(self, predict: Predict, split: str) -> Encoded:
+        return self.encoder.encode(predict, self._inputs(split))
+
+    def tag(self, predict: Predict, split: str) -> Tagged:
+        dialogues = getattr(self.data.splits, split)
+        return self.model.tag(predict, dialogues, self.encode(predict, split))
+
+    def score_dev(self, tagged: Tagged) -> Evaluation:
+        """With the rebalancing that scores best, and the mildest of equals."""
+        dev, metric = self.data.splits.dev, self.config.training.metric
 
         def score(calibration: Calibration) -> float:
             return scores_of(dev, rebalanced(tagged.probs, calibration), self.labels)[metric]
 
-        tried = self._rebalancings(tagged) if self._is_rebalanced else [{}]
-        return score_turns(dev, tagged, self.labels, max(tried, key=score))
-
-    def _rebalancings(self, on_dev: Tagged) -> list[Calibration]:
-        return by_frequency(self._class_sizes)
-
-    def _tagged(self, predict: Predict, split: str) -> Tagged:
-        return self.tagging(predict, getattr(self._splits, split), split)
+        best: Calibration = {}
+        if self._method.rebalancings and self.config.objective.rebalance:
+            best = max(self._method.rebalancings(self.data.class_sizes, tagged.probs), key=score)
+        return score_turns(dev, tagged, self.labels, best)

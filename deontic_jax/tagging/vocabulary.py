@@ -15,10 +15,15 @@ from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.tagging.places import LAST_PLACE, PLACE_FEATURES
 
 _FILE = "vocabulary.json"
 _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
+
+LAST_PLACE = 63  # A turn's place in its dialogue is counted from 0. Later turns count as this one.
+
+# [place, feature]: overlapping bumps at the 1st, 2nd, 4th … 64th turn, so near places are alike.
+_DISTANCES = np.log2(np.arange(1, LAST_PLACE + 2))[:, None] - np.arange(7)
+PLACE_FEATURES = (np.exp(-(_DISTANCES**2)) / 2).astype(np.float32)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -29,20 +34,15 @@ class Vocabulary:
 
     @classmethod
     def of(
-        cls,
-        sentences: Iterable[Sequence[int]],
-        size: int,
-        train: Sequence[Dialogue],
-        model: ConfigDict,
+        cls, model: ConfigDict, train: Sequence[Dialogue], words: Sequence[int] = ()
     ) -> "Vocabulary":
         dialogues = train if model.speakers else []
-        words = collections.Counter(word for sentence in sentences for word in sentence)
         speakers = collections.Counter(
             role for dialogue in dialogues for role in {_role(turn) for turn in dialogue.turns}
         )
         least = max(_ROLE_SHARE * len(dialogues), 2)
         return cls(
-            tuple(word for word, _ in words.most_common(size - NUM_RESERVED)),
+            tuple(words),
             tuple(sorted(role for role, count in speakers.items() if role and count >= least)),
             model.place,
         )
@@ -92,6 +92,15 @@ class Vocabulary:
         """[turn, role], one-hot, or all zero for any other speaker."""
         matches = [[_role(turn) == role for role in self.roles] for turn in turns]
         return np.array(matches, np.float32).reshape(len(turns), len(self.roles))
+
+
+NO_VOCABULARY = Vocabulary((), ())
+
+
+def commonest_words(sentences: Iterable[Sequence[int]], size: int) -> list[int]:
+    """As many as make a vocabulary of this size, with the reserved ids."""
+    counts = collections.Counter(word for sentence in sentences for word in sentence)
+    return [word for word, _ in counts.most_common(size - NUM_RESERVED)]
 
 
 def _role(turn: Turn) -> str:

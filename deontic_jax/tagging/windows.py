@@ -1,7 +1,8 @@
-"""Dialogues cut into the windows that training sees, under a budget of labels."""
+"""What every tagger trains on: dialogues cut into windows, under a budget of labels."""
 
 import collections
 import dataclasses
+import functools
 import logging
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
-from deontic_jax.tagging.splits import Splits
+from deontic_jax.tagging.splits import Splits, read_splits
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +25,43 @@ class Window(NamedTuple):
     @property
     def labels(self) -> list[str]:
         return [turn.label for turn in self.turns if turn.label is not None]
+
+
+class TaggingData:
+    """A run's splits, windows and classes. A window comes with `lead_in` earlier turns.
+
+    Attributes:
+        turns: Those of train, and then of the unlabelled dialogues.
+        labels: In the order of a model's outputs, as are `class_sizes` and `class_weights`.
+    """
+
+    def __init__(self, config: ConfigDict, lead_in: int, can_use_unlabelled: bool):
+        self._config = config
+        use_unlabelled = can_use_unlabelled and config.data.use_unlabelled
+        self.splits = read_splits(config.data, use_unlabelled)
+        if config.data.unlabelled and not can_use_unlabelled:
+            log.warning(
+                "The %s task learns from labels alone; data.unlabelled is unused.", config.task
+            )
+        self.turns = turns_of(self.splits.train + self.splits.unlabelled)
+        self.labelled, unlabelled = training_windows(self.splits, config.data, lead_in, config.seed)
+        self.unlabelled = unlabelled if use_unlabelled else []
+        sizes = label_counts(self.labelled)
+        self.labels, self.class_sizes = list(sizes), list(sizes.values())
+        self.counts = {
+            "labelled_windows": len(self.labelled),
+            "unlabelled_windows": len(self.unlabelled),
+            "labelled_turns": sum(self.class_sizes),
+        }
+        log.info(
+            "%d labelled and %d unlabelled windows. Labels: %s.",
+            *(len(self.labelled), len(self.unlabelled)),
+            ", ".join(f"{label} {size}" for label, size in sizes.items()),
+        )
+
+    @functools.cached_property
+    def class_weights(self) -> np.ndarray:
+        return class_weights(self.class_sizes, self._config.objective.class_balance)
 
 
 def training_windows(
@@ -43,8 +81,6 @@ def training_windows(
         labelled = [everything[i]._replace(lead_in=_hidden(everything[i].lead_in)) for i in chosen]
     else:
         labelled = [everything[i] for i in chosen]
-    if not data.get("use_unlabelled"):
-        return labelled, []
     taken = set(chosen)
     rest = [window for i, window in enumerate(everything) if i not in taken]
     rest += _cut(splits.unlabelled, data.window, lead_in)
@@ -58,6 +94,18 @@ def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
 
 def places_in(windows: Sequence[Window]) -> list[int]:
     return [place for window in windows for place in window.places]
+
+
+def places_of(dialogues: Sequence[Dialogue]) -> list[int]:
+    return [place for dialogue in dialogues for place in range(len(dialogue.turns))]
+
+
+def turns_of(dialogues: Sequence[Dialogue]) -> list[Turn]:
+    return [turn for dialogue in dialogues for turn in dialogue.turns]
+
+
+def with_previous(dialogues: Sequence[Dialogue]) -> list[tuple[Turn | None, Turn]]:
+    return [pair for d in dialogues for pair in zip((None, *d.turns), d.turns, strict=False)]
 
 
 def label_counts(windows: Sequence[Window]) -> dict[str, int]:

@@ -13,6 +13,7 @@ from flax.traverse_util import flatten_dict
 
 from deontic_jax import Inverter, default_config, load_tokenizer, parse, train
 from deontic_jax.api.export import export
+from deontic_jax.api.tasks import entry
 from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.cache import cache_dir
@@ -24,7 +25,6 @@ from deontic_jax.judging.scorer import Case
 from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator
 from deontic_jax.tagging.batches import Batch
-from deontic_jax.tagging.normmark.task import NormMarkTask
 from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.training.feed import feed
 from deontic_jax.training.splits import read_split
@@ -106,7 +106,7 @@ def windows(steps: int = 20) -> dict:
     """The default NormMark's first batches on a quarter of Persuasion for Good."""
     changes = {"data.train_stride": 4}
     config = overridden(default_config("normmark"), changes)
-    task = NormMarkTask(config)
+    task = entry("normmark").build(config)
     batches = itertools.islice(feed(task, config.training, config.seed, 0), steps)
     params = task.initial_params()
     del params["backbone"]
@@ -114,7 +114,7 @@ def windows(steps: int = 20) -> dict:
         "changes": changes,
         "config": config.to_dict(),
         "params": jax.device_get(flatten_dict(params, sep="/")),
-        "class_weights": task.class_weights,
+        "class_weights": task.data.class_weights,
         "batches": [_unpacked(jax.tree.map(lambda x: x[0, 0], batch)) for batch in batches],
         "count": steps,
         "unit": "steps",

@@ -15,12 +15,12 @@ from ml_collections import ConfigDict
 from turns import Runner
 
 from deontic_jax import Judge, default_config, load, load_tokenizer
+from deontic_jax.api.tasks import entry
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.batching import epoch_batches
 from deontic_jax.inverting.generator import Generator, NormModel
 from deontic_jax.judging.action import action_task
 from deontic_jax.models.dropout import Dropout
-from deontic_jax.tagging.normmark.task import NormMarkTask
 from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.feed import feed
 from deontic_jax.training.learner import Learner
@@ -84,7 +84,7 @@ def decoding(model: str, parts: list[tuple[str, str]], num_beams: int, **_: Any)
 
 def normmark(changes: dict, batches: list[dict], **_: Any) -> Runner:
     config = overridden(default_config("normmark"), changes)
-    task = NormMarkTask(config)
+    task = entry("normmark").build(config)
     params = task.initial_params()
     first = jax.tree.map(lambda x: x[0, 0], next(feed(task, config.training, config.seed, 0)))
     with (

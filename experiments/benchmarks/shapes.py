@@ -88,7 +88,7 @@ def _dev_shapes(task: Task) -> set[str]:
 
 
 def _shape(batch: Any) -> str:
-    return str([leaf.shape for leaf in jax.tree.leaves(batch)])
+    return str(jax.tree.map(np.shape, batch))
 
 
 if __name__ == "__main__":

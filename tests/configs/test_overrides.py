@@ -5,7 +5,7 @@ import pytest
 from deontic_jax import InputError, NormMarkConfig, default_config
 from deontic_jax.api.tasks import read_config, resolve
 from deontic_jax.configs.overrides import overridden
-from deontic_jax.models.normmark.objective import Objective
+from deontic_jax.models.normmark.elbo import Objective
 
 CONFIGS = sorted((Path(__file__).parents[2] / "experiments/configs").glob("*.py"))
 

@@ -1,13 +1,14 @@
 import json
+import shutil
 
 import jax
 import numpy as np
 import pytest
 
-from deontic_jax import Tagger, load, train
+from deontic_jax import InputError, Tagger, load, train
+from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
-from deontic_jax.tagging import encodings
-from deontic_jax.tagging.normmark.task import NormMarkTask
+from deontic_jax.tagging import encodings, normmark
 from tests.conftest import small_talk
 
 
@@ -20,19 +21,34 @@ def test_the_run_learns_and_logs_each_term(tagger_run):
 
 def test_encodings_are_computed_once_whatever_the_ablation(configured, tagger_run, monkeypatch):
     monkeypatch.setattr(encodings, "predict_each", lambda *_: pytest.fail("encoded again"))
-    task = NormMarkTask(configured("normmark", {"data.labelled_windows": 9, "model.order": 2}))
-    assert task.with_encodings().counts["labelled_windows"] == 9
+    task = normmark.ENTRY.build(
+        configured("normmark", {"data.labelled_windows": 9, "model.order": 2})
+    )
+    assert task.counts["labelled_windows"] == 9
     with pytest.raises(pytest.fail.Exception):
-        NormMarkTask(configured("normmark", {"model.pooling": "mean"})).with_encodings()
+        normmark.ENTRY.build(configured("normmark", {"model.pooling": "mean"}))
 
 
 def test_cached_encodings_give_the_loss_of_the_encoder_itself(configured):
     def loss(layers):
-        task = NormMarkTask(configured("normmark", {"model.trainable_layers": layers}))
+        task = normmark.ENTRY.build(configured("normmark", {"model.trainable_layers": layers}))
         batch = task.collator(8)(task.examples[:6])
         return jax.jit(task.loss)(task.initial_params(), batch, jax.random.key(0), 0.5)["loss"]
 
     np.testing.assert_allclose(loss(0), loss(-1), rtol=1e-4)
+
+
+@pytest.mark.parametrize("section", ["model", "objective"])
+def test_a_key_that_matches_no_field_is_refused(section, configured, tagger_run, tmp_path):
+    config = configured("normmark").unlock()
+    config[section].novelty = 1.0
+    with pytest.raises(InputError, match=f"{section}.novelty is no field"):
+        normmark.ENTRY.build(config)
+
+    newer = shutil.copytree(tagger_run, tmp_path / "run")
+    (newer / "config.json").write_text(config.to_json())
+    with pytest.raises(InputError, match=f"{section}.novelty is no field.*upgrade"):
+        Tagger(newer)
 
 
 def test_rebalancing_is_chosen_on_dev_and_reaches_every_way_of_tagging(
@@ -85,7 +101,8 @@ def test_awkward_data_trains_with_the_top_layer_tuned(
         assert message in caplog.text
 
     tagger = Tagger(tmp_path / "run")
-    params, _ = Workdir(tmp_path / "run").checkpoints("best").restore(tagger._tagging.shapes())
+    stored = open_model(tmp_path / "run")
+    params, _ = stored.restore(normmark.METHOD.load(stored).shapes())
     same = jax.tree.map(np.array_equal, params["backbone"], load(tiny_nli, head=False)[1])
     assert [name for name, leaves in same.items() if not all(jax.tree.leaves(leaves))] == [
         "layer_1"

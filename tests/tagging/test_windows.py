@@ -6,7 +6,7 @@ from deontic_jax import InputError, default_config
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.tagging.splits import Splits, read_splits
-from deontic_jax.tagging.windows import class_weights, label_counts, training_windows
+from deontic_jax.tagging.windows import TaggingData, class_weights, label_counts, training_windows
 
 
 def data(**settings):
@@ -45,9 +45,17 @@ def test_no_label_beyond_the_budget_is_seen():
     ]
     assert {turn.label for turn in hidden} == {None}
     assert {w.turns for w in labelled} < {w.turns for w in windows(labelled_windows=8)[0]}
-    assert windows(labelled_windows=4, use_unlabelled=False) == (labelled, [])
     with pytest.raises(InputError, match="only 15"):
         windows(labelled_windows=16)
+
+
+def test_unlabelled_windows_can_be_left_out(configured):
+    def read(use_unlabelled):
+        changes = {"data.labelled_windows": 4, "data.use_unlabelled": use_unlabelled}
+        return TaggingData(configured("normmark", changes), lead_in=1, can_use_unlabelled=True)
+
+    used, left_out = read(True), read(False)
+    assert used.unlabelled and (left_out.labelled, left_out.unlabelled) == (used.labelled, [])
 
 
 def test_class_weights_range_from_none_to_scikit_learns_balanced():

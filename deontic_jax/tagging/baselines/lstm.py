@@ -1,56 +1,43 @@
 """LSTM: two recurrent and two linear layers, trained from scratch on single turns."""
 
-import functools
-from collections.abc import Sequence
-
 import jax
 from ml_collections import ConfigDict
 
-from deontic_jax.data.dialogues import Turn
 from deontic_jax.errors import InputError
 from deontic_jax.models.baselines.lstm_encoder import LstmEncoder, StackedLstm
 from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.pretrained.tokenizer import Tokens
-from deontic_jax.tagging.baselines.bert import BertTask
-from deontic_jax.tagging.baselines.classifier_tagging import ClassifierTagging
-from deontic_jax.tagging.entries import tagger_entry
+from deontic_jax.tagging.baselines.bert import mlp_head, previous_turns
+from deontic_jax.tagging.batches import WindowTraining
+from deontic_jax.tagging.encoder import Backbone, token_encoder
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.task import Method
+from deontic_jax.tagging.vocabulary import Vocabulary
 
 
-class LstmTagging(ClassifierTagging):
-    encoder: LstmEncoder
+def lstm(config: ConfigDict, files: ModelFiles, vocabulary: Vocabulary) -> Backbone:
+    model = config.model
+    network = LstmEncoder(StackedLstm(vocabulary.size, model.hidden_size, model.encoding_dropout))
 
-    def _encoder(self) -> LstmEncoder:
-        model = self.config.model
-        return LstmEncoder(
-            StackedLstm(self.vocabulary.size, model.hidden_size, model.encoding_dropout)
+    def init() -> Params:
+        return jax.jit(network.initial)(jax.random.fold_in(jax.random.key(config.seed), 1))
+
+    return Backbone(network, init, lambda _: config.optimizer.learning_rate, reads_own_words=True)
+
+
+def check_config(config: ConfigDict) -> None:
+    if config.model.trainable_layers != -1 or config.model.freeze_embeddings:
+        raise InputError(
+            "The LSTM has no pretrained weights to freeze. Leave model.trainable_layers and "
+            "model.freeze_embeddings as they are."
         )
 
-    def read(self, turns: Sequence[Turn], what: str) -> tuple[list[Tokens], dict[str, int]]:
-        tokens, unread = super().read(turns, what)
-        ids = (self.vocabulary.own_ids(each.ids) for each in tokens)
-        return [Tokens(own, [0] * len(own), was_cut=False) for own in ids], unread
 
-
-class LstmTask(BertTask):
-    tagging: LstmTagging
-
-    def __init__(self, config: ConfigDict):
-        if config.model.trainable_layers != -1 or config.model.freeze_embeddings:
-            raise InputError(
-                "The LSTM has no pretrained weights to freeze. Leave model.trainable_layers and "
-                "model.freeze_embeddings as they are."
-            )
-        super().__init__(config, LstmTagging)
-
-    def learning_rate(self, path: str) -> float:
-        return 0.0 if path.startswith("scaling/") else self._config.optimizer.learning_rate
-
-    @functools.cached_property
-    def _backbone_params(self) -> Params:
-        key = jax.random.fold_in(jax.random.key(self._config.seed), 1)
-        return jax.jit(self.tagging.encoder.initial)(key)
-
-
-TAGGING = LstmTagging
-ENTRY = tagger_entry(LstmTask, check_inputs=lambda config: ModelFiles(config.model.pretrained))
+METHOD = Method(
+    encoder=token_encoder(lstm, word_limit=lambda config: config.data.max_length),
+    head=mlp_head,
+    training=WindowTraining,
+    lead_in=previous_turns,
+    check_config=check_config,
+)
+ENTRY = tagger_entry(METHOD)

@@ -21,12 +21,14 @@ from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.baselines.prompts import Prompts, spoken
-from deontic_jax.tagging.entries import tagger_entry
-from deontic_jax.tagging.rebalancing import by_habit
-from deontic_jax.tagging.tagging import Tagged, Tagging, turns_of
-from deontic_jax.tagging.task import DialogueTask
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.model import Encoded, on_devices
+from deontic_jax.tagging.scores import by_mean_probability
+from deontic_jax.tagging.task import EncoderFactory, Method
+from deontic_jax.tagging.vocabulary import NO_VOCABULARY
+from deontic_jax.tagging.windows import TaggingData, turns_of
 from deontic_jax.training.backbone import as_configured
-from deontic_jax.training.task import Calibration, Predict
+from deontic_jax.training.task import Predict
 
 log = logging.getLogger(__name__)
 
@@ -43,8 +45,13 @@ def language_model(config: ConfigDict, files: ModelFiles) -> T5:
     return as_configured(model, config)
 
 
-class PromptedTagging(Tagging):
+class PromptedEncoder:
+    """It gives the labels' probabilities. Train gives their names, and nothing else."""
+
+    vocabulary = NO_VOCABULARY
+
     def __init__(self, config: ConfigDict, labels: Sequence[str], files: ModelFiles):
+        self.train_counts: dict[str, int] = {}
         self._files, self._model = files, language_model(config, files)
         self._tokenizer, self._prompts = Tokenizer.load(files.name), Prompts.of(config, labels)
         replies = self._tokenizer.encode([spoken(label) for label in labels])
@@ -58,6 +65,17 @@ class PromptedTagging(Tagging):
         self._replies = Packer(len(replies), 1, width).place([dict(enumerate(replies))])
 
     @classmethod
+    def build(cls, config: ConfigDict, data: TaggingData, dry_run: bool) -> Self:
+        name, turns = config.model.pretrained, turns_of(data.splits.dev)
+        encoder = cls(config, data.labels, ModelFiles(name))
+        if 2 * encoder._count_foreign(turns) > len(turns):
+            raise InputError(
+                f"Most turns are in a script that {name} cannot read; flan-t5 is for English. "
+                "Use the remote task, with a model for this language."
+            )
+        return encoder
+
+    @classmethod
     def load(cls, stored: StoredModel) -> Self:
         return cls(stored.config, stored.labels, stored.files)
 
@@ -65,34 +83,42 @@ class PromptedTagging(Tagging):
         self._files.save_config(folder)
         self._tokenizer.save(folder)
 
+    def init(self) -> Params:
+        return load_pretrained(self._files.name)[1]
+
     def shapes(self) -> Params:
         return parameter_shapes(self._model)
 
-    def predict(self, params: Params, batch: tuple[jax.Array, jax.Array]) -> jax.Array:
-        replies = jax.tree.map(jnp.asarray, self._replies)
-        return jax.nn.softmax(self._model.bind({"params": params}).likelihoods(*batch, replies))
-
-    def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
-        prompts, counts = self._prompts(dialogues, what)
-        if foreign := self.count_foreign(turns_of(dialogues)):
+    def read(self, dialogues: Sequence[Dialogue], name: str) -> tuple[list[str], dict[str, int]]:
+        prompts, counts = self._prompts(dialogues, name)
+        if foreign := self._count_foreign(turns_of(dialogues)):
             log.warning(
                 "%d of %d turns in %s are in a script that the model cannot read.",
-                *(foreign, len(prompts), what),
+                *(foreign, len(prompts), name),
             )
+        return prompts, counts | {"unknown_words": foreign}
+
+    def encode(self, predict: Predict, inputs: tuple[list[str], dict[str, int]]) -> Encoded:
+        prompts, counts = inputs
         distinct = list(dict.fromkeys(prompts))
         encoded = self._tokenizer.encode(distinct, max_length=_UNCUT)
         ids = {prompt: tokens.ids for prompt, tokens in zip(distinct, encoded, strict=True)}
         groups = list(_groups(ids))
-        outputs = predict(_padded([ids[p] for p in group], width) for group, width in groups)
+        batches = (_padded([ids[p] for p in group], width) for group, width in groups)
+        outputs = on_devices(predict, self._probabilities, batches)
         probs = {
             prompt: row
             for (group, _), output in zip(groups, outputs, strict=True)
             for prompt, row in zip(group, output, strict=False)
         }
         rows = np.reshape([probs[p] for p in prompts], (len(prompts), len(self._prompts.labels)))
-        return Tagged(rows, counts | {"unknown_words": foreign})
+        return Encoded(rows, counts)
 
-    def count_foreign(self, turns: Sequence[Turn]) -> int:
+    def _probabilities(self, params: Params, batch: tuple[jax.Array, jax.Array]) -> jax.Array:
+        replies = jax.tree.map(jnp.asarray, self._replies)
+        return jax.nn.softmax(self._model.bind({"params": params}).likelihoods(*batch, replies))
+
+    def _count_foreign(self, turns: Sequence[Turn]) -> int:
         """The turns in which the tokenizer loses over a third of the letters."""
         texts = [turn.text[: self._prompts.longest] for turn in turns]
         count = 0
@@ -104,28 +130,6 @@ class PromptedTagging(Tagging):
                 letters = [character for character in text if character.isalpha()]
                 count += 3 * sum(letter in lost for letter in letters) > len(letters)
         return count
-
-
-class PromptedTask(DialogueTask):
-    """Train gives the labels' names, and nothing else."""
-
-    tagging: PromptedTagging
-
-    def __init__(self, config: ConfigDict):
-        super().__init__(config)
-        name, turns = config.model.pretrained, turns_of(self._splits.dev)
-        self.tagging = PromptedTagging(config, self.labels, ModelFiles(name))
-        if 2 * self.tagging.count_foreign(turns) > len(turns):
-            raise InputError(
-                f"Most turns are in a script that {name} cannot read; flan-t5 is for English. "
-                "Use the remote task, with a model for this language."
-            )
-
-    def initial_params(self) -> Params:
-        return load_pretrained(self._config.model.pretrained)[1]
-
-    def _rebalancings(self, on_dev: Tagged) -> list[Calibration]:
-        return by_habit(on_dev.probs)
 
 
 def _groups(ids: dict[str, list[int]]) -> Iterator[tuple[list[str], int]]:
@@ -148,8 +152,12 @@ def _padded(sequences: list[list[int]], width: int) -> tuple[np.ndarray, np.ndar
     return ids, mask
 
 
-TAGGING = PromptedTagging
-ENTRY = tagger_entry(
-    PromptedTask,
-    check_inputs=lambda config: language_model(config, ModelFiles(config.model.pretrained)),
+METHOD = Method(
+    encoder=EncoderFactory(
+        PromptedEncoder.build,
+        PromptedEncoder.load,
+        check=lambda config: language_model(config, ModelFiles(config.model.pretrained)),
+    ),
+    rebalancings=by_mean_probability,
 )
+ENTRY = tagger_entry(METHOD)

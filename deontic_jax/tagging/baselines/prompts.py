@@ -10,7 +10,7 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.errors import InputError
-from deontic_jax.tagging.tagging import with_previous
+from deontic_jax.tagging.windows import with_previous
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ class Prompts:
         return cls(config.model.prompt, labels, _CHARACTERS_PER_TOKEN * config.data.max_length)
 
     def __call__(
-        self, dialogues: Sequence[Dialogue], what: str
+        self, dialogues: Sequence[Dialogue], name: str
     ) -> tuple[list[str], dict[str, int]]:
         """One for each turn, and the count of the turns that were cut."""
         pairs, labels = with_previous(dialogues), ", ".join(map(spoken, self.labels))
@@ -62,7 +62,7 @@ class Prompts:
                 "%d of %d turns in %s are cut to %d characters.",
                 cut,
                 len(pairs),
-                what,
+                name,
                 self.longest,
             )
         prompts = [

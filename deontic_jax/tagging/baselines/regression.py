@@ -2,38 +2,48 @@
 
 import dataclasses
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from deontic_jax.data.dialogues import Turn
 from deontic_jax.models.layers import Params
+from deontic_jax.tagging.model import Encoded, Tagged
+from deontic_jax.tagging.task import TaggingTask
 from deontic_jax.training.task import Evaluation
 
 _ITERATIONS = 300
 
 
 def best_regression(
+    task: TaggingTask,
     features: Any,
     turns: Sequence[Turn],
-    class_weights: Mapping[str, float],
+    dev: Encoded,
     strengths: Sequence[float],
-    on_dev: Callable[[Params], Evaluation],
-    metric: str,
 ) -> Evaluation:
     """The dev scores of the best fit, with its kernel and bias as `fitted`.
 
     `features` is a dense or sparse [turn, feature], of which unlabelled turns are left out.
     `strengths` are scikit-learn's C, ascending.
     """
-    ids = {label: i for i, label in enumerate(class_weights)}
+    ids = {label: i for i, label in enumerate(task.labels)}
     targets = np.array([ids[turn.label] for turn in turns if turn.label])
     labelled = features[np.array([bool(turn.label) for turn in turns])]
-    fits = _fits(labelled, targets, np.array(list(class_weights.values())), strengths)
-    tried = ((on_dev(layer), layer, strength) for strength, layer in fits)
-    best, layer, strength = max(tried, key=lambda each: each[0].scores[metric])
-    return dataclasses.replace(best, fitted=layer, findings={"C": strength})
+
+    def scored(strength: float, layer: Params) -> Evaluation:
+        evaluation = task.score_dev(Tagged(probabilities(layer, dev.vectors), dev.counts))
+        return dataclasses.replace(evaluation, fitted=layer, findings={"C": strength})
+
+    fits = _fits(labelled, targets, task.data.class_weights.astype(float), strengths)
+    metric = task.config.training.metric
+    return max((scored(*fit) for fit in fits), key=lambda each: each.scores[metric])
+
+
+def probabilities(layer: Params, features: Any) -> np.ndarray:
+    return softmax(features @ layer["kernel"] + layer["bias"], axis=-1)
 
 
 def _fits(

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import jax
 import numpy as np
@@ -19,9 +19,11 @@ from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.baselines.endpoint import Endpoint, check_address, replies_folder
 from deontic_jax.tagging.baselines.prompts import Prompts, check_prompt
-from deontic_jax.tagging.entries import tagger_entry
-from deontic_jax.tagging.tagging import Tagged, Tagging
-from deontic_jax.tagging.task import DialogueTask
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.model import Encoded, on_devices
+from deontic_jax.tagging.task import EncoderFactory, Method
+from deontic_jax.tagging.vocabulary import NO_VOCABULARY
+from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Predict
 
 log = logging.getLogger(__name__)
@@ -38,9 +40,25 @@ def check_config(config: ConfigDict) -> None:
         raise InputError("Name the server's model as model.name, and leave model.pretrained empty.")
 
 
-class RemoteTagging(Tagging):
+class Questions(NamedTuple):
+    prompts: list[str]
+    counts: dict[str, int]
+    name: str
+
+
+class RemoteEncoder:
+    """It gives the labels' probabilities. Train gives their names, and is not sent."""
+
+    vocabulary = NO_VOCABULARY
+
     def __init__(self, config: ConfigDict, labels: Sequence[str], url: str):
         self._prompts, self._ask = Prompts.of(config, labels), Endpoint(url, config.model)
+        self._url = url
+        self.train_counts: dict[str, int] = {}
+
+    @classmethod
+    def build(cls, config: ConfigDict, data: TaggingData, dry_run: bool) -> Self:
+        return cls(config, data.labels, config.model.endpoint)
 
     @classmethod
     def load(cls, stored: StoredModel) -> Self:
@@ -63,46 +81,45 @@ class RemoteTagging(Tagging):
 
     def save(self, folder: Path) -> None:
         write_json(folder / "config.json", {"model_type": "remote"})
+        with contextlib.suppress(OSError):  # Shows `load` that the user named this server.
+            replies_folder(self._url).mkdir(parents=True, exist_ok=True)
+
+    def init(self) -> Params:
+        return {}
 
     def shapes(self) -> Params:
         return {}
 
-    def predict(self, params: Params, batch: np.ndarray) -> jax.Array:
-        """A reply's label has probability 1. A reply that is no label gives zeros."""
-        return jax.nn.one_hot(batch, len(self._prompts.labels))
+    def read(self, dialogues: Sequence[Dialogue], name: str) -> Questions:
+        return Questions(*self._prompts(dialogues, name), name)
 
-    def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
-        prompts, counts = self._prompts(dialogues, what)
+    def encode(self, predict: Predict, questions: Questions) -> Encoded:
+        prompts, counts, name = questions
         probs, strays = [np.zeros((0, len(self._prompts.labels)), np.float32)], []
         for first in range(0, len(prompts), _TURNS_AT_A_TIME):
             replies = self._ask(prompts[first : first + _TURNS_AT_A_TIME])
             chosen = np.array([self._prompts.label_in(reply) for reply in replies])
             strays += [reply for reply, index in zip(replies, chosen, strict=True) if index < 0]
-            probs.append(next(predict([padded(chosen, [_TURNS_AT_A_TIME])])))
+            probs += on_devices(predict, self._one_hot, [padded(chosen, [_TURNS_AT_A_TIME])])
             if len(prompts) > 8 * _TURNS_AT_A_TIME and len(probs) % 8 == 0:
                 log.info(
-                    "%d of %d turns in %s are asked.", first + len(replies), len(prompts), what
+                    "%d of %d turns in %s are asked.", first + len(replies), len(prompts), name
                 )
         if strays:
             log.warning(
                 "%d of %d replies in %s are no label, such as %r. Those turns get no prediction.",
-                *(len(strays), len(prompts), what, strays[0][:80]),
+                *(len(strays), len(prompts), name, strays[0][:80]),
             )
-        return Tagged(np.concatenate(probs)[: len(prompts)], counts | {"no_label": len(strays)})
+        return Encoded(np.concatenate(probs)[: len(prompts)], counts | {"no_label": len(strays)})
+
+    def _one_hot(self, params: Params, chosen: jax.Array) -> jax.Array:
+        """A reply's label has probability 1. A reply that is no label gives zeros."""
+        return jax.nn.one_hot(chosen, len(self._prompts.labels))
 
 
-class RemoteTask(DialogueTask):
-    """Train gives the labels' names, and is not sent."""
-
-    def __init__(self, config: ConfigDict):
-        super().__init__(config)
-        self.tagging = RemoteTagging(config, self.labels, config.model.endpoint)
-
-    def save_assets(self, folder: Path) -> None:
-        super().save_assets(folder)
-        with contextlib.suppress(OSError):  # Shows `RemoteTagging.load` that the user named it.
-            replies_folder(self._config.model.endpoint).mkdir(parents=True, exist_ok=True)
-
-
-TAGGING = RemoteTagging
-ENTRY = tagger_entry(RemoteTask, check_config=check_config)
+METHOD = Method(
+    encoder=EncoderFactory(RemoteEncoder.build, RemoteEncoder.load),
+    rebalancings=None,
+    check_config=check_config,
+)
+ENTRY = tagger_entry(METHOD)

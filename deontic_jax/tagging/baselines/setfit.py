@@ -5,17 +5,24 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
+import optax
+from jaxtyping import Array, Float
 from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Turn
 from deontic_jax.data.packing import Packer
-from deontic_jax.models.baselines.contrastive import contrastive_loss
 from deontic_jax.models.layers import Params
 from deontic_jax.models.packed import Packed
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tagging.baselines import probe
-from deontic_jax.tagging.entries import on_an_encoder
+from deontic_jax.tagging.baselines.bert import previous_turns
+from deontic_jax.tagging.encoder import TRANSFORMER, TokenEncoder
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.model import Head
+from deontic_jax.tagging.task import Method
+from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average
 
 
@@ -28,6 +35,12 @@ class Triple(NamedTuple):
 class Batch(NamedTuple):
     packed: Packed  # Triple after triple.
     is_real: np.ndarray  # [triple]
+
+
+def contrastive_loss(triples: Float[Array, "n 3 d"]) -> Float[Array, " n"]:
+    """The mean squared error of two cosines, which should be 1 within a class and 0 between."""
+    cosines = optax.cosine_similarity(triples[:, :1], triples[:, 1:], epsilon=1e-12)
+    return jnp.mean((cosines - jnp.array([1.0, 0.0])) ** 2, axis=-1)
 
 
 def draw_triples(
@@ -51,18 +64,25 @@ def draw_triples(
     return triples
 
 
-class SetFitTask(probe.ProbeTask):
-    def __init__(self, config: ConfigDict):
-        super().__init__(config)
-        turns = [turn for window in self._labelled for turn in window.turns if turn.label]
+class ContrastiveTraining:
+    """Only the encoder takes steps. The head is solved at each evaluation."""
+
+    def __init__(self, config: ConfigDict, data: TaggingData, encoder: TokenEncoder, head: Head):
+        turns = [turn for window in data.labelled for turn in window.turns if turn.label]
+        weights = dict(zip(data.labels, data.class_weights.tolist(), strict=True))
         count = config.data.triples_per_turn * len(turns)
-        self.examples = draw_triples(turns, self._weight_of, count, config.seed)
+        self.examples, self._encoder = draw_triples(turns, weights, count, config.seed), encoder
 
-    def size(self, example: Triple) -> int:
-        return sum(len(tokens.ids) for tokens in self._tokens([example]))
+    def learning_rate(self, path: str) -> float:
+        return self._encoder.learning_rate(path)
 
-    def collator(self, capacity: int) -> Callable[[Sequence[Triple]], Batch]:
-        pack = Packer.fitted([len(each.ids) for each in self._tokens(self.examples)], 3 * capacity)
+    def size(self, triple: Triple) -> int:
+        return sum(len(tokens.ids) for tokens in self._tokens([triple]))
+
+    def collator(
+        self, examples: Sequence[Triple], capacity: int
+    ) -> Callable[[Sequence[Triple]], Batch]:
+        pack = Packer.fitted([len(each.ids) for each in self._tokens(examples)], 3 * capacity)
         return lambda triples: Batch(
             pack(self._tokens(triples)), np.arange(capacity) < len(triples)
         )
@@ -71,15 +91,21 @@ class SetFitTask(probe.ProbeTask):
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
         # Sentence models are trained for the cosine of this pooling, whatever the probe reads.
-        encoder = dataclasses.replace(self._pretrained, pooling="mean")
-        pooled = encoder(params["backbone"], batch.packed, dropout=key)
+        network = dataclasses.replace(self._encoder.network, pooling="mean")
+        pooled = network(params["backbone"], batch.packed, dropout=key)
         losses = contrastive_loss(pooled.reshape(len(batch.is_real), 3, -1))
         return {"loss": Average.over(batch.is_real, losses)}
 
     def _tokens(self, triples: Sequence[Triple]) -> list[Tokens]:
-        table = self._table
-        return [table.encoder_tokens[table.rows[text]] for triple in triples for text in triple]
+        tokens, rows = self._encoder.train_tokens, self._encoder.rows
+        return [tokens[rows[text]] for triple in triples for text in triple]
 
 
-TAGGING = probe.ClassifierTagging
-ENTRY = on_an_encoder(SetFitTask)
+METHOD = Method(
+    encoder=TRANSFORMER,
+    head=probe.linear_head,
+    training=ContrastiveTraining,
+    validate=probe.solve,
+    lead_in=previous_turns,
+)
+ENTRY = tagger_entry(METHOD)

@@ -11,20 +11,18 @@ import jax
 import numpy as np
 import scipy.sparse
 from ml_collections import ConfigDict
-from scipy.special import softmax
 
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import StoredModel
-from deontic_jax.tagging.baselines.regression import best_regression
-from deontic_jax.tagging.entries import tagger_entry
-from deontic_jax.tagging.places import places_of
-from deontic_jax.tagging.tagging import Tagged, Tagging, turns_of
-from deontic_jax.tagging.task import DialogueTask
+from deontic_jax.tagging.baselines.regression import best_regression, probabilities
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.model import Encoded, from_params
+from deontic_jax.tagging.task import EncoderFactory, Method, TaggingTask
 from deontic_jax.tagging.vocabulary import Vocabulary
-from deontic_jax.tagging.windows import as_dialogues, places_in
+from deontic_jax.tagging.windows import TaggingData, as_dialogues, places_in, places_of, turns_of
 from deontic_jax.training.task import Evaluation, Predict
 
 _FILE = "terms.json"
@@ -42,17 +40,18 @@ def terms_of(text: str) -> Iterator[str]:
         yield from (f"#{f'<{word}>'[i : i + 4]}" for i in range(len(word) - 1))
 
 
-class TfidfTagging(Tagging):
-    """The features are sparse, so the product is the host's. The parameters are one layer."""
+class TfidfEncoder:
+    """The features are sparse, so the host applies the one layer, and there is no head."""
 
     def __init__(self, idf: dict[str, float], vocabulary: Vocabulary, num_labels: int):
         self._idf, self.vocabulary, self._num_labels = idf, vocabulary, num_labels
+        self.train_counts: dict[str, int] = {}
 
     @classmethod
-    def of(cls, turns: Sequence[Turn], vocabulary: Vocabulary, num_labels: int) -> Self:
-        fitted = _vectorizer().fit(turn.text for turn in turns)
+    def build(cls, config: ConfigDict, data: TaggingData, dry_run: bool) -> Self:
+        fitted = _vectorizer().fit(turn.text for turn in data.turns)
         idf = dict(zip(fitted.get_feature_names_out(), fitted.idf_.tolist(), strict=True))
-        return cls(idf, vocabulary, num_labels)
+        return cls(idf, Vocabulary.of(config.model, data.splits.train), len(data.labels))
 
     @classmethod
     def load(cls, stored: StoredModel) -> Self:
@@ -66,20 +65,20 @@ class TfidfTagging(Tagging):
         write_json(folder / _FILE, self._idf)
         self.vocabulary.save(folder)
 
+    def init(self) -> Params:
+        return jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.shapes())
+
     def shapes(self) -> Params:
         size = len(self._idf) + self.vocabulary.num_cues
         shapes = {"kernel": (size, self._num_labels), "bias": (self._num_labels,)}
         return {name: jax.ShapeDtypeStruct(shape, np.float32) for name, shape in shapes.items()}
 
-    def predict(self, params: Params, batch: Any) -> Params:
-        return params
+    def read(self, dialogues: Sequence[Dialogue], name: str) -> Any:
+        return self.features(turns_of(dialogues), places_of(dialogues))
 
-    def __call__(self, predict: Predict, dialogues: Sequence[Dialogue], what: str) -> Tagged:
-        features = self.features(turns_of(dialogues), places_of(dialogues))
-        return self.tagged(next(predict([np.zeros(1)])), features)
-
-    def tagged(self, layer: Params, features: Any) -> Tagged:
-        return Tagged(softmax(features @ layer["kernel"] + layer["bias"], axis=-1), {})
+    def encode(self, predict: Predict, features: Any) -> Encoded:
+        layer = from_params(predict, dict)  # A copy of all parameters, on the host.
+        return Encoded(probabilities(layer, features), {})
 
     def features(self, turns: Sequence[Turn], places: Sequence[int]) -> Any:
         if not turns:
@@ -95,27 +94,11 @@ class TfidfTagging(Tagging):
         return vectorizer
 
 
-class TfidfTask(DialogueTask):
-    tagging: TfidfTagging
-
-    def __init__(self, config: ConfigDict):
-        super().__init__(config)
-        train = self._splits.train
-        vocabulary = Vocabulary.of([], 0, train, config.model)
-        self.tagging = TfidfTagging.of(turns_of(train), vocabulary, len(self.labels))
-
-    def validate(self, predict: Predict) -> Evaluation:
-        turns, dev = turns_of(as_dialogues(self._labelled)), self._splits.dev
-        features = self.tagging.features(turns, places_in(self._labelled))
-        held_out = self.tagging.features(turns_of(dev), places_of(dev))
-        return best_regression(
-            features,
-            turns,
-            self._weight_of,
-            _STRENGTHS,
-            lambda layer: self._on_dev(self.tagging.tagged(layer, held_out)),
-            self._config.training.metric,
-        )
+def solve(task: TaggingTask[TfidfEncoder], predict: Predict) -> Evaluation:
+    turns = turns_of(as_dialogues(task.data.labelled))
+    features = task.encoder.features(turns, places_in(task.data.labelled))
+    dev = Encoded(task.encoder.read(task.data.splits.dev, "dev"), {})
+    return best_regression(task, features, turns, dev, _STRENGTHS)
 
 
 def _vectorizer(terms: Sequence[str] | None = None) -> Any:
@@ -124,5 +107,5 @@ def _vectorizer(terms: Sequence[str] | None = None) -> Any:
     return TfidfVectorizer(analyzer=terms_of, vocabulary=terms, sublinear_tf=True)
 
 
-TAGGING = TfidfTagging
-ENTRY = tagger_entry(TfidfTask)
+METHOD = Method(encoder=EncoderFactory(TfidfEncoder.build, TfidfEncoder.load), validate=solve)
+ENTRY = tagger_entry(METHOD)

@@ -1,61 +1,71 @@
 """WS-VAE-BERT: a VAE for each turn, also taught by whether a window holds any norm."""
 
-import functools
 import logging
+from collections.abc import Sequence
 
 import jax
 import jax.numpy as jnp
 import optax
+from jaxtyping import Array
 from ml_collections import ConfigDict
 
 from deontic_jax.models.baselines.wsvae import WsVae, window_terms
 from deontic_jax.models.layers import Params
-from deontic_jax.tagging.baselines.classifier_tagging import ClassifierTagging
-from deontic_jax.tagging.batches import Batch
-from deontic_jax.tagging.entries import on_an_encoder
-from deontic_jax.tagging.vae_task import VaeTask, network_config
+from deontic_jax.tagging import normmark
+from deontic_jax.tagging.baselines.bert import classifier_head
+from deontic_jax.tagging.batches import Batch, WindowTraining
+from deontic_jax.tagging.encoder import TokenEncoder
+from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.model import Head
+from deontic_jax.tagging.task import Method
+from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average
 
 log = logging.getLogger(__name__)
 
 
-class WsVaeTagging(ClassifierTagging):
-    @functools.cached_property
-    def head(self) -> WsVae:
-        return WsVae(network_config(self))
-
-
-class WsVaeTask(VaeTask[WsVaeTagging]):
-    def __init__(self, config: ConfigDict):
-        super().__init__(config, WsVaeTagging, lead_in=0)
-        no_norm = config.data.no_norm.strip().casefold()
-        self._no_norm = self.labels.index(no_norm) if no_norm in self.labels else -1
-        if self._no_norm < 0:
-            log.warning(
-                "No training turn has the label %r, so every window holds a norm, and its "
-                "predictor has nothing to teach. Set data.no_norm to the label for that.",
-                no_norm,
-            )
+def wsvae_head(config: ConfigDict, labels: Sequence[str], encoder: TokenEncoder) -> Head:
+    """It tags as a classifier of single turns does, and has a loss of its own."""
+    network = WsVae(normmark.network_config(config, labels, encoder))
+    objective = normmark.objective_of(config, but={"window_weight"})
+    no_norm = labels.index(_no_norm(config)) if _no_norm(config) in labels else -1
 
     def loss(
-        self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
+        params: Params, encodings: Array, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
-        encoder_key, key = jax.random.split(key)
-        turns = self._turns(params, batch, encoder_key)
-        terms, logits = window_terms(
-            self.tagging.head, params["head"], turns, batch.words, key, train=True
-        )
+        turns = normmark.batch_turns(encodings, batch)
+        terms, logits = window_terms(network, params, turns, batch.words, key, train=True)
         # A window's label follows from its turns' labels, so it adds none to the budget.
-        holds_norm = jnp.any(batch.is_labelled & (batch.label != self._no_norm), axis=1)
+        holds_norm = jnp.any(batch.is_labelled & (batch.label != no_norm), axis=1)
         is_whole = jnp.all(batch.is_labelled == batch.is_real, axis=1) & batch.is_real[:, 0]
         losses = optax.sigmoid_binary_cross_entropy(logits, holds_norm)
         window = Average.over(holds_norm | is_whole, losses)
 
-        averages = self._averages(terms, turns, batch, progress)
+        averages = normmark.elbo_averages(objective, terms, turns, batch, progress)
         total, weight = averages["loss"]
-        total += self._config.objective.window_weight * window.total
+        total += config.objective.window_weight * window.total
         return averages | {"loss": Average(total, weight), "window": window}
 
+    return classifier_head(network, encoder.size)._replace(loss=loss)
 
-TAGGING = WsVaeTagging
-ENTRY = on_an_encoder(WsVaeTask)
+
+def training(
+    config: ConfigDict, data: TaggingData, encoder: TokenEncoder, head: Head
+) -> WindowTraining:
+    if _no_norm(config) not in data.labels:
+        log.warning(
+            "No training turn has the label %r, so every window holds a norm, and its "
+            "predictor has nothing to teach. Set data.no_norm to the label for that.",
+            _no_norm(config),
+        )
+    return normmark.semi_supervised(config, data, encoder, head)
+
+
+def _no_norm(config: ConfigDict) -> str:
+    return config.data.no_norm.strip().casefold()
+
+
+METHOD = Method(
+    encoder=normmark.VAE_ENCODER, head=wsvae_head, training=training, uses_unlabelled=True
+)
+ENTRY = tagger_entry(METHOD)

@@ -5,7 +5,6 @@ from scipy.special import expit, log_softmax
 
 from deontic_jax import NormMarkConfig, Turns
 from deontic_jax.data.packing import Packer
-from deontic_jax.models.baselines.contrastive import contrastive_loss
 from deontic_jax.models.baselines.lstm_encoder import LstmEncoder, StackedLstm
 from deontic_jax.models.baselines.wsvae import WsVae, window_terms
 from deontic_jax.pretrained.tokenizer import Tokens
@@ -32,12 +31,6 @@ def test_packed_turns_equal_a_textbook_lstm_on_each():
         first = textbook_lstm(params["layer_0"], params["words"]["embedding"][ids])
         second = list(textbook_lstm(params["layer_1"], first))
         np.testing.assert_allclose(ours, np.max(second, axis=0), atol=1e-5)
-
-
-def test_the_contrastive_loss_of_known_angles():
-    triples = jnp.array([[[1, 0], [2, 0], [0, 3]], [[1, 0], [0, 1], [1, 1]], [[0, 0]] * 3], float)
-    np.testing.assert_allclose(contrastive_loss(triples), [0, (1 + 0.5) / 2, 0.5], atol=1e-6)
-    assert np.isfinite(jax.grad(lambda x: contrastive_loss(x).sum())(triples)).all()
 
 
 def test_the_terms_of_ws_vae_are_those_of_each_turn_alone(monkeypatch):

@@ -12,15 +12,14 @@ from deontic_jax import NormMark, NormMarkConfig, Turns, dialogue_elbo, turn_elb
 from deontic_jax.data.batching import stack
 from deontic_jax.data.packing import Packer
 from deontic_jax.models.normmark import chain
+from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
 from deontic_jax.models.normmark.distributions import (
     Gaussian,
     categorical_kl,
     gaussian_kl,
     gumbel_softmax,
 )
-from deontic_jax.models.normmark.elbo import Terms, packed_elbo
-from deontic_jax.models.normmark.generation import sample_turn, transition_matrix
-from deontic_jax.models.normmark.objective import Objective
+from deontic_jax.models.normmark.elbo import Objective, Terms, packed_elbo
 from deontic_jax.tagging.batches import as_sentences
 
 KEY = jax.random.key(0)

@@ -2,6 +2,7 @@ import json
 from collections import Counter
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -12,9 +13,10 @@ from deontic_jax.api.tasks import entry
 from deontic_jax.api.training import dry_run
 from deontic_jax.data.dialogues import Turn, read_dialogues
 from deontic_jax.runs.workdir import Workdir
-from deontic_jax.tagging.baselines.setfit import SetFitTask, draw_triples
+from deontic_jax.tagging.baselines.setfit import contrastive_loss, draw_triples
 from deontic_jax.tagging.baselines.tfidf import terms_of
-from deontic_jax.tagging.tagging import turns_of
+from deontic_jax.tagging.task import TaggingTask
+from deontic_jax.tagging.windows import turns_of
 
 LEARNED = ["tfidf", "probe", "lstm", "bert", "wsvae", "setfit"]
 BRIEF = {"training.steps": 40, "training.eval_every": 20}
@@ -53,8 +55,8 @@ def test_each_learns_and_tags_as_it_was_tested(task, run_of, deontic):
 def test_all_get_the_same_labelled_turns_and_class_weights(configured):
     def given(task, seed=3):
         config = configured(task, {"data.labelled_windows": 9, "seed": seed})
-        built = entry(task).build(config)
-        return [window.turns for window in built._labelled], built.class_weights.tolist()
+        data = entry(task).build(config).data
+        return [window.turns for window in data.labelled], data.class_weights.tolist()
 
     assert all(given(task) == given("normmark") for task in LEARNED)
     assert given("tfidf", seed=4) != given("tfidf")
@@ -118,6 +120,12 @@ def test_mandarin_is_read_by_character():
     assert {"谢", "谢 谢", "你 ok", "ok", "！ </s>"} <= set(terms_of("谢谢你OK！"))
 
 
+def test_the_contrastive_loss_of_known_angles():
+    triples = jnp.array([[[1, 0], [2, 0], [0, 3]], [[1, 0], [0, 1], [1, 1]], [[0, 0]] * 3], float)
+    np.testing.assert_allclose(contrastive_loss(triples), [0, (1 + 0.5) / 2, 0.5], atol=1e-6)
+    assert np.isfinite(jax.grad(lambda x: contrastive_loss(x).sum())(triples)).all()
+
+
 def test_setfit_draws_pairs_within_and_between_classes():
     turns = [
         Turn(f"{label}{i}", label) for label, n in (("a", 8), ("b", 2), ("c", 1)) for i in range(n)
@@ -141,7 +149,7 @@ def test_setfit_tunes_its_encoder_and_exports_it(run_of, deontic, tiny_nli, tmp_
 def test_setfit_resumes_to_the_same_regression(run_of, configured, tmp_path, monkeypatch):
     config = configured("setfit", BRIEF | {"optimizer.encoder_learning_rate": 3e-3})
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(SetFitTask, "validate", lambda *_: 1 / 0)
+        patch.setattr(TaggingTask, "validate", lambda *_: 1 / 0)
         train(config, tmp_path)
     train(config, tmp_path)
     ours, left_alone = (run / "predictions.jsonl" for run in (tmp_path, run_of("setfit")))
@@ -155,7 +163,7 @@ def test_the_window_predictor_learns_from_labelled_windows_alone(run_of, configu
     assert logged[-1]["window"] < logged[0]["window"]
 
     task = entry("wsvae").build(configured("wsvae", {"data.labelled_windows": 9}))
-    batch = task.collator(8)(task._labelled[:3] + task._unlabelled[:4])
+    batch = task.collator(8)(task.data.labelled[:3] + task.data.unlabelled[:4])
     terms = jax.jit(task.loss)(task.initial_params(), batch, jax.random.key(0), 0.5)
     assert terms["window"].weight == 3
 

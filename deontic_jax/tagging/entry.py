@@ -1,39 +1,35 @@
 """What the commands do with any tagger."""
 
-from collections.abc import Callable
+import functools
 from pathlib import Path
 from typing import Any
 
 import flax.linen as nn
 from flax.traverse_util import flatten_dict
-from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
-from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.exporter import save_tensors
-from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.runs.exports import TAGGER
 from deontic_jax.runs.stored import StoredModel, StoredRun
-from deontic_jax.tagging.encoded_tagging import EncodedTagging, pretrained_encoder
-from deontic_jax.tagging.encoded_task import EncodedTask
 from deontic_jax.tagging.splits import DIALOGUES, require_labels
-from deontic_jax.tagging.tagger import Tagger, evaluate_tagger, tagging_of
+from deontic_jax.tagging.tagger import Tagger, evaluate_tagger
+from deontic_jax.tagging.task import Method, TaggingTask
 from deontic_jax.training.entry import Entry, Scoring
 from deontic_jax.training.splits import rows_to_score
-from deontic_jax.training.task import Evaluation, Task
+from deontic_jax.training.task import Evaluation
 
 
-def tagger_entry(build: Callable[[ConfigDict], Task], **more: Any) -> Entry:
-    return Entry(build, _evaluate, _export, _load, **more)
-
-
-def on_an_encoder(task: Callable[[ConfigDict], EncodedTask]) -> Entry:
-    return tagger_entry(
-        lambda config: task(config).with_encodings(),
-        check_inputs=lambda config: pretrained_encoder(config, ModelFiles(config.model.pretrained)),
-        build_without_weights=lambda config: task(config).without_weights(),
+def tagger_entry(method: Method) -> Entry:
+    return Entry(
+        build=functools.partial(TaggingTask, method),
+        evaluate=_evaluate,
+        export=functools.partial(_export, method),
+        load=_load,
+        check_config=method.check_config,
+        check_inputs=method.encoder.check,
+        build_without_weights=functools.partial(TaggingTask, method, dry_run=True),
     )
 
 
@@ -44,18 +40,17 @@ def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
     return evaluate_tagger(Tagger(stored.name), dialogues, name)
 
 
-def _export(run: StoredRun, folder: Path) -> dict[str, Any]:
-    kind = tagging_of(run.task)
-    tagging = kind.load(run) if issubclass(kind, EncodedTagging) else None
-    if not (tagging and isinstance(tagging.encoder, SentenceEncoder)):
+def _export(method: Method, run: StoredRun, folder: Path) -> dict[str, Any]:
+    if not method.encoder.is_exported:
         raise InputError(
             f"{run.name} is a run of the {run.task} task, which trains no transformer, so there "
             "is nothing to export. The workdir itself can be copied to any machine."
         )
-    own, best = run.restore(tagging.shapes())
+    model = method.load(run)
+    own, best = run.restore(model.shapes())
     run.save_transformer(folder, build_model(run.files, head=False), own.pop("backbone"))
     save_tensors(folder / TAGGER, flatten_dict(own, sep="/"))
-    tagging.vocabulary.save(folder)
+    model.encoder.vocabulary.save(folder)
     return best
 
 

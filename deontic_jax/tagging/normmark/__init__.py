@@ -1,1 +1,0 @@
-"""NormMark as a task of the training loop."""
