@@ -140,10 +140,10 @@ class TokenEncoder:
         return Inputs(tokens, self.vocabulary.cues(turns, places_of(dialogues)), counts)
 
     def encode(self, predict: Predict, inputs: Inputs) -> Encoded:
-        is_cached = self.train_pooled is not None
-        pooled = (
-            self._pretrained(inputs.tokens) if is_cached else self._pooled(predict, inputs.tokens)
-        )
+        if self.train_pooled is None:
+            pooled = self._pooled(predict, inputs.tokens)
+        else:  # A run with a frozen backbone keeps dev and test on disk too.
+            pooled = self._pretrained(inputs.tokens)
         encodings = self.encodings(from_params(predict, _scaling), pooled, inputs.cues, np)
         return Encoded(encodings, inputs.counts)
 

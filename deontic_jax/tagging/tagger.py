@@ -59,13 +59,14 @@ class Tagger:
         self.labels: tuple[str, ...] = stored.labels
         if stored.task not in TAGGERS:
             stored.require_task("normmark", "tag dialogues")
-        self._model = model = method_of(stored.task or "").load(stored)
-        self._misses_roles = bool(model.encoder.vocabulary.roles)
+        self._model = method_of(stored.task or "").load(stored)
+        self._misses_roles = bool(self._model.encoder.vocabulary.roles)
 
-        params, record = stored.restore(model.shapes())
+        params, record = stored.restore(self._model.shapes())
         self._calibration = record["calibration"]
-        self._predict = Predictor(model.predict, replicate(params))
-        self._params = jax.tree.map(jnp.asarray, params[model.head.name]) if model.head else {}
+        self._predict = Predictor(self._model.predict, replicate(params))
+        head = self._model.head
+        self._params = jax.tree.map(jnp.asarray, params[head.name]) if head else {}
 
     @property
     def model(self) -> NormMark:
