@@ -1,6 +1,8 @@
 """A NormMark run's ELBO terms over training, and how much its decoder relies on z and on c.
 
-    python experiments/normmark_terms.py runs/normmark/persuasion-default-0
+    deontic train --config normmark --workdir runs/terms --config.model.place=false \\
+      --config.model.previous_weight=1 --config.objective.rebalance=false
+    python experiments/normmark_terms.py runs/terms
 
 Each dev turn is reconstructed from its own z and gold c, and then with one of them taken from a
 random other turn. A latent that the decoder ignores would lose nothing. Writes
@@ -26,10 +28,8 @@ RESULTS = Path(__file__).with_name("results") / "normmark_terms.json"
 
 def dev_turns(workdir, tagger):
     """All dev turns, end to end, and which of them begin a dialogue."""
-    dialogues, length = (
-        read_split(workdir.config.data, DIALOGUES, "dev"),
-        workdir.config.data.decoder_length,
-    )
+    dialogues = read_split(workdir.config.data, DIALOGUES, "dev")
+    length = workdir.config.data.decoder_length
     turns = [turn for dialogue in dialogues for turn in dialogue.turns]
     words = load_tokenizer(workdir.path).encode(
         [turn.text for turn in turns], max_length=length, special_tokens=False
@@ -81,7 +81,7 @@ def main():
     name = workdir.path.name
     logged = map(json.loads, (workdir.path / "metrics.jsonl").read_text().splitlines())
     results = {
-        "command": f"python experiments/normmark_terms.py runs/normmark/{name}",
+        "command": f"python experiments/normmark_terms.py runs/{name}",
         "dev": {name: round(float(value), 2) for name, value in dev.items()},
         "training": [
             {name: round(value, 2) for name, value in row.items() if name != "split"}

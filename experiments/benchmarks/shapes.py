@@ -1,4 +1,4 @@
-"""Counts the padding and the compilations of each task's default run, without training it.
+"""Counts the padding and the compilations of the main tasks' default runs, without training them.
 
     python experiments/benchmarks/shapes.py [padding] [turns]
 
@@ -16,14 +16,14 @@ import numpy as np
 from records import run_named, spread
 
 from deontic_jax import default_config
-from deontic_jax.api.tasks import PACKAGED
 from deontic_jax.api.training import without_weights
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.training.feed import feed
 from deontic_jax.training.learner import Learner
 from deontic_jax.training.task import Task
 
-RUNS = {name: (name, {}) for name in PACKAGED} | {
+TASKS = ("entailment", "action", "polarity", "generator", "normmark")
+RUNS = {name: (name, {}) for name in TASKS} | {
     "normmark, encoder tuned": ("normmark", {"model.trainable_layers": -1})
 }
 

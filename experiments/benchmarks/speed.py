@@ -8,11 +8,12 @@ results/speed.json.
 """
 
 import argparse
+import functools
 import sys
 from typing import Any, NamedTuple
 
 import numpy as np
-from records import keep, show, spread
+from records import run_named, spread
 from turns import Contender, in_a_process, take_turns
 
 
@@ -91,12 +92,8 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
     args = parser.parse_args()
-    if unknown := set(args.works) - set(WORKS):
-        parser.error(f"there is no work {unknown.pop()!r}")
-    for name in args.works or WORKS:
-        rows = compare(name, args.rounds, compiled=not args.no_compile)
-        show(name, rows)
-        keep("speed", name, rows)
+    parts = {name: functools.partial(compare, name) for name in WORKS}
+    run_named("speed", args.works, parts, args.rounds, not args.no_compile)
 
 
 if __name__ == "__main__":

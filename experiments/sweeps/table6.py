@@ -2,10 +2,7 @@
 
     deontic sweep experiments/sweeps/table6.py --workdir runs/table6
 
-132 runs, for accelerators. The zero-shot row trains nothing. With a run of the polarity task, it is:
-
-    deontic evaluate --model ynie/roberta-large-snli_mnli_fever_anli_R1_R2_R3-nli \\
-      --polarity runs/polarity
+132 runs, for accelerators. The zero-shot row trains nothing: see docs/sweeps.md.
 """
 
 from papers import kiehne
