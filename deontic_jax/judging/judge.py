@@ -36,6 +36,13 @@ class Verdict:
     p_comply: float | None = None
     verdict: str | None = None
     problem: str | None = None
+    who: str | None = None
+    when: str | None = None
+    unless: str | None = None
+    p_applies: float | None = None
+    relevance: float | None = None
+    evidence: str | None = None
+    place: str | None = None
 
 
 class Judge:
@@ -79,7 +86,7 @@ class Judge:
         """
         if isinstance(norms, str) or isinstance(actions, str):
             raise TypeError("Give a list of norms and a list of actions, not a string.")
-        norms = list(dict.fromkeys(_text(norm, "norm") for norm in norms))
+        norms = list(dict.fromkeys(_text(getattr(n, "norm", n), "norm") for n in norms))
         actions = (_text(action, "action") for action in actions)
         # Each norm is read once, as a case that has no action yet.
         read = dict(zip(norms, self._read([(norm, "") for norm in norms]), strict=True))
