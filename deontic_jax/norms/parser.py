@@ -1,5 +1,6 @@
 """From a text to its judgment, behavior and deontic operator."""
 
+import re
 from dataclasses import dataclass, replace
 
 from deontic_jax.norms.grammar.clauses import read_sentence
@@ -9,7 +10,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
-__all__ = ["Reading", "Settle", "analyze", "norm_key", "parse"]
+__all__ = ["Reading", "Settle", "analyze", "norm_key", "parse", "read_rules"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,14 @@ class Reading:
     behavior: str | None
     operator: Operator | None
     problem: str | None
+    who: str | None = None
+    when: str | None = None
+    unless: str | None = None
+
+    @property
+    def conduct(self) -> str | None:
+        """The behavior with its condition inside, as one phrase: "lying if it saves a life"."""
+        return self.behavior
 
 
 def parse(text: str, settle: Settle | None = None) -> Reading:
@@ -30,6 +39,13 @@ def parse(text: str, settle: Settle | None = None) -> Reading:
         return Reading(None, None, None, str(problem))
     # A bare imperative has no words of judgment, so it gets the auxiliary that it implies.
     return Reading(statement.judgment or "Do", statement.behavior, statement.operator, None)
+
+
+def read_rules(passage: str, settle: Settle | None = None) -> list[tuple[str, Reading]]:
+    """Every rule of a paragraph, bullet or cell, each with its own words."""
+    sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z])", passage.strip())
+    readings = [(sentence, parse(sentence, settle)) for sentence in sentences]
+    return [(text, r) for text, r in readings if not (r.problem or "").startswith("states no norm")]
 
 
 def analyze(text: str, settle: Settle | None = None) -> Statement:
