@@ -25,6 +25,7 @@ setup(
         "jaxtyping",
         "jinja2",
         "lemminflect",
+        "markdown-it-py>=3",
         "matplotlib>=3.11",
         "ml-collections>=1.0",
         "ml-dtypes",

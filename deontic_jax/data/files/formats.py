@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice, tee
 from pathlib import Path
 
+from deontic_jax.data.files import limits
 from deontic_jax.data.files.columns import Columns
 from deontic_jax.data.files.decoding import decode, split_lines
 from deontic_jax.data.files.delimited import read_delimited
 from deontic_jax.data.files.json_records import read_json
+from deontic_jax.data.files.prose import is_document, whole_text
 from deontic_jax.data.files.rows import Row
 from deontic_jax.data.files.source import Source, peek, read_bytes
 from deontic_jax.data.files.workbook import read_workbook
@@ -24,6 +26,7 @@ _UNSUPPORTED = {
     b"\xfd7zXZ": "an xz archive",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
 }
+_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*(\{\s*"|"|\]\s*$))')
 
 
@@ -46,7 +49,26 @@ def read_rows(
     source = Source.of(source)
     columns = Columns(required, optional, source.columns)
     columns.check_names(source.columns)
-    rows = _rows(source, columns)
+    yield from _some(_rows(read_bytes(source), source, columns), source, columns)
+
+
+def read_text_or_rows(source: Source, column: str) -> str | Iterator[Row]:
+    """The whole text of a document, or else the rows of a table that has `column`."""
+    columns = Columns([column], [], source.columns)
+    columns.check_names(source.columns)
+    head, chunks = peek(read_bytes(source), 8)
+    if source.suffix not in _TABLE_SUFFIXES and not head.startswith((_ZIP_MAGIC, *_UNSUPPORTED)):
+        chunks, copy = tee(chunks)
+        text = decode(copy, source)
+        start = next(text, "")
+        lines = split_lines(chain([start], text), source.name)
+        top = list(islice(lines, limits.LINES_TO_HEADER))
+        if not _JSON_START.match(start) and is_document(top, source.suffix, columns):
+            return whole_text(chain(top, lines), source.name)
+    return _some(_rows(chunks, source, columns), source, columns)
+
+
+def _some(rows: Iterator[Row], source: Source, columns: Columns) -> Iterator[Row]:
     first = next(rows, None)
     if first is None:
         wanted = ", ".join(names[0] for names in columns.required) or "data"
@@ -55,9 +77,9 @@ def read_rows(
     yield from rows
 
 
-def _rows(source: Source, columns: Columns) -> Iterator[Row]:
+def _rows(chunks: Iterator[bytes], source: Source, columns: Columns) -> Iterator[Row]:
     """Trusts content before the extension, which is often wrong and on a pipe absent."""
-    head, chunks = peek(read_bytes(source), 8)
+    head, chunks = peek(chunks, 8)
     if head.startswith(_ZIP_MAGIC):
         return read_workbook(chunks, source.name, columns)
     for magic, kind in _UNSUPPORTED.items():

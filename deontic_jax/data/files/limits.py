@@ -4,6 +4,7 @@ CELL_CHARACTERS = 1_000_000
 LINE_CHARACTERS = 16_000_000  # Also bounds a row or a JSON object, however many lines it takes.
 COLUMNS = 16_384  # As in Excel.
 DIALOGUE_TURNS = 100_000
+DOCUMENT_CHARACTERS = 4_000_000  # A document is parsed whole, in memory.
 JSON_DEPTH = 64
 LINES_TO_HEADER = 50
 

@@ -1,0 +1,298 @@
+"""What a lead-in or a heading gives to the items below it: a force, a role and a condition.
+
+An item and its lead-in are put together as one sentence, so the grammar reads them as any other.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from deontic_jax.norms.grammar.lexicon import (
+    ATTITUDES,
+    FINITE_BE,
+    MODALS,
+    PREDICATES,
+    RULINGS,
+    WORDS,
+    base_form,
+    is_plural,
+    is_verb,
+)
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.verb_phrases import (
+    is_surely_verb,
+    main_clause,
+    starts_with_verb,
+    verb_position,
+)
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import read_rules
+
+SLOT = "\x04"  # Where an item goes in a frame.
+
+_OB, _IM, _OP = Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL
+_MODAL = {_OB: "must", _IM: "must not", _OP: "may"}
+_NOUN_FRAME = {_OB: "We require", _IM: "We do not allow", _OP: "We allow"}
+_LABELS = {
+    **dict.fromkeys(("do", "dos", "do's", "always", "musts", "requirements", "duties"), _OB),
+    **dict.fromkeys(("responsibilities", "obligations", "what to do", "things to do"), _OB),
+    **dict.fromkeys(("do not", "don'ts", "donts", "do nots", "never", "avoid", "no-nos"), _IM),
+    **dict.fromkeys(("what not to do", "prohibitions", "violations", "offences", "offenses"), _IM),
+    **dict.fromkeys(("misconduct", "bans"), _IM),
+}
+_CONDUCT = {"behavior", "behaviors", "behaviour", "behaviours", "conduct", "actions", "activities"}
+# Words that leave a label a mere label: "Some examples of things that are not allowed include".
+_FILLERS = _CONDUCT | {
+    *("a", "the", "some", "our", "your", "of", "to", "that", "what", "which", "is", "are", "here"),
+    *("example", "examples", "list", "following", "these", "this", "include", "includes", "things"),
+    *("items", "acts", "practices", "content", "uses", "strictly", "also", "other", "gross", "all"),
+}
+_NOT_LIMITED = re.compile(
+    r",? \(?(but|and) (is |are )?not limited to\)?|,? without limitation", re.I
+)
+_PLACEHOLDER = re.compile(
+    r"\b(?P<verb>do |engage in )?(?:(?:any|all|each|one) of )?(?:the following|these|the below)"
+    r"(?P<noun> (?!(?:is|are|in|on|at|to|into|from|will|may|must|shall|when|if)\b)[a-z]+)?",
+    re.IGNORECASE,
+)
+_ABOUT_RULES = WORDS["titles"] | {"instructions", "steps", "points", "terms", "conditions", "tips"}
+_EXAMPLES = re.compile(
+    r"(?:^|,? )(?:(?:this|that|these|which|examples)(?: \w+)? (?:includes?|means|covers?|are)"
+    r"|including|such as|for example|for instance|examples?|e\.g\.|namely)(?: the following)?$",
+    re.IGNORECASE,
+)
+_ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "read")
+_CLAUSE_OPENERS = ("when", "whenever", "while", "if", "before", "after", "during", "unless")
+_PLACE_OPENERS = ("in", "at", "on", "inside", "outside")
+_ROLE = re.compile(r"(?:(?:\w+ )?(?:for|as) )?(?:an? |all |the |our )?(?P<who>[\w -]+)", re.I)
+
+
+@dataclass(frozen=True)
+class Lead:
+    """The frames are sentences with a `SLOT`, for an item that is a verb phrase or a noun."""
+
+    verb: str = ""  # "Guests must not _"
+    noun: str = ""  # "Do not bring _ into the hall"
+    role: str = ""
+    condition: str = ""  # "When welding"
+
+    @property
+    def has_force(self) -> bool:
+        return bool(self.verb or self.noun)
+
+    def without_force(self) -> "Lead":
+        return replace(self, verb="", noun="")
+
+    def forcing(self, operator: Operator, *, verbs: bool = True) -> "Lead":
+        verb = f"{self.role or 'You'} {_MODAL[operator]} {SLOT}" if verbs else ""
+        return replace(self, verb=verb, noun=f"{_NOUN_FRAME[operator]} {SLOT}")
+
+
+def completed(item: str, lead: Lead, *, among_verbs: bool = False) -> str | None:
+    """The sentence that an item makes with its lead-in, or None if it says all by itself.
+
+    `among_verbs` tells that "Smoke indoors" is a verb phrase, where "Smoke bombs" is a noun.
+    """
+    phrase = Phrase.of(item)
+    if not lead.has_force or _stands_alone(phrase, lead):
+        return None
+    is_verb_phrase = is_surely_verb(phrase, verb_position(phrase)) or (
+        starts_with_verb(phrase) and (among_verbs or not lead.noun)
+    )
+    frame = lead.verb if is_verb_phrase else lead.noun
+    if is_verb_phrase and not frame and item[0].isupper():
+        return None
+    frame = frame or lead.noun or lead.verb
+    return frame.replace(SLOT, item if frame.startswith(SLOT) else _uncapitalized(item))
+
+
+def in_setting(sentence: str, lead: Lead) -> str:
+    """A sentence with the condition of its lead-in, and a command with the role too."""
+    phrase = Phrase.of(sentence)
+    start = phrase.skip({"please", "always"})
+    negation = phrase.match({"do not", "never"}, start)
+    if lead.role and (negation or is_surely_verb(phrase, start) or _is_command(sentence)):
+        sentence = f"{lead.role} {_MODAL[_IM if negation else _OB]} "
+        sentence += str(phrase[start + negation :].uncapitalized())
+    if lead.condition and phrase.key(0) != Phrase.of(lead.condition).key(0):
+        return f"{lead.condition}, {_uncapitalized(sentence)}"
+    return sentence
+
+
+def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
+    """What the words above a list give to it, or None if they lead into nothing."""
+    text = _NOT_LIMITED.sub("", text).strip(" :,.…-–—")
+    if len(text) > 400 or not (phrase := _words(text)):
+        return None
+    if _is_condition(phrase, is_heading):
+        return replace(outer, condition=", ".join(filter(None, [outer.condition, text])))
+    if role := _role(text, is_heading):
+        lead = replace(outer, role=role)
+        return replace(lead, verb=re.sub(r"^You(?= m)", lambda _: role, lead.verb))
+    if labelled := _label(phrase, outer):
+        return labelled
+    if examples := _EXAMPLES.search(text):
+        force = force_of(text[: examples.start()])
+        return outer.forcing(force, verbs=False) if force else outer
+    if not is_heading:
+        text = completed(text, outer, among_verbs=True) or text
+    return _frame(text, outer.without_force(), is_heading)
+
+
+def force_of(sentence: str) -> Operator | None:
+    operators = {reading.operator for _, reading in read_rules(sentence)} if sentence else set()
+    return operators.pop() if len(operators) == 1 else None
+
+
+def _stands_alone(phrase: Phrase, lead: Lead) -> bool:
+    """Whether an item states its own force, or is a whole clause."""
+    if phrase.match({"never", "not", "always"}) and lead.verb:
+        is_positive = force_of(lead.verb.replace(SLOT, "sing songs")) is not _IM
+        return not (is_positive and starts_with_verb(phrase))
+    if phrase.match({"no", "do not", "never", "always", "please", "only", "feel free"}):
+        return True
+    if phrase.key(0) in _CLAUSE_OPENERS:
+        return phrase.has({","})
+    clause = main_clause(phrase[: phrase.find({"(", ",", ":", "-", "–", "—"})])
+    if is_surely_verb(clause, 0):
+        return False
+    is_ruling = bool(clause) and clause.keys[-1] in RULINGS and len(clause) > 1
+    has_verb = clause[1:].has(WORDS["auxiliaries"] | {"need", "needs"})
+    return is_ruling or has_verb or clause.key(0) in WORDS["subject pronouns"]
+
+
+def _is_command(sentence: str) -> bool:
+    phrase = Phrase.of(sentence)
+    return starts_with_verb(phrase) and not main_clause(phrase).has(WORDS["auxiliaries"])
+
+
+def _is_condition(phrase: Phrase, is_heading: bool) -> bool:
+    """ "When welding" and "In the kitchen" are, but not "When to call" or "In general"."""
+    if phrase.has({",", "?", "following"} | MODALS.keys() | RULINGS.keys()) or len(phrase) < 2:
+        return False
+    if phrase.key(0) in _CLAUSE_OPENERS:
+        return phrase.key(1) != "to" and not phrase.has({"never", "please", "always"})
+    is_idiom = phrase.key(1) in ("general", "short", "addition", "particular", "summary", "this")
+    is_place = phrase.key(0) in _PLACE_OPENERS and not is_idiom and len(phrase) < 6
+    return is_place and (not is_heading or phrase.key(1) == "the")
+
+
+def _role(text: str, is_heading: bool) -> str:
+    """A heading names a role only after "for" or "as", since "Guests" may be just its topic."""
+    named = _ROLE.fullmatch(text)
+    if not named or (is_heading and not re.search(r"\b(for|as) ", text, re.IGNORECASE)):
+        return ""
+    *before, noun = named["who"].lower().split()
+    people = (WORDS["addressees"] | WORDS["people"]) - WORDS["anyone"]
+    is_role = noun in people or noun.removesuffix("s") in people
+    is_role |= is_plural(noun) and noun.endswith(("ers", "ors")) and text != named["who"]
+    if not is_role or len(before) > 1 or any(word in PREDICATES for word in before):
+        return ""
+    return "" if any(map(is_verb, before)) else named["who"].capitalize()
+
+
+def _label(phrase: Phrase, outer: Lead) -> Lead | None:
+    """Reads "Don'ts", "Prohibited items" and "Examples of unacceptable behavior include"."""
+    place = phrase.find({"in", "at", "on", "during", "when", "while", "by", "for"}, 1)
+    label, setting = phrase[:place], phrase[place:]
+    if label.has({"and", "or", "/", "vs", "vs.", "you", "we"} | MODALS.keys()):
+        return None
+    core = Phrase(word for word in label.words if word.key not in _FILLERS)
+    operator = _LABELS.get(label.spelled()) or (None if setting else _LABELS.get(core.spelled()))
+    is_bare = True
+    if operator is None:
+        # "Important" and "Welcome" head all kinds of list, so they judge only what is conduct.
+        judging = PREDICATES if label.has(_CONDUCT) else _VERDICTS
+        found = [(i, n) for i in range(len(label)) if (n := label.match(judging, i))]
+        if len(found) != 1 and not (found and found[0][1] > 1):
+            return None
+        at, length = found[0]
+        word = label.spelled(at, at + length)
+        negations = sum(key in WORDS["negators"] for key in label.keys[:at])
+        stance = judging[word].after(negations)
+        operator = stance if stance in _MODAL else _OP
+        is_bare = len(core) <= length + negations and (operator is not _OP or word in _LEAVES)
+        if label[:at].has(FINITE_BE) and len(core) > length + negations:
+            return None  # "Smoking is prohibited" is a rule.
+    if setting.key(0) in ("by", "for"):
+        outer = replace(outer, role=_role(str(setting[1:]), False) or outer.role)
+    elif setting and not setting.has({"include", "includes", *FINITE_BE}):
+        outer = replace(outer, condition=str(setting).capitalize())
+    lead = outer.forcing(operator, verbs=is_bare)
+    return replace(lead, noun="") if label.spelled() in ("do", "always") else lead
+
+
+_VERDICTS = {
+    word: force
+    for word, force in PREDICATES.items()
+    if word in {*RULINGS, "ok", "okay"} - {"welcome", "legal", "requirement", "voluntary"}
+}
+_LEAVES = {"allowed", "permitted", "optional", "ok", "okay", "required", "mandatory"}
+
+
+def _frame(text: str, outer: Lead, is_heading: bool) -> Lead | None:
+    """Reads a sentence that its items complete: "Guests must not", "Do not bring the following"."""
+    phrase = _words(text)
+    if phrase.match(_ASIDES, phrase.skip({"please"})) and phrase.keys[-1] != "to":
+        return outer
+    if placeholder := _PLACEHOLDER.search(text):
+        before, after = text[: placeholder.start()], text[placeholder.end() :]
+        if (placeholder["noun"] or "").strip().lower() in _ABOUT_RULES:
+            return replace(outer, role=_subject(before) or outer.role)
+        if placeholder["verb"] and before:
+            return _verb_frame(before + SLOT + after, outer)
+        frame = before + SLOT + after
+        force = force_of(frame.replace(SLOT, "balloons"))
+        if force is None:
+            return None
+        return replace(outer.forcing(force, verbs=not before), noun=frame)
+    last = phrase.keys[-1]
+    if last in ("not", "never", "always", "please", "to") or (last in MODALS and len(phrase) > 1):
+        return _verb_frame(f"{text} {SLOT}", outer)
+    if phrase.spelled() in ("we will", "i will") or last in ("will", "shall"):
+        return _verb_frame(f"{text} {SLOT}", outer)
+    is_open = last in WORDS["prepositions"] or last in ATTITUDES or last in ("no", "be")
+    is_open |= last == base_form(last) and is_verb(last) and _follows_auxiliary(phrase)
+    if is_open and not (is_heading and len(phrase) == 1) and force_of(f"{text} the balloons"):
+        return replace(outer, noun=f"{text} {SLOT}")
+    return None
+
+
+def _verb_frame(frame: str, outer: Lead) -> Lead | None:
+    force = force_of(frame.replace(SLOT, "sing songs"))
+    if force is None:
+        return None
+    lead = replace(outer, role=_subject(frame) or outer.role)
+    return replace(
+        lead.forcing(force), verb=frame, noun="" if force is _OB else lead.forcing(force).noun
+    )
+
+
+def _follows_auxiliary(phrase: Phrase) -> bool:
+    """Whether the last word is the main verb: "Do not bring", "Posts must include", "Wear"."""
+    return len(phrase) == 1 or phrase.keys[-2] in {
+        "not",
+        "never",
+        "always",
+        "please",
+        "to",
+        *MODALS,
+    }
+
+
+def _subject(text: str) -> str:
+    """The people before a modal: "Guests" in "Guests must not"."""
+    phrase = Phrase.of(text)
+    subject = phrase[: phrase.find(WORDS["auxiliaries"])]
+    return _role(str(subject), False) if len(subject) < len(phrase) else ""
+
+
+def _words(text: str) -> Phrase:
+    """Without the symbols that decorate a heading."""
+    words = Phrase.of(text).words
+    return Phrase(word for word in words if word.key[0].isalnum() or word.key in ",?/")
+
+
+def _uncapitalized(text: str) -> str:
+    first = text.split(maxsplit=1)[0]
+    keeps_capital = first == "I" or not first[1:].islower() and len(first) > 1
+    return text if keeps_capital else text[0].lower() + text[1:]
