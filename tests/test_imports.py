@@ -30,14 +30,21 @@ def imported_by(statement):
     return [name.removeprefix("deontic_jax.") for name in printed.split()]
 
 
+def our_imports(path):
+    """The packages that a file imports from. A public name stands above them all."""
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = [f"{prefix}{alias.name}".split(".") for alias in node.names]
+            yield from (name[1] for name in names if name[0] == "deontic_jax" and name[1:])
+
+
 def test_imports_point_one_way():
     upward = [
-        (path.relative_to(ROOT), node.module)
+        (path.relative_to(ROOT), package)
         for path in ROOT.glob("*/**/*.py")
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
-        if isinstance(node, ast.ImportFrom)
-        and node.module.startswith("deontic_jax.")
-        and LEVEL[node.module.split(".")[1]] > LEVEL[path.relative_to(ROOT).parts[0]]
+        for package in our_imports(path)
+        if LEVEL.get(package, len(LEVELS)) > LEVEL[path.relative_to(ROOT).parts[0]]
     ]
     assert upward == []
 
