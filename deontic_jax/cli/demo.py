@@ -79,8 +79,7 @@ def _show_report(workdir: AnyPath, is_kept: bool) -> None:
     from deontic_jax.reporting.study import read_studies
 
     _heading("deontic report: that run's scores, curves and errors")
-    root, inner = (workdir, "report/") if is_kept else (_cache(), "")
-    page = write_report(read_studies([workdir]), root, inner)
+    page = write_report(read_studies([workdir]), workdir if is_kept else _cache(), "report/")
     print("Open", page.absolute().as_uri())
 
 

@@ -23,11 +23,11 @@ from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.terminal import note
 from deontic_jax.data.corpora import CORPORA, find_corpus
 from deontic_jax.data.corpora.corpus import SPLITS
-from deontic_jax.data.corpora.derived import split_file
+from deontic_jax.data.corpora.derived import RECORD, split_file
 from deontic_jax.data.examples import Example, examples_of_corpus, examples_of_file, splits_of_file
 from deontic_jax.data.files import Source, read_rows, with_results
 from deontic_jax.errors import InputError
-from deontic_jax.paths import refuse_overwriting, user_path
+from deontic_jax.paths import protect, user_path
 
 if TYPE_CHECKING:
     from deontic_jax.inverting.audit import Accuracies, Audit
@@ -122,10 +122,10 @@ def _note_writers(args: argparse.Namespace, inverter: "Inverter") -> None:
 
 def _run_sets(args: argparse.Namespace) -> None:
     """Writes the derived sets, and prints a row about each file."""
-    from deontic_jax.inverting.sets import set_files
+    from deontic_jax.inverting.sets_folder import set_files
 
     folder = user_path(args.sets)
-    refuse_overwriting("--output", [args.output], set_files(folder, SPLITS))
+    protect([*set_files(folder, SPLITS), folder / RECORD])
     write_rows(_sets(args, folder), args)
 
 

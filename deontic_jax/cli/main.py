@@ -1,6 +1,7 @@
 """Social norms in text: judge actions against a norm, invert norms, and tag dialogues."""
 
 import argparse
+import errno
 import os
 import sys
 from collections.abc import Sequence
@@ -19,7 +20,8 @@ from deontic_jax.cli import (
     tag,
     train,
 )
-from deontic_jax.cli.terminal import Parser, log_as_notes, note, note_crash
+from deontic_jax.cli.overwriting import output_guarded
+from deontic_jax.cli.terminal import Parser, checked_stdout, log_as_notes, note, note_crash
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.errors import InputError
 
@@ -54,21 +56,33 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    name = "deontic"
+    try:
+        with checked_stdout():
+            args = _arguments(argv)
+            name = f"deontic {args.command}"
+            os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_dir() / "compiled"))
+            with log_as_notes(), output_guarded(args):
+                return COMMANDS[args.command].run(args) or 0
+        return 0  # The reader of standard output, such as `head`, has had enough.
+    except InputError as error:
+        note(f"{name}: {error}")
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except Exception as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            place = error.filename or "a file in TMPDIR or the cache"
+            note(f"{name}: Cannot write {place}: {error.strerror}. Make room, and run it again.")
+            return 2
+        sys.excepthook = note_crash
+        raise
+
+
+def _arguments(argv: Sequence[str] | None) -> argparse.Namespace:
     parser = build_parser()
     args, extra = parser.parse_known_args(argv)
     if extra and args.command not in ("train", "sweep"):  # Only a config knows its --config.KEYs.
         parser.error(f"unrecognized arguments: {' '.join(extra)}")
     args.overrides = extra
-
-    os.environ.setdefault("JAX_COMPILATION_CACHE_DIR", str(cache_dir() / "compiled"))
-    try:
-        with log_as_notes():
-            return COMMANDS[args.command].run(args) or 0
-    except InputError as error:
-        note(f"deontic {args.command}: {error}")
-        return 2
-    except KeyboardInterrupt:
-        return 130
-    except Exception:
-        sys.excepthook = note_crash
-        raise
+    return args

@@ -2,7 +2,6 @@
 
 import argparse
 import contextlib
-import io
 import os
 import re
 import shutil
@@ -35,7 +34,7 @@ def write_rows(rows: Rows, args: argparse.Namespace) -> None:
         with _output_file(args.output) as file:
             write(rows, file)
         return
-    if isinstance(sys.stdout, io.TextIOWrapper):  # Data is UTF-8; a table is for this terminal.
+    if hasattr(sys.stdout, "reconfigure"):  # Data is UTF-8; a table is for this terminal.
         encoding = sys.stdout.encoding if chosen == "table" else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
     # The records of a JSON file may each bring new keys; a table's rows share one header.

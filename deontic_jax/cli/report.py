@@ -7,6 +7,7 @@ one HTML page with learning curves, confusion matrices and the worst errors.
 import argparse
 import contextlib
 import io
+import itertools
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping
@@ -16,11 +17,14 @@ from deontic_jax.cli.formats import WRITERS
 from deontic_jax.cli.output import print_table
 from deontic_jax.cli.terminal import note
 from deontic_jax.runs import storage
+from deontic_jax.runs.filled import FilledFolder
 from deontic_jax.runs.storage import AnyPath
 
 if TYPE_CHECKING:
     from deontic_jax.reporting.grids import Grid
     from deontic_jax.reporting.study import Study
+
+_PAGE_TITLE = " · deontic report</title>".encode()
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,9 +62,25 @@ def write_report(studies: list["Study"], root: AnyPath, inner: str = "") -> AnyP
         "scores.csv": _csv(documents.scores(studies)),
         "differences.csv": _csv(documents.differences(studies)),
     }
-    for name, text in files.items():
-        storage.write_text(root, inner + name, text)
-    return root / f"{inner}report.html"
+    files = {inner + name: text for name, text in files.items()}
+    folder, path = FilledFolder(root, f"{inner}.deontic-report.json"), root / f"{inner}report.html"
+    if inner and not folder.is_recorded:
+        unrecorded = folder.foreign(files)
+        if unrecorded and _PAGE_TITLE in (storage.read_bytes(path) or b""):
+            _copy_aside(root, inner, unrecorded)
+            folder.adopt(unrecorded)
+    folder.fill(files)
+    return path
+
+
+def _copy_aside(root: AnyPath, inner: str, names: list[str]) -> None:
+    """Keeps a report from before there were records, since the user may have edited it."""
+    taken = storage.names(root / inner)
+    aside = inner + next(x for n in itertools.count(1) if (x := f"earlier-{n}") not in taken)
+    for name in names:
+        if (content := storage.read_bytes(root / name)) is not None:
+            storage.write_bytes(root, f"{aside}/{name.removeprefix(inner)}", content)
+    note(f"A copy of the earlier report is in {root / aside}.")
 
 
 def _csv(rows: Iterable[Mapping[str, Any]]) -> str:

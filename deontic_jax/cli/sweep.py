@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import write_rows
-from deontic_jax.cli.overwriting import protect_inputs
+from deontic_jax.cli.overwriting import protect_config, protect_inputs, protect_parts
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
+from deontic_jax.paths import user_path
 from deontic_jax.runs.storage import open_path
 
 if TYPE_CHECKING:
@@ -41,11 +42,14 @@ def run(args: argparse.Namespace) -> int:
     changes = config_changes(args)
     protect_inputs(args)
 
-    from deontic_jax.sweeps.folder import Run, check_folder, store_plan
+    from deontic_jax.sweeps.folder import MANIFEST, Run, check_folder, store_plan
     from deontic_jax.sweeps.reading import read_sweep
     from deontic_jax.sweeps.running import Runner, is_leader
 
     plan, folder = read_sweep(args.file, changes), open_path(args.workdir)
+    protect_parts(*(user_path(args.workdir) / name for name in (MANIFEST, "runs", "failures")))
+    for point in plan.points:
+        protect_config(point.config)
     runs = [Run.in_sweep(point, folder) for point in plan.points]
     indices = _indices(args, len(runs))
     runner = Runner(runs, plan.keep, POINT_COMMAND, args.file)

@@ -13,10 +13,9 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import output_format, score_rows, write_rows
-from deontic_jax.cli.overwriting import RUN_FILES
+from deontic_jax.cli.overwriting import protect_config, protect_run
 from deontic_jax.cli.terminal import note
 from deontic_jax.errors import InputError
-from deontic_jax.paths import refuse_overwriting
 
 if TYPE_CHECKING:
     from ml_collections import ConfigDict
@@ -64,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
     with contextlib.ExitStack() as checks:
         checks.enter_context(hosts.together())
         config = overridden(read_config(args.config), changes)
-        refuse_overwriting("--output", [args.output], _needed_files(config, args))
+        _protect_inputs(config, args)
 
         def scores() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
             checks.close()
@@ -81,11 +80,12 @@ def run(args: argparse.Namespace) -> None:
             list(scores())
 
 
-def _needed_files(config: "ConfigDict", args: argparse.Namespace) -> list[str]:
-    from deontic_jax.runs.workdir import FILE_SPLITS
+def _protect_inputs(config: "ConfigDict", args: argparse.Namespace) -> None:
+    from flax.traverse_util import flatten_dict
 
-    data = [config.data.get(split) for split in FILE_SPLITS]
-    return [*filter(None, data), *(f"{args.workdir}/{name}" for name in RUN_FILES if args.workdir)]
+    protect_config(flatten_dict(config.to_dict(), sep="."))
+    if args.workdir:
+        protect_run(args.workdir)
 
 
 def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:

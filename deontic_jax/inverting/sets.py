@@ -1,7 +1,6 @@
 """The anti, optional and conflicting sets, labelled as in Table 3 of Kiehne et al. 2022."""
 
 import hashlib
-import json
 import logging
 import os
 from collections import Counter
@@ -13,13 +12,13 @@ from typing import Any
 from deontic_jax.data.corpora import CORPORA, find_corpus
 from deontic_jax.data.corpora.corpus import SPLITS
 from deontic_jax.data.corpora.derived import SETS, split_file
-from deontic_jax.data.drafts import drafted
 from deontic_jax.data.examples import Example, examples_of_corpus, splits_of_file
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.data.files.columns import fold
 from deontic_jax.data.files.rows import given_text, plain_text, quoted, with_results
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.inverter import Inversion, Inverter
+from deontic_jax.inverting.sets_folder import set_files, write_sets
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import norm_key
 from deontic_jax.paths import refuse_overwriting, user_path
@@ -64,8 +63,9 @@ def derive_sets(
 ) -> list[dict[str, Any]]:
     """Writes the original, anti, optional and conflicting sets, as `deontic invert --sets` does.
 
-    Each split of each set becomes `folder/SET/SPLIT.jsonl`, and replaces a file of that name. The
-    rows that some set lacks go to `folder/problems/SPLIT.jsonl`.
+    Each split of each set becomes `folder/SET/SPLIT.jsonl`, and the rows that some set lacks go to
+    `folder/problems/SPLIT.jsonl`. With `split`, the folder's other splits stay. Without it, only
+    those stay that were added in that way.
 
     Args:
         pairs: A file with the columns norm, action and label, or a corpus such as "moral_stories".
@@ -83,8 +83,8 @@ def derive_sets(
         `left_out`, and `reasons`, which counts the rows that were left out by their reason.
 
     Raises:
-        InputError: If no norm gets a contrary, or an input would be overwritten. Nothing is
-            written then.
+        InputError: If no norm gets a contrary, an input or a file of the user's would be lost,
+            or the new splits do not fit those that stay. Nothing is written then.
     """
     if split not in (None, *SPLITS):
         raise InputError(f"There is no split {split!r}. Choose from: {', '.join(SPLITS)}.")
@@ -98,7 +98,8 @@ def derive_sets(
         share=share,
         inverter=inverter or Inverter(),
     )
-    _write_sets(derived, folder)
+    by_split = {name: rows.sets | {"problems": rows.problems} for name, rows in derived.items()}
+    write_sets(folder, by_split, is_added=split is not None)
     return [
         {
             "file": str(split_file(folder / name, split)),
@@ -262,35 +263,3 @@ def _reason(inversion: Inversion) -> str:
 def _problem(row: Row, left_out_of: str, reason: str, problem: str | None) -> Row:
     kept = {name: row[name] for name in ("id", "norm", "action", "label")}
     return kept | {"left_out_of": left_out_of, "reason": reason, "problem": problem or reason}
-
-
-def set_files(folder: Path, splits: Iterable[str]) -> list[Path]:
-    """The files that `derive_sets` writes for these splits."""
-    return [split_file(folder / name, split) for split in splits for name in (*SETS, "problems")]
-
-
-def _write_sets(derived: Mapping[str, DerivedSplit], folder: Path) -> None:
-    """Writes `SET/SPLIT.jsonl` for each set, and `problems/SPLIT.jsonl`."""
-    replaced = []
-    for split, rows in derived.items():
-        for name, content in (rows.sets | {"problems": rows.problems}).items():
-            if _write(split_file(folder / name, split), content):
-                replaced.append(split)
-    if replaced:
-        splits = ", ".join(dict.fromkeys(replaced))
-        log.warning("Existing files replaced in %s: %d (%s).", folder, len(replaced), splits)
-
-
-def _write(path: Path, rows: Iterable[Row]) -> bool:
-    """Returns whether it replaced a file."""
-    text = "".join(f"{json.dumps(row, ensure_ascii=False)}\n" for row in rows)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        existed = path.exists()
-        with drafted(path) as draft:
-            draft.write_bytes(text.encode(errors="backslashreplace"))
-    except OSError as error:
-        raise InputError(
-            f"{path}: cannot be written ({error.strerror}). Name a folder that you may write to."
-        ) from None
-    return existed

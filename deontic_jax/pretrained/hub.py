@@ -17,7 +17,7 @@ import huggingface_hub as hub
 
 from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
-from deontic_jax.paths import user_path
+from deontic_jax.paths import protect, user_path
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +55,7 @@ class ModelFiles:
         """One of these files, or None if the model has none. One that is on disk comes first."""
         for filename in filenames:
             if (self._folder / filename).is_file():
+                protect([self._folder / filename])  # Native code reads it, unseen by Python.
                 return self._folder / filename
         if self.is_local or self._no_answer:
             return None

@@ -70,13 +70,17 @@ def read_objects(path: AnyPath) -> list[dict[str, Any]]:
 
 
 def write_text(root: AnyPath, name: str, text: str) -> None:
+    write_bytes(root, name, text.encode("utf-8", "backslashreplace"))
+
+
+def write_bytes(root: AnyPath, name: str, content: bytes) -> None:
     """Writes a file, whole or not at all, below the folder that the user named."""
-    path, content = root / name, text.encode("utf-8", "backslashreplace")
+    path = root / name
     with explained(path):
         if not isinstance(path, Path):
             path.fs.pipe_file(path.path, content)
             return
-        _refuse_link(path, root)
+        refuse_link(path, root)
         path.parent.mkdir(parents=True, exist_ok=True)
         with drafted(path) as draft:
             draft.write_bytes(content)
@@ -90,7 +94,7 @@ def remove(root: AnyPath, name: str) -> None:
             for key in _below(path, path.fs.find(path.path)):
                 path.fs.rm_file(key)
             return
-        _refuse_link(path.parent, root)  # Removing a link itself harms nothing.
+        refuse_link(path.parent, root)  # Removing a link itself harms nothing.
         if path.is_dir() and not path.is_symlink():
             shutil.rmtree(path)
         else:
@@ -137,7 +141,7 @@ def refuse_links(root: AnyPath) -> None:
     if isinstance(root, Path):
         for parent, folders, files in os.walk(root):
             for link in filter(Path.is_symlink, (Path(parent, name) for name in folders + files)):
-                _refuse_link(link, root)
+                refuse_link(link, root)
 
 
 @contextlib.contextmanager
@@ -171,7 +175,7 @@ def advice(path: AnyPath, code: int | None) -> str:
     return " Its files pass through TMPDIR: make room there, or set it to another folder."
 
 
-def _refuse_link(path: Path, root: AnyPath) -> None:
+def refuse_link(path: Path, root: AnyPath) -> None:
     target = Path(os.path.realpath(path))
     if not target.is_relative_to(os.path.realpath(str(root))):
         raise InputError(

@@ -80,8 +80,9 @@ def test_nothing_is_written_if_nothing_is_inverted(run):
 
 def test_replacing_sets_is_noted(run):
     assert "replaced" not in run("invert", *MAPPED, "--sets", "out")[1]
-    assert "replaced" not in run("invert", *MAPPED, "--sets", "out", "--split", "dev")[1]
-    assert "replaced in out: 5 (train)" in run("invert", *MAPPED, "--sets", "out")[1]
+    write_split_file("dev")
+    assert "replaced" not in run("invert", "own.csv", "--sets", "out", "--split", "dev")[1]
+    assert "replaced in out: train" in run("invert", *MAPPED, "--sets", "out")[1]
 
 
 def test_sets_do_not_replace_the_corpus_that_they_come_from(run):
@@ -193,7 +194,7 @@ def test_an_audit_pairs_ids_however_they_were_saved(run):
         ("invert --corpus socialdial --sets out", "no labelled norms"),
         ("invert --corpus moral_stories --audit pairs.csv", "which split"),
         ("invert out/original/train.jsonl --sets out", "would overwrite"),
-        ("invert pairs.csv --column norm=Rule --sets pairs.csv", "cannot be written"),
+        ("invert pairs.csv --column norm=Rule --sets pairs.csv", "Cannot write to pairs.csv"),
         ("invert pairs.csv --sets=", "--sets is empty"),
         ("invert pairs.csv --audit=", "--audit is empty"),
         ("invert pairs.csv --output ./pairs.csv", "--output would overwrite pairs.csv"),

@@ -2,6 +2,7 @@ import argparse
 import csv
 import io
 import json
+import os
 import re
 import resource
 import subprocess
@@ -201,3 +202,13 @@ def test_a_full_disk_is_one_message_and_keeps_the_old_file(tmp_path, count):
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")  # noqa: PTH110
+@pytest.mark.parametrize("arguments", ["--help", "data", "data --format=csv", "data --format=json"])
+def test_a_full_standard_output_is_one_message(arguments):
+    command = [sys.executable, "-m", "deontic_jax", *arguments.split()]
+    with open("/dev/full", "w") as full:  # noqa: PTH123
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    (message,) = done.stderr.splitlines()
+    assert done.returncode == 2 and "Standard output cannot be written (No space" in message

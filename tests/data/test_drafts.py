@@ -1,5 +1,8 @@
 import errno
 import os
+import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -53,3 +56,27 @@ def test_a_disk_that_turns_out_full_costs_nothing(tmp_path, monkeypatch):
     with pytest.raises(OSError, match="No space"), drafted(path) as draft:
         make_file(draft)
     assert path.read_text() == "old" and list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_signal_ends_a_command_and_leaves_no_draft(tmp_path, number):
+    os.mkfifo(tmp_path / "rules.txt")
+    (tmp_path / "out.csv").write_text("old")
+    command = [sys.executable, "-m", "deontic_jax", "invert", "rules.txt", "--output", "out.csv"]
+    before = signal.signal(number, signal.SIG_DFL)  # Under nohup, it would be ignored.
+    with subprocess.Popen(command, cwd=tmp_path) as process:
+        signal.signal(number, before)
+        with (tmp_path / "rules.txt").open("w"):  # Returns once the command reads.
+            assert list(tmp_path.glob(".*.part"))
+            process.send_signal(number)
+        assert process.wait() == -number
+    assert not list(tmp_path.glob(".*")) and (tmp_path / "out.csv").read_text() == "old"
+
+
+def test_a_signal_that_is_handled_or_ignored_stays_so(tmp_path):
+    before = signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    with drafted(tmp_path / "out") as draft:
+        make_file(draft)
+        signal.raise_signal(signal.SIGHUP)
+    assert signal.signal(signal.SIGHUP, before) == signal.SIG_IGN
+    assert (tmp_path / "out").read_text() == "new"

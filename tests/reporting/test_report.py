@@ -251,3 +251,38 @@ def test_a_damaged_file_is_named(deontic, tmp_path, file, content, message):
     code, _, err = deontic("report", tmp_path)
     assert (code, message in err) == (2, True)
     assert not (tmp_path / "report").exists()
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("name", ["report.tex", "report.md", "scores.csv"])
+def test_a_report_replaces_only_its_own_unchanged_files(deontic, tmp_path, name):
+    store(tmp_path, [("plain", 1, 0, 90, 20)], [])
+    (paper := tmp_path / "paper").mkdir()
+    (paper / name).write_text("mine")
+    code, _, err = deontic("report", tmp_path, "--output", paper)
+    assert (code, name in err, contents(paper)) == (2, True, {paper / name: b"mine"})
+
+    (paper / name).rename(paper / "main.tex")
+    assert deontic("report", tmp_path, "--output", paper)[0] == 0
+    shutil.rmtree(tmp_path / "runs")
+    store(tmp_path, [("newer", 1, 0, 90, 20)], [])
+    assert deontic("report", tmp_path, "--output", paper)[0] == 0
+    assert "newer" in (paper / name).read_text() and (paper / "main.tex").read_text() == "mine"
+
+    (paper / name).write_text("edited")
+    before = contents(paper)
+    code, _, err = deontic("report", tmp_path, "--output", paper)
+    assert (code, "has changed" in err, contents(paper)) == (2, True, before)
+
+
+def test_a_report_from_before_there_were_records_is_copied_aside(deontic, tmp_path):
+    store(tmp_path, [("plain", 1, 0, 90, 20)], [])
+    deontic("report", tmp_path)
+    (tmp_path / "report/.deontic-report.json").unlink()
+    (tmp_path / "report/report.tex").write_text("edited")
+    assert deontic("report", tmp_path)[0] == 0
+    assert (tmp_path / "report/earlier-1/report.tex").read_text() == "edited"
+    assert "plain" in (tmp_path / "report/report.tex").read_text()

@@ -1,7 +1,6 @@
 """The TFDS builder of every corpus. It needs no TensorFlow and contacts no cloud storage."""
 
 import contextlib
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.proto import tf_example_pb2
 
 from deontic_jax.data.corpora.corpus import VERSION, Corpus, Record
+from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 
 _FEATURES: dict[Any, Any] = {
@@ -81,22 +81,15 @@ def prepare(corpus: Corpus, split: str) -> CorpusBuilder:
     folder = corpus.prepared_dir(split, files)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".partial-") as scratch:
-            draft = Path(scratch, "draft")
-            with _no_progress_bars():
+        try:
+            with drafted(folder) as draft, _no_progress_bars():
                 CorpusBuilder(corpus, split, files, draft).download_and_prepare(
                     download_config=tfds.download.DownloadConfig(try_download_gcs=False)
                 )
-            _publish(draft, folder)
+        except OSError:
+            if not folder.exists():  # Otherwise another process has just prepared the same.
+                raise
     return CorpusBuilder(corpus, split, files, folder)
-
-
-def _publish(draft: Path, folder: Path) -> None:
-    try:
-        draft.rename(folder)
-    except OSError:
-        if not folder.exists():  # Otherwise another process has just prepared the same.
-            raise
 
 
 @contextlib.contextmanager

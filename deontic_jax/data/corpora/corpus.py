@@ -12,6 +12,7 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora.sources import CorpusFile
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
+from deontic_jax.paths import protect
 
 VERSION = "1.0.0"  # Raise it when a reader's output changes, so that corpora are prepared anew.
 
@@ -52,6 +53,7 @@ class Corpus:
                 f"The corpus {self.name} has no split {split!r}. "
                 f"Choose from: {', '.join(self.splits)}."
             )
+        protect(path for own in self.splits.values() for source in own for path in source.find())
         return [path for source in self.splits[split] for path in source.fetch()]
 
     def origin(self) -> str:
