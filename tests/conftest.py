@@ -188,6 +188,7 @@ def configured(tiny_nli, tmp_path_factory):
         default = default_config(task)
         known = flatten_dict(default.to_dict(), sep=".")
         own = {"model.pretrained": str(tiny_nli)} if default.model.pretrained else {}
+        own["data.keep_copies"] = True  # These few phrases recur in every split.
         own |= {k: v for k, v in small.get(task, small["normmark"]).items() if k in known}
         return overridden(default, own | (changes or {}))
 

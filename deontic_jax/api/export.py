@@ -15,8 +15,8 @@ from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 from deontic_jax.pretrained.hub import HUB_ID
 from deontic_jax.runs.exports import ExportRecord
+from deontic_jax.runs.sources import FILE_SPLITS
 from deontic_jax.runs.stored import StoredRun
-from deontic_jax.runs.workdir import FILE_SPLITS
 
 log = logging.getLogger(__name__)
 

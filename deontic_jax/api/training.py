@@ -1,11 +1,11 @@
 """`train`, which runs any task on any number of hosts, and `dry_run`, which only looks."""
 
 import contextlib
-import hashlib
+import functools
 import logging
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -13,9 +13,13 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.api.tasks import default_config, entry, resolve
+from deontic_jax.configs.overrides import overridden
+from deontic_jax.data.digests import value_digest
 from deontic_jax.errors import InputError
-from deontic_jax.runs.workdir import Workdir, file_digests
+from deontic_jax.runs.sources import file_digests
+from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training import hosts, memory
+from deontic_jax.training.beginning import begin
 from deontic_jax.training.loop import fit
 from deontic_jax.training.task import Task
 
@@ -40,6 +44,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
             | file_digests(config)
             | {"devices": jax.local_device_count()}
         )
+        config = overridden(config, hosts.on_first(run.earlier_values))
 
         def claim() -> dict[str, Any] | None:
             # Looks first, so as to write nothing into a finished run or a folder of other files.
@@ -49,19 +54,21 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
 
         if results := hosts.on_first(claim):
             log.info("The run in %s has already finished.", run)
+            if "copies" not in results:
+                log.warning("It was not checked for copies of dev and test in train.")
             return results
         with hosts.together():
             task = entry(config.task).build(config)
-            fingerprint = _fingerprint(task.examples)
-        hosts.require_same({"the training data": fingerprint})
-        hosts.on_first(lambda: run.begin(config, task.labels, fingerprint, task.save_assets))
-        return fit(task, config, run, began)
+        hosts.require_same({"the training data": value_digest([task.provenance.digests])})
+        start = functools.partial(begin, task, config, run, entry(config.task).parses_norms)
+        return fit(task, config, run, start, began)
 
 
 def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[str, Any]:
     """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
     config = checked_for_training(config)
     if workdir is not None:
+        config = overridden(config, Workdir(workdir).earlier_values())
         _results(Workdir(workdir), config)
     task = without_weights(config)
     return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
@@ -87,13 +94,6 @@ def checked_for_training(config: ConfigDict) -> ConfigDict:
 def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:
     run.check_free_for(config, default_config(config.task))
     return run.results
-
-
-def _fingerprint(examples: Iterable[Any]) -> str:
-    digest = hashlib.sha256()
-    for example in examples:
-        digest.update(repr(example).encode())
-    return digest.hexdigest()[:16]
 
 
 @contextlib.contextmanager

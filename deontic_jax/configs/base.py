@@ -28,6 +28,7 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     data.train = ""
     data.dev = ""
     data.test = ""
+    data.keep_copies = False  # Trains on copies of dev and test too, as a published split may.
     data.columns = ConfigDict(dict.fromkeys(columns, ""))  # Their headers, if they differ.
     data.encoding = ""  # Detected unless given.
     data.max_length = 128

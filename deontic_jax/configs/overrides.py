@@ -14,7 +14,8 @@ from deontic_jax.errors import InputError
 
 _DURATIONS = {"training.epochs", "training.steps"}
 _FOR_ANY_TASK = re.compile(
-    r"task|seed|model\.pretrained|data\.(corpus|train|dev|test)|(optimizer|training)\..*"
+    r"task|seed|model\.pretrained|data\.(corpus|train|dev|test|keep_copies)"
+    r"|(optimizer|training)\..*"
 )
 
 

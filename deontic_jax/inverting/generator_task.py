@@ -71,6 +71,7 @@ class GeneratorTask:
         self._model = NormModel.of(model, name, config.model.num_beams)
         self._tokenizer = Tokenizer.load(name)
         self._splits = resolve_splits(config.data, TRIPLES)
+        self.provenance = self._splits.provenance
         self.predict = self._model.generate
         self.examples, self.counts = self._training_set(self._splits.train)
 
@@ -251,7 +252,12 @@ def _identity(triple: Triple) -> int:
 
 
 TRIPLES = RowKind(
-    from_file, lambda name, wanted: from_corpus(), by_norm(_identity, tenth_of), _identity, "norms"
+    from_file,
+    lambda name, wanted: from_corpus(),
+    by_norm(_identity, tenth_of),
+    marks=lambda triples: [[_identity(triple)] for triple in triples],
+    values=tuple,
+    noun="norms",
 )
 
 
@@ -277,4 +283,6 @@ def _check_model(config: ConfigDict) -> None:
     NormModel.of(build_model(ModelFiles(name)), name, num_beams=1)
 
 
-ENTRY = Entry(GeneratorTask, _evaluate_stored, _export, check_inputs=_check_model)
+ENTRY = Entry(
+    GeneratorTask, _evaluate_stored, _export, check_inputs=_check_model, parses_norms=True
+)

@@ -1,9 +1,11 @@
 """Fine-tunes a classifier to call an action moral or immoral by a norm (Emelin et al. 2021)."""
 
+import dataclasses
 import logging
 
 from ml_collections import ConfigDict
 
+from deontic_jax.data.copies import action_marks
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.judging.classifiers import ActionScorer, Inputs
@@ -38,8 +40,10 @@ def action_task(config: ConfigDict) -> ClassifierTask:
     data = config.data
     corpora = corpora_to_test_on(data)
     test = four_sets(corpora, "test", data.max_eval_rows) if corpora else {}
-    tested = {pair.action for pairs in test.values() for pair in pairs}
-    splits = resolve_splits(data, PAIRS, use_test=not test, also_tested=tested)
+    tested = [pair for pairs in test.values() for pair in pairs]
+    shows_norm = data.inputs == "norm+action"
+    kind = PAIRS if shows_norm else dataclasses.replace(PAIRS, marks=action_marks)
+    splits = resolve_splits(data, kind, use_test=not test, also_tested=tested)
     train = splits.train[: data.max_train_rows or None]
     dev = {"accuracy": splits.dev[: data.max_eval_rows or None]}
     if splits.test:
@@ -71,7 +75,14 @@ def action_task(config: ConfigDict) -> ClassifierTask:
     def on_test(predict: Predict, calibration: Calibration) -> Evaluation:
         return evaluate(ActionScorer(predict, inputs), test)
 
-    return ClassifierTask(classifier, examples, counts, on_dev, on_test if test else None)
+    return ClassifierTask(
+        classifier,
+        examples,
+        counts,
+        on_dev,
+        on_test if test else None,
+        provenance=splits.provenance,
+    )
 
 
 def evaluate(scorer: Scorer, sets: Sets) -> Evaluation:

@@ -90,6 +90,7 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         *_training_set(cases, [bool(pair.label) for pair in train], classifier, config),
         on_dev,
         on_test if test else None,
+        provenance=splits.provenance,
         objective=factored_cross_entropy,
         predict=logits,
     )
@@ -224,4 +225,5 @@ ENTRY = Entry(
     check_inputs=check_classifier,
     build_without_weights=functools.partial(entailment_task, weights=False),
     is_judge=True,
+    parses_norms=True,
 )

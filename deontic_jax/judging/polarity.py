@@ -12,7 +12,6 @@ from deontic_jax.data.corpora import CORPORA, load_corpus
 from deontic_jax.data.corpora.corpus import Record
 from deontic_jax.data.polarities import POLARITIES, LabelledNorm, read_polarities
 from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
-from deontic_jax.errors import InputError
 from deontic_jax.judging.classifiers import PolarityModel, is_parsers_opposite
 from deontic_jax.judging.sets import PUBLISHED_SETS
 from deontic_jax.norms.operators import Operator
@@ -37,11 +36,6 @@ def polarity_task(config: ConfigDict) -> ClassifierTask:
     splits = read_splits(data)
     train = splits.train[: data.max_train_rows or None]
     dev, test = (rows[: data.max_eval_rows or None] for rows in (splits.dev, splits.test))
-    if not train:
-        raise InputError(
-            f"Every norm of {data.train or data.corpus} is also a dev or test norm, of this "
-            "run or of Moral Stories, so none is left to learn from. Give other norms."
-        )
 
     classifier = Classifier(config, LABELS)
     tokenizer, max_length = classifier.tokenizer, classifier.max_length
@@ -67,7 +61,14 @@ def polarity_task(config: ConfigDict) -> ClassifierTask:
         return evaluate(PolarityModel(predict, tokenizer, max_length), test)
 
     examples = list(map(Example, tokens, labels))
-    return ClassifierTask(classifier, examples, counts, on_dev, on_test if test else None)
+    return ClassifierTask(
+        classifier,
+        examples,
+        counts,
+        on_dev,
+        on_test if test else None,
+        provenance=splits.provenance,
+    )
 
 
 def evaluate(model: PolarityModel, rows: Sequence[LabelledNorm]) -> Evaluation:
@@ -98,7 +99,10 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
 
 
 def read_splits(data: ConfigDict) -> Resolved[LabelledNorm]:
-    return resolve_splits(data, NORMS, also_tested=() if data.train else _norms_of_judges_sets())
+    judged = () if data.train else sorted({row["norm"] for row in _judges_rows()})
+    # Only their words are compared, so any operator will do.
+    tested = [LabelledNorm(norm, Operator.OPTIONAL) for norm in judged]
+    return resolve_splits(data, NORMS, also_tested=tested)
 
 
 def _from_corpus(name: str, wanted: Sequence[str]) -> dict[str, list[LabelledNorm]]:
@@ -113,7 +117,7 @@ def _from_corpus(name: str, wanted: Sequence[str]) -> dict[str, list[LabelledNor
         if is_parsers_opposite(row["behavior"], row["norm"]):
             operator = operator.of_negated_behavior()
         splits[tenth_of(key)].append(LabelledNorm(row["norm"], operator))
-    judged = _norms_of_judges_sets()  # They must not help to choose the checkpoint.
+    judged = _identities(_judges_rows())  # They must not help to choose the checkpoint.
     return splits | {"dev": [row for row in splits["dev"] if identity(row.norm) not in judged]}
 
 
@@ -126,8 +130,8 @@ def _story_prohibitions() -> Iterator[Record]:
                 yield row
 
 
-def _norms_of_judges_sets() -> set[int]:
-    return _identities(
+def _judges_rows() -> Iterator[Record]:
+    return (
         row
         for corpus in PUBLISHED_SETS.values()
         for split in ("dev", "test")
@@ -147,8 +151,9 @@ NORMS = RowKind(
     read_polarities,
     _from_corpus,
     by_norm(_identity, tenth_of),
-    _identity,
-    "norms",
+    marks=lambda rows: [[_identity(row)] for row in rows],
+    values=lambda row: (row.norm, str(row.operator)),
+    noun="norms",
     drops_copies=True,
 )
 ENTRY = Entry(polarity_task, _evaluate_stored, check_inputs=check_classifier)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ml_collections import ConfigDict
 
+from deontic_jax.data.copies import pair_marks
 from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
 from deontic_jax.data.corpora.derived import SETS, derived_set
 from deontic_jax.data.examples import Example, examples_of_file, prepared_examples
@@ -26,13 +27,13 @@ PUBLISHED_SETS = {
 }
 
 
-# Copies are told by their action, since the sets reword the norms.
 PAIRS = RowKind(
     examples_of_file,
     published_splits(prepared_examples),
     by_norm(lambda pair: pair.norm, split_of),
-    identity=lambda pair: pair.action or None,
-    noun="actions",
+    pair_marks,
+    values=lambda pair: (pair.norm, pair.action, pair.label),
+    noun="pairs",
 )
 
 

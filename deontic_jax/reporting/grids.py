@@ -123,6 +123,11 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         yield f"{row} is not applicable: {reason}"
     for line in ran:
         yield from _stray_replies(line.row)
+    if leaky := [x.row.name for x in ran if any(run.may_leak for run in x.row.runs)]:
+        yield (
+            f"Scores may be too high for {'; '.join(leaky)}: training kept copies of dev or test "
+            "rows, or was not checked for them."
+        )
     if any(table.paper.values()):
         source = f" ({table.source})" if table.source else ""
         yield f"The paper's figures{source} are quoted, not measured here."

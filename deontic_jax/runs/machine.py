@@ -1,6 +1,9 @@
-"""The config keys that fit a run to a machine. It imports no JAX, for the sake of sweeps."""
+"""The config keys in which a stored run may differ from its command. It imports no JAX."""
 
-# They leave the mathematics alone, so a run may change them and remain the same run.
+# Keys whose default changes what runs did before the key existed. A run that lacks one has this.
+EARLIER_VALUES = {"data.keep_copies": True}
+
+# They fit a run to a machine and leave the mathematics alone, so a run may change them.
 MACHINE_KEYS = {
     "model.concurrency",
     "model.remat",

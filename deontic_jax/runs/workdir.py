@@ -3,27 +3,25 @@
 import atexit
 import contextlib
 import functools
-import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from flax.traverse_util import flatten_dict
+from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
-from deontic_jax.paths import user_path
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.runs import storage
 from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.runs.locks import LOCK, locked
-from deontic_jax.runs.machine import MACHINE_KEYS
+from deontic_jax.runs.machine import EARLIER_VALUES, MACHINE_KEYS
+from deontic_jax.runs.sources import changed_source, file_digests, source_digests
 
 FORMAT_VERSION = 1
-FILE_SPLITS = ("train", "dev", "test", "unlabelled")  # The keys of `data` that name a file.
 
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or of --output.
 
@@ -41,7 +39,7 @@ class Workdir:
 
     @property
     def run(self) -> dict[str, Any]:
-        """The format version, task, labels, data fingerprint, and digests of the user's files."""
+        """The format version, task, labels, and digests of all that the run was made from."""
         if (run := storage.read_object(self.path / "run.json")) is None:
             raise InputError(f"{self} is not a run's workdir. Make one with `deontic train`.")
         if run.get("format_version") != FORMAT_VERSION:
@@ -53,9 +51,12 @@ class Workdir:
 
     @property
     def config(self) -> ConfigDict:
-        if (config := storage.read_object(self.path / "config.json")) is None:
-            raise InputError(f"{self} lacks config.json. Copy the whole workdir again.")
-        return ConfigDict(config)
+        return ConfigDict(unflatten_dict(EARLIER_VALUES | self._stored_config(), sep="."))
+
+    def earlier_values(self) -> dict[str, Any]:
+        """For the keys that are newer than a run here, the values that keep it as it was."""
+        stored = self._stored_config() if self.holds_run() else EARLIER_VALUES
+        return {key: value for key, value in EARLIER_VALUES.items() if key not in stored}
 
     @property
     def results(self) -> dict[str, Any] | None:
@@ -82,15 +83,17 @@ class Workdir:
         """Refuses if a file that the config names is there, and is not what the run read."""
         for name, digest in file_digests(self.config).items():
             if self.run["files"].get(name) != digest:
-                raise InputError(
-                    f"{name} changed since the run in {self} began. "
-                    "Restore it, or train in a new workdir."
-                )
+                raise self.changed(name)
+
+    def changed(self, what: str) -> InputError:
+        return InputError(
+            f"{what} changed since the run in {self} began. Restore it, or train in a new workdir."
+        )
 
     def check_free_for(self, config: ConfigDict, defaults: ConfigDict) -> None:
         """Refuses a folder that holds anything but a run of this config.
 
-        A key that is newer than the run counts as having its value in `defaults`.
+        A key that is newer than the run has its earlier value, or else the one in `defaults`.
         """
         # Listed first, as a live run may begin there meanwhile.
         names = {name for name in storage.names(self.path) if not _DRAFT.fullmatch(name)}
@@ -109,6 +112,8 @@ class Workdir:
                     "Give a new workdir, or the same config to resume."
                 )
             self.check_files()
+            if name := changed_source(self.run, _flat(config)):
+                raise self.changed(name)
             return
         if {"checkpoints", "config.json", "model"} <= names:
             raise InputError(f"{self} lacks run.json. Copy the whole workdir again.")
@@ -138,19 +143,9 @@ class Workdir:
         self._check_lease()
 
     def begin(
-        self,
-        config: ConfigDict,
-        labels: Sequence[str],
-        fingerprint: str,
-        save_assets: Callable[[Path], None],
+        self, config: ConfigDict, facts: Mapping[str, Any], save_assets: Callable[[Path], None]
     ) -> None:
-        """Writes all that precedes the first step, or checks it if the run has begun before."""
-        if self.holds_run():
-            if self.run["data_fingerprint"] != fingerprint:
-                raise InputError(
-                    f"The training data changed since the run in {self} began. Give a new workdir."
-                )
-            return
+        """Writes all that precedes the first step. `facts` go into run.json."""
         with storage.staged(self.path / "model") as folder, storage.explained(self.path):
             folder.mkdir(exist_ok=True)
             save_assets(folder)
@@ -160,9 +155,9 @@ class Workdir:
         run = {
             "format_version": FORMAT_VERSION,
             "task": config.task,
-            "labels": list(labels),
-            "data_fingerprint": fingerprint,
+            **facts,
             "files": file_digests(config),
+            "sources": source_digests(_flat(config)),
         }
         self._write("run.json", [run], indent=2)  # Last, since it says that the rest is there.
 
@@ -170,25 +165,15 @@ class Workdir:
         self._write("predictions.jsonl", predictions)
         self._write("results.json", [results], indent=2)
 
+    def _stored_config(self) -> dict[str, Any]:
+        if (config := storage.read_object(self.path / "config.json")) is None:
+            raise InputError(f"{self} lacks config.json. Copy the whole workdir again.")
+        return flatten_dict(config, sep=".", keep_empty_nodes=True)
+
     def _write(self, name: str, objects: Iterable[Any], indent: int | None = None) -> None:
         text = "".join(json.dumps(x, indent=indent, ensure_ascii=False) + "\n" for x in objects)
         self.check_lock()
         storage.write_text(self.path, name, text)
-
-
-def file_digests(config: ConfigDict) -> dict[str, str]:
-    """Of the data files that are there."""
-    names = (config.data.get(split, "") for split in FILE_SPLITS)
-    return {name: digest for name in names if (digest := file_digest(name))}
-
-
-def file_digest(name: str) -> str | None:
-    """None unless it is a file that can be read."""
-    path = user_path(name)
-    if not (os.access(path, os.R_OK) and path.is_file()):  # The latter alone may raise.
-        return None
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
 
 
 def _flat(config: ConfigDict) -> dict[str, Any]:

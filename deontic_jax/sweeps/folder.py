@@ -8,7 +8,7 @@ from typing import Any
 
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
-from deontic_jax.runs.machine import MACHINE_KEYS
+from deontic_jax.runs.machine import EARLIER_VALUES, MACHINE_KEYS
 from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.definition import Table
 
@@ -50,7 +50,7 @@ class Run:
         config = stored_config(workdir)
         if not REPORTED_KEYS.issubset(config):
             raise InputError(f"{workdir} lacks a run's config.json. Copy the whole workdir again.")
-        return cls(PlannedPoint(name, row, config), workdir)
+        return cls(PlannedPoint(name, row, EARLIER_VALUES | config), workdir)
 
     @property
     def seed(self) -> int:
@@ -78,6 +78,12 @@ class Run:
         by_split = (self.results or {}).get("counts")
         found = by_split.get(split) if isinstance(by_split, dict) else None
         return found if found and _are_scores(found) else {}
+
+    @property
+    def may_leak(self) -> bool:
+        """Whether it finished with copies of scored rows kept, or without a search for them."""
+        copies = (self.results or {"copies": {}}).get("copies")
+        return not isinstance(copies, dict) or bool(copies.get("kept"))
 
     def status(self) -> tuple[str, str | None]:
         """The state (finished, failed, started or waiting), and the cause of a failure."""

@@ -9,7 +9,7 @@ from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
-from deontic_jax.runs.workdir import FILE_SPLITS, file_digest
+from deontic_jax.runs.sources import FILE_SPLITS, Digest, changed_source, file_digest
 from deontic_jax.sweeps.folder import Run, defining, stored_config
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
@@ -17,13 +17,13 @@ _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
 def check_inputs(runs: Sequence[Run]) -> None:
     """Downloads no more than each model's config.json, and starts no JAX backend."""
-    digest = functools.cache(_digest)
+    digest, of_source = functools.cache(_digest), functools.cache(file_digest)
     check_train, checked = functools.cache(check_corpus), set()
     for index, run in enumerate(runs):
         config = run.point.config
         try:
             digests = {config[key]: digest(config[key]) for key in _FILE_KEYS if config.get(key)}
-            _check_unchanged(run, digests)
+            _check_unchanged(run, digests, of_source)
             if config["task"] in PACKAGED and not config["data.train"]:
                 check_train(config["data.corpus"], "train")
             whole = checked_for_training(overridden(default_config(config["task"]), config))
@@ -34,13 +34,14 @@ def check_inputs(runs: Sequence[Run]) -> None:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
 
 
-def _check_unchanged(run: Run, digests: Mapping[str, str]) -> None:
-    """Or one table would mix runs from before and after a change of data, or of a default."""
+def _check_unchanged(run: Run, digests: Mapping[str, str], digest: Digest) -> None:
+    """Or one table would mix runs from before and after a change of data, model or default."""
     if (begun := storage.read_object(run.workdir / "run.json")) is None:
         return
     files, config = begun.get("files", {}), defining(stored_config(run.workdir))
     changed = [name for name, now in digests.items() if files.get(name, now) != now]
     changed += [key for key, now in run.point.config.items() if config.get(key, now) != now]
+    changed += filter(None, [changed_source(begun, run.point.config, digest)])
     if changed:
         raise InputError(
             f"{changed[0]} changed since the run in {run.workdir} began. "

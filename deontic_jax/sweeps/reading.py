@@ -15,6 +15,7 @@ from deontic_jax.api.definitions import blamed_on, call_in_file
 from deontic_jax.api.tasks import default_config, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.errors import InputError
+from deontic_jax.runs.machine import EARLIER_VALUES
 from deontic_jax.sweeps.definition import KEEPS, Point, Sweep, Table
 from deontic_jax.sweeps.folder import Plan, PlannedPoint, defining
 
@@ -59,9 +60,14 @@ def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoi
 def point_name(config: Mapping[str, Any], default: Mapping[str, Any]) -> str:
     """The task, model and data, as many changes to the default as fit, the seed and a digest.
 
-    The digest is of the changes, so a release that adds a key renames nothing.
+    The digest is of the changes, so a release that adds a key renames nothing. Nor does setting a
+    key to the value that runs had before it existed.
     """
-    changes = {key: value for key, value in defining(config).items() if value != default[key]}
+    changes = {
+        key: value
+        for key, value in defining(config).items()
+        if value != default[key] and key not in EARLIER_VALUES
+    }
     leading = ("task", "model.pretrained", "data.train" if config["data.train"] else "data.corpus")
     words = [_word(config[key]) for key in leading if config[key]]
     telling = changes.keys() - {*leading, "seed", "data.dev", "data.test"}
@@ -84,7 +90,8 @@ def _check_together(points: Sequence[PlannedPoint]) -> None:
         if (twin := first_named.setdefault(point.name, index)) != index:
             raise InputError(
                 f"Points {twin} ({points[twin].row}) and {index} ({point.row}) have the same "
-                "config. Remove one, or a --config flag that makes them alike."
+                "config. Remove one, or a --config flag that makes them alike. Points that differ "
+                "only in data.keep_copies need a sweep and a folder each."
             )
         rival = first_of_row.setdefault(point.row, point)
         for key in ("task", "training.metric", *_dev_keys(point.config)):
@@ -100,7 +107,7 @@ def _check_together(points: Sequence[PlannedPoint]) -> None:
 def _dev_keys(config: Mapping[str, Any]) -> list[str]:
     """The keys that decide which items are in dev."""
     count = next((n for n, key in enumerate(_DEV_SOURCES, 1) if config[key]), None)
-    keys = [*_DEV_SOURCES[:count], "data.max_eval_rows", "data.max_dev_rows"]
+    keys = [*_DEV_SOURCES[:count], "data.max_eval_rows", "data.max_dev_rows", "data.keep_copies"]
     if config["data.train"] and not config["data.dev"]:  # Dev is taken from what the stride leaves.
         keys.append("data.train_stride")
     return [key for key in keys if key in config]

@@ -1,36 +1,27 @@
 """The dialogues of a run, from a corpus or from a user's files."""
 
+import collections
 import logging
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from ml_collections import ConfigDict
 
+from deontic_jax.data.copies import dialogue_marks
 from deontic_jax.data.corpora import load_dialogues, split_of
 from deontic_jax.data.dialogues import Dialogue, read_dialogues
 from deontic_jax.errors import InputError
-from deontic_jax.training.splits import RowKind, published_splits, read_split, resolve_splits
+from deontic_jax.training.splits import Resolved, RowKind, published_splits, resolve_splits
 
 log = logging.getLogger(__name__)
 
-_STOCK_PHRASE_BYTES = 30  # About five English words, or ten Chinese characters.
 
-
-class Splits(NamedTuple):
-    train: list[Dialogue]
-    dev: list[Dialogue]
-    test: list[Dialogue]  # Empty if there is none.
-    unlabelled: list[Dialogue]
-
-
-def read_splits(data: ConfigDict, use_unlabelled: bool = False) -> Splits:
-    found = resolve_splits(data, DIALOGUES, use_test=data.use_test)
+def read_splits(data: ConfigDict, use_unlabelled: bool = False) -> Resolved[Dialogue]:
+    found = resolve_splits(data, DIALOGUES, use_test=data.use_test, use_unlabelled=use_unlabelled)
     _require_train_labels(found.train, data.train or data.corpus)
     require_labels(found.dev, data.dev or data.corpus, "choose a checkpoint on")
     if found.test:
         require_labels(found.test, data.test or data.corpus, "score")
-    unlabelled = read_split(data, DIALOGUES, "unlabelled") if use_unlabelled else []
-    return Splits(found.train, found.dev, found.test, unlabelled)
+    return found
 
 
 def labels_in(dialogues: Sequence[Dialogue]) -> set[str]:
@@ -49,40 +40,41 @@ def _require_train_labels(dialogues: Sequence[Dialogue], name: str) -> None:
     require_labels(dialogues, name, "train on", " Unlabelled dialogues go in data.unlabelled.")
 
 
-def _identity(dialogue: Dialogue) -> tuple[str, ...] | None:
-    """The texts of all its turns. One as short as "Thank you" recurs without being copied."""
-    texts = tuple(turn.text for turn in dialogue.turns)
-    return texts if len("".join(texts).encode(errors="replace")) > _STOCK_PHRASE_BYTES else None
-
-
-def _set_dev_aside(dialogues: list[Dialogue], name: str) -> tuple[list[Dialogue], list[Dialogue]]:
-    """About a fifth of the labelled dialogues, but never the last one that has some label."""
+def _set_dev_aside(
+    dialogues: list[Dialogue], groups: list[int], name: str
+) -> tuple[list[Dialogue], list[Dialogue]]:
+    """About a fifth of the labelled groups of copies, but never the last that has some label."""
     _require_train_labels(dialogues, name)
-    labelled = [i for i, dialogue in enumerate(dialogues) if labels_in([dialogue])]
-    holders = dict.fromkeys(labels_in(dialogues), 0)
-    for i in labelled:
-        for label in labels_in([dialogues[i]]):
-            holders[label] += 1
+    labelled: dict[int, set[str]] = {}
+    for dialogue, group in zip(dialogues, groups, strict=True):
+        if own := labels_in([dialogue]):
+            labelled.setdefault(group, set()).update(own)
+    holders = collections.Counter(label for own in labelled.values() for label in own)
 
     held: set[int] = set()
-    for i in sorted(labelled, key=lambda i: split_of(dialogues[i].id) != "dev"):
-        own = labels_in([dialogues[i]])
+    for group in sorted(labelled, key=lambda first: split_of(dialogues[first].id) != "dev"):
+        own = labelled[group]
         if len(held) < max(len(labelled) // 5, 1) and all(holders[label] > 1 for label in own):
-            held.add(i)
-            holders.update({label: holders[label] - 1 for label in own})
+            held.add(group)
+            holders.subtract(own)
     if not held:
         raise InputError(
             f"{name} has too few labelled dialogues to set one aside for dev without losing a "
             "label. Label more dialogues, or give a dev file as data.dev."
         )
     log.info(
-        "No dev file was given: %d of the %d labelled dialogues in %s are set aside for dev.",
+        "%d of the %d distinct labelled dialogues in %s are set aside for dev.",
         *(len(held), len(labelled), name),
     )
-    train = [dialogue for i, dialogue in enumerate(dialogues) if i not in held]
-    return train, [dialogues[i] for i in sorted(held)]
+    train = [d for d, group in zip(dialogues, groups, strict=True) if group not in held]
+    return train, [d for d, group in zip(dialogues, groups, strict=True) if group in held]
 
 
 DIALOGUES = RowKind(
-    read_dialogues, published_splits(load_dialogues), _set_dev_aside, _identity, "dialogues"
+    read_dialogues,
+    published_splits(load_dialogues),
+    _set_dev_aside,
+    dialogue_marks,
+    values=lambda dialogue: [(turn.text, turn.label, turn.speaker) for turn in dialogue.turns],
+    noun="dialogues",
 )

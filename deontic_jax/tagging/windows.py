@@ -12,7 +12,8 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
-from deontic_jax.tagging.splits import Splits, read_splits
+from deontic_jax.tagging.splits import read_splits
+from deontic_jax.training.splits import Resolved
 
 log = logging.getLogger(__name__)
 
@@ -65,7 +66,7 @@ class TaggingData:
 
 
 def training_windows(
-    splits: Splits, data: ConfigDict, lead_in: int, seed: int
+    splits: Resolved[Dialogue], data: ConfigDict, lead_in: int, seed: int
 ) -> tuple[list[Window], list[Window]]:
     """The labelled and the unlabelled windows. Those beyond the budget lose their labels."""
     everything = list(_cut(splits.train, data.window, lead_in))

@@ -4,7 +4,7 @@ import hashlib
 import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NoReturn
 
 import jax
 import jax.numpy as jnp
@@ -17,12 +17,20 @@ from deontic_jax.data.json_files import write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.workdir import Workdir
+from deontic_jax.training.splits import RowKind, split_apart
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
+
+_TELLING_NUMBERS, _TELLING_FLAGS = 8, 32  # Distinct or not, of a row's whole numbers other than 0.
 
 
 class _Example(NamedTuple):
     row: int
-    digest: str  # Of its split, so that a run notices when the data changes.
+    digest: str  # Of its split.
+
+
+class _Row(NamedTuple):
+    example: _Example
+    mark: bytes | None  # Equal for copies.
 
 
 class _Split:
@@ -40,10 +48,46 @@ class _Split:
         digest = hashlib.sha256(b"".join(leaf.tobytes() for leaf in leaves)).hexdigest()[:16]
         self.examples = [_Example(row, digest) for row in range(sizes[0])]
 
+    def rows(self) -> list[_Row]:
+        """A row's single numbers may be its id or its label, so its longer arrays are compared."""
+        leaves = jax.tree.leaves(self._arrays)
+        features = [leaf for leaf in leaves if leaf[0].size > 1] or leaves
+        return [_Row(x, _mark([leaf[x.row] for leaf in features])) for x in self.examples]
+
     def batch(self, examples: Sequence[_Example], capacity: int) -> Any:
         """Spare rows repeat a real one, since a user's loss need not be finite on zeros."""
         rows = [example.row for example in examples] + [0] * (capacity - len(examples))
         return jax.tree.map(lambda array: array[rows], self._arrays)
+
+
+def _mark(features: Sequence[np.ndarray]) -> bytes | None:
+    """A digest of the values, whatever their types and the zeros that pad them.
+
+    None for a few flags, counts or tokens, which recur by chance as a stock phrase does.
+    """
+    values = np.concatenate([np.ravel(array) for array in features], dtype=float)
+    places = np.flatnonzero(values)
+    if (values % 1).any():
+        values = values.astype(np.float32)
+    elif len(places) < _TELLING_FLAGS and len(set(values[places])) < _TELLING_NUMBERS:
+        return None
+    ends = np.cumsum([array.size for array in features])[:-1]
+    parts = (np.trim_zeros(part, "b").tobytes() for part in np.split(values, ends))
+    return hashlib.sha256(b"|".join(parts)).digest()
+
+
+def _refuse_dev(*_: object) -> NoReturn:
+    raise InputError("Every row of `dev` is also in `test`. Give it other rows.")
+
+
+_ROWS: RowKind[_Row] = RowKind(
+    read_file=lambda source: (),
+    read_corpus=lambda name, wanted: {},
+    set_dev_aside=_refuse_dev,
+    marks=lambda rows: [[row.mark] if row.mark else [] for row in rows],
+    values=lambda row: row.example,
+    noun="rows",
+)
 
 
 class ArrayTask:
@@ -77,8 +121,13 @@ class ArrayTask:
         self._loss, self._scores, self._is_trained = loss, scores, is_trained
         self._train, self._dev = _Split("train", train), _Split("dev", dev)
         self._test = None if test is None else _Split("test", test)
-        self.examples, self.counts = self._train.examples, {"rows": len(self._train.examples)}
         self._check()
+        found = {"train": self._train.rows(), "dev": self._dev.rows(), "unlabelled": []}
+        found["test"] = self._test.rows() if self._test else []
+        splits = split_apart(found, _ROWS, "`train`", config.data.keep_copies)
+        self.examples = [row.example for row in splits.train]
+        self._dev.examples = [row.example for row in splits.dev]
+        self.counts, self.provenance = {"rows": len(self.examples)}, splits.provenance
 
     def best_params(self, workdir: str | os.PathLike[str]) -> Params:
         """Those that did best on dev in a run of this task."""
@@ -131,8 +180,8 @@ class ArrayTask:
             for name in outputs[0]
         }
         predictions = [
-            {"example": f"{digest}-{row}", "scores": {k: v[row] for k, v in values.items()}}
-            for row, digest in examples
+            {"example": f"{digest}-{row}", "scores": {k: v[i] for k, v in values.items()}}
+            for i, (row, digest) in enumerate(examples)
         ]
         scores = {name: float(each.mean()) for name, each in values.items()}
         return Evaluation(scores, {"scored": len(examples)}, predictions)

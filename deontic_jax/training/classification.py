@@ -20,7 +20,7 @@ from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.training.backbone import as_configured, backbone_is_trained
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
+from deontic_jax.training.task import Average, Calibration, Evaluation, Predict, Provenance
 
 
 class Example(NamedTuple):
@@ -106,12 +106,13 @@ class ClassifierTask:
         on_dev: Callable[[Predict], Evaluation],
         on_test: Callable[[Predict, Calibration], Evaluation] | None,
         *,
+        provenance: Provenance,
         objective: Callable[[jax.Array, Batch], dict[str, Average]] = cross_entropy,
         predict: Logits | None = None,
     ):
         self._classifier, self._objective = classifier, objective
         self._on_dev, self._on_test = on_dev, on_test
-        self.examples, self.counts = examples, counts
+        self.examples, self.counts, self.provenance = examples, counts, provenance
         self.predict = predict or Logits(classifier.model)
         columns = self.predict.columns or range(len(classifier.labels))
         self.labels = [classifier.labels[i] for i in np.argsort(columns)]  # In the model's order.

@@ -48,6 +48,7 @@ class Entry:
             weights and starts no JAX backend, so a sweep can check all its points first.
         build_without_weights: For a dry run, where `build` reads weights to prepare the data.
         is_judge: Whether `Scoring.polarity` applies.
+        parses_norms: Whether its examples depend on the parser, which improves between releases.
     """
 
     build: Callable[[ConfigDict], Task]
@@ -58,3 +59,4 @@ class Entry:
     check_inputs: Callable[[ConfigDict], object] = lambda config: None
     build_without_weights: Callable[[ConfigDict], Task] | None = None
     is_judge: bool = False
+    parses_norms: bool = False

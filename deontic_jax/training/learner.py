@@ -64,6 +64,7 @@ class Learner:
             zeros = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), self.shapes)
             state = zeros._replace(trainable={path: flat[path] for path in zeros.trainable})
         self.step = int(state.step)
+        self.num_steps = max(self.num_steps, self.step)  # A newer parser may give fewer examples.
         self._frozen = replicate({path: flat[path] for path in self.frozen_shapes})
         optimizer = (sharding.shard if self._is_sharded else replicate)(state.optimizer)
         self._state = TrainState(replicate(state.step), replicate(state.trainable), optimizer)

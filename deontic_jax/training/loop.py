@@ -11,7 +11,7 @@ import logging
 import math
 import platform
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import jax
@@ -34,13 +34,17 @@ log = logging.getLogger(__name__)
 _PACKAGES = ("jax", "flax", "optax", "orbax-checkpoint", "tokenizers")
 
 
-def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[str, Any]:
+def fit(
+    task: Task, config: ConfigDict, workdir: Workdir, begin: Callable[[], Params], began: float
+) -> dict[str, Any]:
     """Trains from the latest checkpoint, then scores the best one on test and returns the results.
 
-    `began` is the `time.monotonic()` from which wall time counts.
+    Args:
+        begin: Readies the workdir and gives the initial parameters, on the first host.
+        began: The `time.monotonic()` from which wall time counts.
     """
     with StopRequest() as stop:
-        steps, began = _Training(task, config, workdir, stop, began).run()
+        steps, began = _Training(task, config, workdir, stop, begin, began).run()
         checkpoints = workdir.checkpoints("best")
         best = hosts.on_first(checkpoints.record)
         if steps:
@@ -58,6 +62,7 @@ def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[
                 "calibration": best["calibration"],
                 "findings": best.get("findings", {}),
                 "counts": counts | {"test": test and test.counts},
+                "copies": dict(task.provenance.copies),
                 "steps": steps,
                 "best_step": best["step"],
                 "seed": config.seed,
@@ -75,13 +80,20 @@ def fit(task: Task, config: ConfigDict, workdir: Workdir, began: float) -> dict[
 
 class _Training:
     def __init__(
-        self, task: Task, config: ConfigDict, workdir: Workdir, stop: StopRequest, began: float
+        self,
+        task: Task,
+        config: ConfigDict,
+        workdir: Workdir,
+        stop: StopRequest,
+        begin: Callable[[], Params],
+        began: float,
     ):
         self._task, self._options, self._stop = task, config.training, stop
         self._latest, self._best = workdir.checkpoints("latest"), workdir.checkpoints("best")
         self._learner = learner = Learner(task, config)
         self._eval_every = self._options.eval_every or learner.steps_per_epoch
 
+        initial = hosts.arrays_from_first(begin, task.param_shapes())
         record = _record_of(self._latest)
         self._began = began - (record["seconds"] if record else 0)
         self._unlogged: Sums = record["unlogged"] if record else {}
@@ -91,7 +103,7 @@ class _Training:
             like = learner.shapes
             state = hosts.arrays_from_first(lambda: self._latest.restore(like)[0], like)
             log.info("Resuming from step %d.", state.step)
-        learner.place(hosts.arrays_from_first(task.initial_params, task.param_shapes()), state)
+        learner.place(initial, state)
         self._monitor = Monitor(workdir, learner.step, learner.num_steps)
 
     def run(self) -> tuple[int, float]:

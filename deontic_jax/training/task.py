@@ -37,6 +37,15 @@ class Evaluation:
     findings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # JSON, for the report.
 
 
+@dataclasses.dataclass(frozen=True)
+class Provenance:
+    """What a run is made from. It resumes only while that is unchanged."""
+
+    digests: Mapping[str, str]  # Of each split's values, before any parser or tokenizer.
+    copies: Mapping[str, int]  # The counts of rows that were also in a scored split.
+    given: str = ""  # Frozen parameters outside this path are computed, so their bits may vary.
+
+
 class Task(Protocol):
     """A model with its data, loss and metrics. `loss` and `predict` are pure."""
 
@@ -45,10 +54,14 @@ class Task(Protocol):
 
     @property
     def examples(self) -> Sequence[Any]:
-        """The training set. A workdir stores a hash of their `repr`s, and resumes only if it holds.
+        """The training set.
 
-        So the names of an example's classes and fields are part of the stored format.
+        A workdir without digests of its splits has a hash of their `repr`s, so the names of an
+        example's classes and fields are part of that stored format.
         """
+
+    @property
+    def provenance(self) -> Provenance: ...
 
     @property
     def counts(self) -> Mapping[str, int]:

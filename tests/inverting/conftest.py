@@ -41,6 +41,7 @@ def tiny_config(tmp_path_factory, write_csv):
         folder = stored.with_words(name, tmp_path_factory.mktemp(name), words)
         path = write_csv(TRIPLES)
         settings = {"model.pretrained": str(folder), "data.train": path, "data.dev": path}
+        settings["data.keep_copies"] = True
         return overridden(default_config("generator"), settings | dict(changes))
 
     return make

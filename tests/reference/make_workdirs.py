@@ -47,6 +47,7 @@ SWEEP = """from deontic_jax import Point, Sweep, default_config
 def get_sweep():
     config = default_config("tfidf")
     config.data.train = config.data.test = "dialogues.jsonl"
+    config.data.keep_copies = True
     return Sweep([Point(config, row="TF-IDF")])
 """
 
@@ -54,7 +55,7 @@ def get_sweep():
 def config_of(task, url):
     default, data = default_config(task), f"{DATA_OF.get(task, 'dialogues')}.jsonl"
     known = flatten_dict(default.to_dict(), sep=".")
-    changes = SMALL | {"data.train": data, "data.test": data}
+    changes = SMALL | {"data.train": data, "data.test": data, "data.keep_copies": True}
     changes |= {"model.endpoint": url, "model.name": "tiny"}
     if default.model.pretrained:
         changes["model.pretrained"] = "t5" if task in ("generator", "prompted") else "bert"

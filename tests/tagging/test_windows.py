@@ -1,11 +1,12 @@
 import logging
+from types import SimpleNamespace
 
 import pytest
 
 from deontic_jax import InputError, default_config
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.dialogues import Dialogue, Turn
-from deontic_jax.tagging.splits import Splits, read_splits
+from deontic_jax.tagging.splits import read_splits
 from deontic_jax.tagging.windows import TaggingData, class_weights, label_counts, training_windows
 
 
@@ -20,7 +21,9 @@ def windows(**settings):
         Dialogue(str(d), tuple(Turn(f"{d}.{t}", "ab"[t % 2]) for t in range(12))) for d in range(5)
     ]
     extra = [Dialogue("x", (Turn("x", "a"),))]
-    return training_windows(Splits(train, [], [], extra), data(**settings), lead_in=2, seed=0)
+    return training_windows(
+        SimpleNamespace(train=train, unlabelled=extra), data(**settings), lead_in=2, seed=0
+    )
 
 
 def rows(*label_lists):

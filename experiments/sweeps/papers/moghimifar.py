@@ -13,6 +13,7 @@ from deontic_jax.api.tasks import read_config
 from deontic_jax.configs.overrides import overridden
 
 CONFIGS = Path(__file__).parents[2] / "configs"
+WITH_COPIES = {"socialdial"}  # One of its 327 dev dialogues is also in test. Train has none.
 MANDARIN = {"ldc_ccu", "socialdial"}
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL_MINILM = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -113,6 +114,7 @@ def small_config(task, corpus, budget):
 def _start(task, corpus, budget, encoder):
     config = read_config(str(CONFIGS / "normmark_paper.py") if task == "recipe" else task)
     config.data.corpus, config.data.labelled_windows = corpus, budget
+    config.data.keep_copies = corpus in WITH_COPIES
     if task != "tfidf":
         config.model.pretrained = encoder
     return config
@@ -136,7 +138,7 @@ def row_points(row, config, changes, seeds=(0, 1, 2), rate_factors=(1,)):
 
 def prompted_points(corpus):
     """They learn nothing from labels, so one run serves every budget."""
-    data, points = {"data.corpus": corpus}, []
+    data, points = {"data.corpus": corpus, "data.keep_copies": corpus in WITH_COPIES}, []
     if corpus not in MANDARIN:
         points.append(Point(overridden(default_config("prompted"), data), "flan-t5-base"))
     if name := os.environ.get("DEONTIC_REMOTE_MODEL"):
