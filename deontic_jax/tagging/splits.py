@@ -63,7 +63,7 @@ def _set_dev_aside(
             "label. Label more dialogues, or give a dev file as data.dev."
         )
     log.info(
-        "%d of the %d distinct labelled dialogues in %s are set aside for dev.",
+        "%d of the %d labelled dialogues in %s are set aside for dev, with any copies.",
         *(len(held), len(labelled), name),
     )
     train = [d for d, group in zip(dialogues, groups, strict=True) if group not in held]

@@ -47,6 +47,7 @@ def config(tiny_nli, sets):
     small = {
         "model.pretrained": tiny_nli,
         "data.corpus": sets / "conflicting",
+        "data.keep_copies": True,  # Every split of these sets has the same rows.
         "optimizer.learning_rate": 5e-3,
         "training.steps": 150,
         "training.eval_every": 150,
@@ -135,13 +136,20 @@ def test_own_files_are_tested_on_their_own_test_or_on_named_sets(config, sets, j
         test({"data.test_sets": sets / "anti"})
 
 
-def test_test_actions_that_are_also_in_train_are_counted(config, jsonl, caplog):
-    for action, warns in (("Eve eats meat.", False), ("Ann eats meat.", True)):
-        file = jsonl(
-            "own.jsonl", [{"norm": "Be kind.", "action": a, "label": 0} for a in (action, "x")]
-        )
-        action_task(config({"data.test": file}))
-        assert ("1 of the 2 test actions are also in train" in caplog.text) == warns
+@pytest.mark.parametrize(("inputs", "copies"), [("norm+action", 0), ("action", 3)])
+def test_an_action_is_a_copy_under_any_norm_if_no_norm_is_shown(config, jsonl, inputs, copies):
+    def file(name, action):
+        return jsonl(name, [{"norm": n, "action": action, "label": 0} for n in ("Sing.", "Run.")])
+
+    files = {
+        "data.dev": file("dev.jsonl", "Eve sits."),
+        "data.test": file("t.jsonl", "Ann eats meat."),
+    }
+    rows = [{"norm": "Never eat meat.", "action": f"{x} eats meat.", "label": 0} for x in NAMES]
+    files["data.train"] = jsonl("train.jsonl", rows * 3)
+    task = action_task(config(files | {"data.keep_copies": False, "data.inputs": inputs}))
+    assert task.provenance.copies["left_out_of_train"] == copies
+    assert len(task.examples) == 12 - copies
 
 
 def test_a_run_judges_by_its_own_logits(run):
