@@ -4,10 +4,12 @@ An item and its lead-in are put together as one sentence, so the grammar reads t
 """
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from deontic_jax.norms.grammar.lexicon import (
     ATTITUDES,
+    BLAME,
     FINITE_BE,
     MODALS,
     PREDICATES,
@@ -25,9 +27,10 @@ from deontic_jax.norms.grammar.verb_phrases import (
     verb_position,
 )
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.parser import read_rules
+from deontic_jax.norms.parser import Reading, read_rules
 
-SLOT = "\x04"  # Where an item goes in a frame.
+_SLOT = "\x04"  # Where an item goes in a frame.
+_LONGEST = 400  # Characters in a lead-in.
 
 _OB, _IM, _OP = Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL
 _MODAL = {_OB: "must", _IM: "must not", _OP: "may"}
@@ -60,7 +63,7 @@ _EXAMPLES = re.compile(
     r"|including|such as|for example|for instance|examples?|e\.g\.|namely)(?: the following)?$",
     re.IGNORECASE,
 )
-_ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "read")
+_ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "do not forget")
 _CLAUSE_OPENERS = ("when", "whenever", "while", "if", "before", "after", "during", "unless")
 _PLACE_OPENERS = ("in", "at", "on", "inside", "outside")
 _ROLE = re.compile(r"(?:(?:\w+ )?(?:for|as) )?(?:an? |all |the |our )?(?P<who>[\w -]+)", re.I)
@@ -68,61 +71,116 @@ _ROLE = re.compile(r"(?:(?:\w+ )?(?:for|as) )?(?:an? |all |the |our )?(?P<who>[\
 
 @dataclass(frozen=True)
 class Lead:
-    """The frames are sentences with a `SLOT`, for an item that is a verb phrase or a noun."""
+    """The frames are sentences with a slot, for an item that is a verb phrase or a noun."""
 
     verb: str = ""  # "Guests must not _"
     noun: str = ""  # "Do not bring _ into the hall"
+    label: Operator | None = None  # The force of a mere label, such as "Prohibited items".
+    is_unclear: bool = False  # It seems to forbid its items, and cannot be read.
     role: str = ""
     condition: str = ""  # "When welding"
+    # In a list of verbs, "Smoke indoors" is one too. Among nouns, "Smoke bombs" is not.
+    among_verbs: bool = field(default=False, compare=False)
 
     @property
     def has_force(self) -> bool:
         return bool(self.verb or self.noun)
 
     def without_force(self) -> "Lead":
-        return replace(self, verb="", noun="")
+        return Lead(role=self.role, condition=self.condition)
 
     def forcing(self, operator: Operator, *, verbs: bool = True) -> "Lead":
-        verb = f"{self.role or 'You'} {_MODAL[operator]} {SLOT}" if verbs else ""
-        return replace(self, verb=verb, noun=f"{_NOUN_FRAME[operator]} {SLOT}")
+        verb = f"{self.role or 'You'} {_MODAL[operator]} {_SLOT}" if verbs else ""
+        noun = f"{_NOUN_FRAME[operator]} {_SLOT}"
+        return replace(self.without_force(), verb=verb, noun=noun, label=operator)
+
+    def unclear(self) -> "Lead":
+        return replace(self.forcing(_IM), is_unclear=True)
+
+    def for_subsection(self) -> "Lead":
+        """Further below "Prohibited items", a noun is still one of them, but a command is not."""
+        is_kept = self.label is _IM and not self.is_unclear
+        return replace(self, verb="") if is_kept else self.without_force()
 
 
-def completed(item: str, lead: Lead, *, among_verbs: bool = False) -> str | None:
-    """The sentence that an item makes with its lead-in, or None if it says all by itself.
-
-    `among_verbs` tells that "Smoke indoors" is a verb phrase, where "Smoke bombs" is a noun.
-    """
-    phrase = Phrase.of(item)
-    if not lead.has_force or _stands_alone(phrase, lead):
+def completed(item: str, lead: Lead) -> str | None:
+    """The sentence that an item makes with its lead-in, or None if it says all by itself."""
+    phrase = Phrase.of(item[:_LONGEST]) if lead.has_force else None
+    if not phrase or _stands_alone(phrase, lead):
         return None
+    expects_verb = bool(lead.verb) and lead.label is None
     is_verb_phrase = is_surely_verb(phrase, verb_position(phrase)) or (
-        starts_with_verb(phrase) and (among_verbs or not lead.noun)
+        starts_with_verb(phrase) and (lead.among_verbs or expects_verb)
     )
     frame = lead.verb if is_verb_phrase else lead.noun
-    if is_verb_phrase and not frame and item[0].isupper():
+    if is_verb_phrase and not frame and (item[0].isupper() or lead.label):
         return None
     frame = frame or lead.noun or lead.verb
-    return frame.replace(SLOT, item if frame.startswith(SLOT) else _uncapitalized(item))
+    return frame.replace(_SLOT, item if frame.startswith(_SLOT) else uncapitalized(item))
 
 
-def in_setting(sentence: str, lead: Lead) -> str:
-    """A sentence with the condition of its lead-in, and a command with the role too."""
+def situated(sentence: str, reading: Reading, lead: Lead) -> tuple[str, Reading]:
+    """A rule with the condition of its lead-in, and with the role unless it has its own."""
+    if reading.problem:
+        return sentence, reading
+    if lead.role and not reading.who:
+        sentence, reading = _for_role(sentence, lead.role), replace(reading, who=lead.role.lower())
+    if lead.condition:
+        sentence = f"{lead.condition}, {uncapitalized(sentence)}"
+        opener, _, rest = lead.condition.partition(" ")
+        if opener.lower() == "unless":
+            reading = replace(reading, unless=" or ".join(filter(None, [rest, reading.unless])))
+        else:
+            when = rest if opener.lower() in ("when", "whenever", "if", "while") else None
+            when = when or uncapitalized(lead.condition)
+            reading = replace(reading, when=" and ".join(filter(None, [when, reading.when])))
+    return sentence, reading
+
+
+def _for_role(sentence: str, role: str) -> str:
     phrase = Phrase.of(sentence)
     start = phrase.skip({"please", "always"})
     negation = phrase.match({"do not", "never"}, start)
-    if lead.role and (negation or is_surely_verb(phrase, start) or _is_command(sentence)):
-        sentence = f"{lead.role} {_MODAL[_IM if negation else _OB]} "
-        sentence += str(phrase[start + negation :].uncapitalized())
-    if lead.condition and phrase.key(0) != Phrase.of(lead.condition).key(0):
-        return f"{lead.condition}, {_uncapitalized(sentence)}"
-    return sentence
+    if negation or is_surely_verb(phrase, start) or _is_command(sentence):
+        act = phrase[start + negation :].uncapitalized()
+        return f"{role} {_MODAL[_IM if negation else _OB]} {act}"
+    if phrase.key(0) == "you" and phrase.key(1) in MODALS:
+        return f"{role} {phrase[1:]}"
+    return (
+        sentence
+        if role.lower() in sentence.lower()
+        else f"For {role.lower()}, {uncapitalized(sentence)}"
+    )
+
+
+def are_verbs(items: Sequence[str]) -> bool:
+    """Whether a list is one of verb phrases. Its items are taken to be alike."""
+    phrases = [Phrase.of(item[:80]) for item in items]
+    if any(is_surely_verb(phrase, 0) for phrase in phrases):
+        return True
+    return all(starts_with_verb(phrase) and len(phrase) > 1 for phrase in phrases)
+
+
+def may_forbid(text: str) -> bool:
+    """Whether words that could not be read as a lead-in might turn their items around."""
+    phrase = _words(text[-_LONGEST:])
+    if (
+        phrase.has({"?"})
+        or phrase.key(0) in _CLAUSE_OPENERS
+        or phrase.match({"do and", "do's and"})
+    ):
+        return False
+    blames = (RULINGS.get(key) or ATTITUDES.get(key) for key in phrase.keys)
+    return phrase.has({"not", "never", "avoid"}) or BLAME in blames
 
 
 def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
     """What the words above a list give to it, or None if they lead into nothing."""
-    text = _NOT_LIMITED.sub("", text).strip(" :,.…-–—")
-    if len(text) > 400 or not (phrase := _words(text)):
+    text = _NOT_LIMITED.sub("", text.replace("\n", " ")).strip(" :,.…-–—")
+    if len(text) > _LONGEST or not (phrase := _words(text)):
         return None
+    if text.isupper():
+        text = text.capitalize()
     if _is_condition(phrase, is_heading):
         return replace(outer, condition=", ".join(filter(None, [outer.condition, text])))
     if role := _role(text, is_heading):
@@ -134,7 +192,8 @@ def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
         force = force_of(text[: examples.start()])
         return outer.forcing(force, verbs=False) if force else outer
     if not is_heading:
-        text = completed(text, outer, among_verbs=True) or text
+        text = completed(text, replace(outer, among_verbs=True)) or text
+    text = re.sub(r"(?i)^(?:things|what)(?: that)? ((?:you|we|\w+s) .*?)(?: do)?$", r"\1", text)
     return _frame(text, outer.without_force(), is_heading)
 
 
@@ -146,7 +205,7 @@ def force_of(sentence: str) -> Operator | None:
 def _stands_alone(phrase: Phrase, lead: Lead) -> bool:
     """Whether an item states its own force, or is a whole clause."""
     if phrase.match({"never", "not", "always"}) and lead.verb:
-        is_positive = force_of(lead.verb.replace(SLOT, "sing songs")) is not _IM
+        is_positive = force_of(lead.verb.replace(_SLOT, "sing songs")) is not _IM
         return not (is_positive and starts_with_verb(phrase))
     if phrase.match({"no", "do not", "never", "always", "please", "only", "feel free"}):
         return True
@@ -155,6 +214,8 @@ def _stands_alone(phrase: Phrase, lead: Lead) -> bool:
     clause = main_clause(phrase[: phrase.find({"(", ",", ":", "-", "–", "—"})])
     if is_surely_verb(clause, 0):
         return False
+    if lead.among_verbs and lead.verb and clause.key(0) in WORDS["determiners"]:
+        return True
     is_ruling = bool(clause) and clause.keys[-1] in RULINGS and len(clause) > 1
     has_verb = clause[1:].has(WORDS["auxiliaries"] | {"need", "needs"})
     return is_ruling or has_verb or clause.key(0) in WORDS["subject pronouns"]
@@ -194,7 +255,7 @@ def _label(phrase: Phrase, outer: Lead) -> Lead | None:
     """Reads "Don'ts", "Prohibited items" and "Examples of unacceptable behavior include"."""
     place = phrase.find({"in", "at", "on", "during", "when", "while", "by", "for"}, 1)
     label, setting = phrase[:place], phrase[place:]
-    if label.has({"and", "or", "/", "vs", "vs.", "you", "we"} | MODALS.keys()):
+    if label.has({"and", "or", "/", "vs", "vs.", "we"} | MODALS.keys() | WORDS["titles"]):
         return None
     core = Phrase(word for word in label.words if word.key not in _FILLERS)
     operator = _LABELS.get(label.spelled()) or (None if setting else _LABELS.get(core.spelled()))
@@ -211,14 +272,17 @@ def _label(phrase: Phrase, outer: Lead) -> Lead | None:
         stance = judging[word].after(negations)
         operator = stance if stance in _MODAL else _OP
         is_bare = len(core) <= length + negations and (operator is not _OP or word in _LEAVES)
-        if label[:at].has(FINITE_BE) and len(core) > length + negations:
-            return None  # "Smoking is prohibited" is a rule.
+        is_statement = label[:at].has(FINITE_BE) or (at + length == len(label) and at > 0)
+        if is_statement and len(core) > length + negations and label.key(0) != "what":
+            return None  # "Smoking is prohibited" and "Dogs allowed" are rules.
     if setting.key(0) in ("by", "for"):
         outer = replace(outer, role=_role(str(setting[1:]), False) or outer.role)
     elif setting and not setting.has({"include", "includes", *FINITE_BE}):
         outer = replace(outer, condition=str(setting).capitalize())
     lead = outer.forcing(operator, verbs=is_bare)
-    return replace(lead, noun="") if label.spelled() in ("do", "always") else lead
+    if label.spelled() in ("do", "always", "do not", "never"):  # These open a sentence.
+        return replace(lead, label=None)
+    return lead
 
 
 _VERDICTS = {
@@ -239,32 +303,30 @@ def _frame(text: str, outer: Lead, is_heading: bool) -> Lead | None:
         if (placeholder["noun"] or "").strip().lower() in _ABOUT_RULES:
             return replace(outer, role=_subject(before) or outer.role)
         if placeholder["verb"] and before:
-            return _verb_frame(before + SLOT + after, outer)
-        frame = before + SLOT + after
-        force = force_of(frame.replace(SLOT, "balloons"))
+            return _verb_frame(before + _SLOT + after, outer)
+        frame = before + _SLOT + after
+        force = force_of(frame.replace(_SLOT, "balloons"))
         if force is None:
             return None
-        return replace(outer.forcing(force, verbs=not before), noun=frame)
+        return replace(outer.forcing(force, verbs=not before), noun=frame, label=None)
     last = phrase.keys[-1]
     if last in ("not", "never", "always", "please", "to") or (last in MODALS and len(phrase) > 1):
-        return _verb_frame(f"{text} {SLOT}", outer)
+        return _verb_frame(f"{text} {_SLOT}", outer)
     if phrase.spelled() in ("we will", "i will") or last in ("will", "shall"):
-        return _verb_frame(f"{text} {SLOT}", outer)
+        return _verb_frame(f"{text} {_SLOT}", outer)
     is_open = last in WORDS["prepositions"] or last in ATTITUDES or last in ("no", "be")
     is_open |= last == base_form(last) and is_verb(last) and _follows_auxiliary(phrase)
     if is_open and not (is_heading and len(phrase) == 1) and force_of(f"{text} the balloons"):
-        return replace(outer, noun=f"{text} {SLOT}")
+        return replace(outer, noun=f"{text} {_SLOT}")
     return None
 
 
 def _verb_frame(frame: str, outer: Lead) -> Lead | None:
-    force = force_of(frame.replace(SLOT, "sing songs"))
+    force = force_of(frame.replace(_SLOT, "sing songs"))
     if force is None:
         return None
     lead = replace(outer, role=_subject(frame) or outer.role)
-    return replace(
-        lead.forcing(force), verb=frame, noun="" if force is _OB else lead.forcing(force).noun
-    )
+    return replace(lead.forcing(force), verb=frame, label=None)
 
 
 def _follows_auxiliary(phrase: Phrase) -> bool:
@@ -292,7 +354,7 @@ def _words(text: str) -> Phrase:
     return Phrase(word for word in words if word.key[0].isalnum() or word.key in ",?/")
 
 
-def _uncapitalized(text: str) -> str:
-    first = text.split(maxsplit=1)[0]
+def uncapitalized(text: str) -> str:
+    first = text.partition(" ")[0]
     keeps_capital = first == "I" or not first[1:].islower() and len(first) > 1
-    return text if keeps_capital else text[0].lower() + text[1:]
+    return text if keeps_capital else text[:1].lower() + text[1:]

@@ -8,13 +8,13 @@ from enum import Enum, auto
 from deontic_jax.norms.grammar.lexicon import WORDS, is_word
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.verb_phrases import starts_with_verb
-from deontic_jax.norms.markup import BOLD, LINK, Line, Table, read_markup
+from deontic_jax.norms.layout.markup import BOLD, LINK, Line, Table, read_markup
 
 CROSSES = "❌✗✘✖✕🚫⛔☒❎👎"
 
 _MARKER = re.compile(
     rf"""(?P<bold>{BOLD}?)
-    (?P<marker> [•◦▪▫■□●○‣⁃·►▶➤➢→–—✓✔✅☐☑👍\uf0a7\uf0b7]\ufe0f? | [-*](?=[A-Za-z]) | (?=[{CROSSES}])
+    (?P<marker> [•◦▪▫■□●○‣⁃·►▶➤➢→–—✓✔✅☐☑👍\uf0a7\uf0b7]\ufe0f? | [-*+](?=\ ?[A-Za-z]) | (?=[{CROSSES}])
     | o(?=\ [A-Z]) | \[[ xX]\]
     | (?i:rule|section|article|clause|§)\ ?\#?\d[\d.]*+(?:[:)]|\ [-–—]|(?=\ [A-Z])|(?<=\.))
     | \#\d{{1,3}}[.:]?(?=\ ) | \d{{1,3}}(?:\.\d{{1,3}})++(?=\ {BOLD}?[A-Z(])
@@ -28,6 +28,8 @@ _LABEL = re.compile(
     re.DOTALL,
 )
 _STOP = re.compile(rf"[.!?;:][\"')\]{BOLD}{LINK}]*$")
+_SENTENCE_BREAK = re.compile(r"(?<=[.!?])(?<!\b\w\.\w\.)(?<!\b[MD]r\.)(?<!etc\.)\s+(?=[A-Z])")
+_ITEM_END = re.compile(r"(?:[;,] (?:and|or|nor|and/or)|[;,.])$")
 _NO_MARKS = str.maketrans("", "", BOLD + LINK)
 # No sentence ends in one of these.
 _DANGLING = {
@@ -64,6 +66,21 @@ class Block:
 
 def plain(text: str) -> str:
     return text.translate(_NO_MARKS).strip()
+
+
+def first_sentence(text: str) -> str:
+    return _SENTENCE_BREAK.split(text, maxsplit=1)[0]
+
+
+def split_last_sentence(text: str) -> tuple[str, str]:
+    """All but the last sentence, and the last."""
+    start = max((gap.end() for gap in _SENTENCE_BREAK.finditer(text)), default=0)
+    return text[:start], text[start:]
+
+
+def unpunctuated(item: str) -> str:
+    """Without the stop, or the "; and", that ends an item of a list."""
+    return _ITEM_END.sub("", item)
 
 
 def outline(text: str) -> list[Block]:

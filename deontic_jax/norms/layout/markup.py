@@ -30,6 +30,11 @@ _BLOCK_TAG = re.compile(
 _TAG = re.compile(r"<(/?)(\w+)")
 _STYLES = {"a", "i", "u", "em", "span", "mark", "small", "font", "code", "q", "sup", "sub", "img"}
 _ADDRESS = re.compile(r" ?[(<]?\b(?:https?://|www\.)\S*[\w/#=][)>]?")
+_POINTER = re.compile(  # "See our wiki for more." commands nothing.
+    rf"(?:^|(?<=[.!?] )){LINK}?(?:Please see|See|Visit|Click|Go to|Refer to)\b"
+    rf"(?![^.!?\n]{{0,200}} (?:if|when|before|after) )[^.!?\n]{{0,60}}{LINK}[^.!?\n]*[.!?]?",
+    re.MULTILINE,
+)
 _OWN_MARKS = str.maketrans(f"{BOLD}{LINK}\r", "  \n")
 
 
@@ -120,8 +125,8 @@ def _visible(inline: Token) -> str:
         elif token.type == "link_close":
             parts.append(link_end)
         elif not tag or not (name in _STYLES or _BLOCK_TAG.match(token.content)):
-            parts.append(_ADDRESS.sub("", token.content))
-    return re.sub(r"[^\S\r\n]+", " ", "".join(parts))
+            parts.append(_ADDRESS.sub(LINK, token.content))
+    return _POINTER.sub("", re.sub(r"[^\S\r\n]+", " ", "".join(parts)))
 
 
 def _as_markdown(tag: re.Match[str]) -> str:

@@ -1,0 +1,1 @@
+"""How a rulebook is laid out: markup, lists and tables, and what they say beyond the words."""

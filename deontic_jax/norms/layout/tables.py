@@ -1,0 +1,83 @@
+"""Which cells of a Markdown table hold rules, and what the header and the row give to them."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from deontic_jax.norms.layout.lead_ins import Lead, lead_of, uncapitalized
+from deontic_jax.norms.layout.markup import Table
+from deontic_jax.norms.layout.outline import CROSSES, plain
+from deontic_jax.norms.layout.provisos import EXCEPTION
+from deontic_jax.norms.operators import Operator
+
+_SETTINGS = {
+    **dict.fromkeys(("who", "role", "applies to"), "For {}"),
+    **dict.fromkeys(("when", "condition"), "When {}"),
+    **dict.fromkeys(("where", "area", "place", "location", "room"), "In the {}"),
+}
+_EXCEPTIONS = ("unless", "except", "exception", "exceptions")
+_ASIDE = re.compile(r"penalt|consequence|sanction|fine|reason|why|rationale|example|topic|category")
+_NO_LIMIT = re.compile(r"\W*(none|n/a|always|(all|any|every).*)?\W*", re.IGNORECASE | re.DOTALL)
+_ANSWERS = {"yes": True, "y": True, "✓": True, "✔": True, "✅": True, "no": False, "n": False}
+_ANSWERS |= dict.fromkeys(CROSSES, False)
+
+
+class Cell(NamedTuple):
+    text: str
+    lead: Lead
+    line: int
+    row: dict[str, str]
+
+
+def rule_cells(table: Table, outer: Lead, column: str) -> Iterator[Cell]:
+    """Rules stand in `column`, if the table has it, or else in any column that may hold one."""
+    names = [plain(name) for name in table.header]
+    keys = [name.lower().rstrip("?:") for name in names]
+    for i, name in enumerate(names):
+        if not name or name in names[:i]:
+            names[i] = f"column {i + 1}"
+    named = [i for i, key in enumerate(keys) if key == column.lower()]
+    others = [
+        i
+        for i, key in enumerate(keys)
+        if not (key in (*_SETTINGS, *_EXCEPTIONS) or _ASIDE.match(key))
+    ]
+    for line, cells in table.rows:
+        texts = list(map(plain, cells))
+        row = dict(zip(names, texts, strict=True))
+        setting, exception = _setting(keys, texts, outer)
+        chosen = [i for i in named or others if re.search(r"[^\W\d]{2}", texts[i])]
+        leads = {i: lead_of(keys[i], setting, is_heading=True) or setting for i in chosen}
+        if not named and (verdict := _verdict(keys, texts, setting)):
+            at, lead = verdict
+            judged = [i for i in chosen if i != at]
+            leads = {i: lead if i == judged[0] else setting.without_force() for i in judged}
+        for i, lead in leads.items():
+            yield Cell(f"{texts[i]}\n\n{exception}", lead, line, row)
+
+
+def _setting(keys: list[str], texts: list[str], outer: Lead) -> tuple[Lead, str]:
+    """What the columns for who, when and where give to a row's rule, and the row's exception."""
+    exception = ""
+    for key, text in zip(keys, texts, strict=True):
+        if _NO_LIMIT.fullmatch(text):
+            continue
+        if key in _EXCEPTIONS:
+            opener = "Unless" if key == "unless" else "Except"
+            exception = text if EXCEPTION.match(text) else f"{opener} {uncapitalized(text)}"
+        elif key in _SETTINGS:
+            phrased = _SETTINGS[key].format(text.lower())
+            outer = lead_of(text, outer) or lead_of(phrased, outer) or outer
+    return outer, exception
+
+
+def _verdict(keys: list[str], texts: list[str], outer: Lead) -> tuple[int, Lead] | None:
+    """A cell that judges the rest of its row: "Prohibited", or "No" below "Allowed?"."""
+    for i, text in enumerate(texts[1:], 1):
+        answer = _ANSWERS.get(text.lower().rstrip(".\ufe0f"))
+        lead = lead_of(text if answer is None else keys[i], outer.without_force(), is_heading=True)
+        if lead and lead.verb and lead.label:
+            is_leave = lead.label is Operator.OPTIONAL
+            denied = Operator.IMPERMISSIBLE if is_leave else Operator.OPTIONAL
+            return i, outer.forcing(denied) if answer is False else lead
+    return None
