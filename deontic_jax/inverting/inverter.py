@@ -14,7 +14,7 @@ from deontic_jax.inverting.pools import default_pools
 from deontic_jax.judging.parsing import lazy_settle
 from deontic_jax.norms.child_safety import protects_children
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.parser import analyze
+from deontic_jax.norms.parser import Reading, analyze, reading_of, restated
 from deontic_jax.norms.pools import Pools, Wording, built_in_pools
 from deontic_jax.norms.rewriting import detached, rewrite, says, suits
 from deontic_jax.norms.statement import Statement, Unreadable
@@ -84,39 +84,57 @@ class Inverter:
         """One inversion for each norm, in order."""
         if isinstance(norms, str):
             raise TypeError("Give a list of norms, not a string.")
-        texts = (given_text(norm, "Inverter", "norm") for norm in norms)
-        for chunk in chunks(texts, _NORMS_AT_A_TIME):
+        given = (given_text(norm, "Inverter", "norm") for norm in norms)
+        for chunk in chunks(given, _NORMS_AT_A_TIME):
             plain = {norm: plain_text(norm) for norm in chunk}
-            inversions = self._invert(dict.fromkeys(plain.values()))
+            texts = list(dict.fromkeys(plain.values()))
+            inverted = self._invert([(text, self._statements(text)) for text in texts])
+            inversions = dict(zip(texts, inverted, strict=True))
             yield from (dataclasses.replace(inversions[plain[norm]], norm=norm) for norm in chunk)
 
-    def _invert(self, norms: Iterable[str]) -> dict[str, Inversion]:
-        inversions, statements, goals = {}, {}, []
-        for norm in norms:
-            try:
-                statement = analyze(norm, self._settle)
-            except Unreadable as problem:
-                inversions[norm] = Inversion(norm, problem=str(problem))
-                continue
-            if protects_children(statement):
-                inversions[norm] = Inversion(norm, statement.operator, problem=_NEVER_INVERTED)
-                continue
-            statements[norm] = statement
-            for operator in dict.fromkeys([_contrary(statement), Operator.OPTIONAL]):
-                goals.append(_Goal(norm, detached(statement, operator), operator))
+    def rules(self, rules: Iterable[tuple[str, Reading]]) -> Iterator[Inversion]:
+        """One inversion for each rule of a document, given as its text and its reading.
 
-        texts = self._by_generator(self._generate, goals) if self._generate else {}
-        self.written["generator"] += len(texts)
-        for goal in goals:
-            if goal not in texts and (text := self._by_grammar(goal)):
-                texts[goal] = text
-                self.written["grammar"] += 1
+        The sentences are written from the reading, since a bullet is no sentence by itself.
+        """
+        for chunk in chunks(rules, _NORMS_AT_A_TIME):
+            yield from self._invert([(norm, _restated(reading)) for norm, reading in chunk])
 
-        found = {(goal.norm, goal.operator): text for goal, text in texts.items()}
-        for norm, statement in statements.items():
-            anti = found.get((norm, _contrary(statement)))
-            optional = found.get((norm, Operator.OPTIONAL))
-            inversions[norm] = _inversion(norm, statement, anti, optional)
+    def _statements(self, norm: str) -> list[Statement] | Unreadable:
+        """The norm in its own words, and then as its parts say it, should those not read back."""
+        try:
+            statement = analyze(norm, self._settle)
+        except Unreadable as problem:
+            return problem
+        again = _restated(reading_of(statement))
+        return [statement, *(again if isinstance(again, list) else [])]
+
+    def _invert(self, norms: list[tuple[str, list[Statement] | Unreadable]]) -> list[Inversion]:
+        goals = {
+            (at, operator): [_Goal(norm, detached(each, operator), operator) for each in statements]
+            for at, (norm, statements) in enumerate(norms)
+            if isinstance(statements, list) and not protects_children(statements[0], norm)
+            for operator in (_contrary(statements[0]), Operator.OPTIONAL)
+        }
+        firsts = list(dict.fromkeys(each[0] for each in goals.values()))
+        generated = self._by_generator(self._generate, firsts) if self._generate else {}
+        self.written["generator"] += len(generated)
+        texts = {}
+        for key, ways in goals.items():
+            texts[key] = generated.get(ways[0]) or next(
+                filter(None, map(self._by_grammar, ways)), None
+            )
+            self.written["grammar"] += bool(texts[key]) and ways[0] not in generated
+
+        inversions = []
+        for at, (norm, statements) in enumerate(norms):
+            if isinstance(statements, Unreadable):
+                inversions.append(Inversion(norm, problem=str(statements)))
+            elif (at, Operator.OPTIONAL) not in goals:
+                inversions.append(Inversion(norm, statements[0].operator, problem=_NEVER_INVERTED))
+            else:
+                anti, optional = texts[at, _contrary(statements[0])], texts[at, Operator.OPTIONAL]
+                inversions.append(_inversion(norm, statements[0], anti, optional))
         return inversions
 
     def _by_generator(self, generate: Generate, goals: list[_Goal]) -> dict[_Goal, str]:
@@ -147,6 +165,13 @@ class Inverter:
         for wording in pools.draw(goal.operator, f"{self.seed} {goal.norm}"):
             if suits(goal.statement, wording):
                 yield wording
+
+
+def _restated(reading: Reading) -> list[Statement] | Unreadable:
+    try:
+        return [restated(reading)]
+    except Unreadable as problem:
+        return problem
 
 
 def _contrary(statement: Statement) -> Operator:

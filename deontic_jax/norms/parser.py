@@ -1,21 +1,39 @@
-"""From a text to its judgment, behavior and deontic operator."""
+"""From a text to its judgment, behavior, deontic operator and conditions."""
 
-import re
-from dataclasses import dataclass, replace
+from dataclasses import InitVar, dataclass, replace
 
-from deontic_jax.norms.grammar.clauses import read_sentence
+from deontic_jax.norms.grammar.parts import Parts, parts_of, statement_of
+from deontic_jax.norms.grammar.passages import read_passage
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.sentences import MAX_CHARACTERS, NOT_ENGLISH, split_sentences
+from deontic_jax.norms.grammar.sentences import (
+    MAX_CHARACTERS,
+    NOT_ENGLISH,
+    sentences_as_written,
+    split_sentences,
+)
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
 
-__all__ = ["Reading", "Settle", "analyze", "norm_key", "parse", "read_rules"]
+__all__ = [
+    "Reading",
+    "Settle",
+    "analyze",
+    "norm_key",
+    "parse",
+    "read_rules",
+    "reading_of",
+    "restated",
+]
 
 
 @dataclass(frozen=True)
 class Reading:
-    """What a norm says. Either `problem` is None, or every other field is."""
+    """What a norm says. If `problem` is set, every other field is None.
+
+    "Members must wear gloves when welding, unless seated" has the behavior "wearing gloves",
+    `who` "members", `when` "welding" and `unless` "seated".
+    """
 
     judgment: str | None
     behavior: str | None
@@ -24,39 +42,84 @@ class Reading:
     who: str | None = None
     when: str | None = None
     unless: str | None = None
+    # The parts have lost their conjunctions. This keeps them, and is no column of a row.
+    as_written: InitVar[str | None] = None
+
+    def __post_init__(self, as_written: str | None) -> None:
+        object.__setattr__(self, "as_written", as_written)
 
     @property
     def conduct(self) -> str | None:
-        """The behavior with its condition inside, as one phrase: "lying if it saves a life"."""
-        return self.behavior
+        """The behavior with its conditions inside, as one phrase: "lying if it saves a life"."""
+        return self.behavior and (vars(self)["as_written"] or self.behavior)
 
 
 def parse(text: str, settle: Settle | None = None) -> Reading:
     """Reads a norm. `settle` is asked only about a judgment word that the lexicon lacks."""
     try:
-        statement = analyze(text, settle)
+        return reading_of(analyze(text, settle))
     except Unreadable as problem:
         return Reading(None, None, None, str(problem))
-    # A bare imperative has no words of judgment, so it gets the auxiliary that it implies.
-    return Reading(statement.judgment or "Do", statement.behavior, statement.operator, None)
 
 
 def read_rules(passage: str, settle: Settle | None = None) -> list[tuple[str, Reading]]:
-    """Every rule of a paragraph, bullet or cell, each with its own words."""
-    sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z])", passage.strip())
-    readings = [(sentence, parse(sentence, settle)) for sentence in sentences]
-    return [(text, r) for text, r in readings if not (r.problem or "").startswith("states no norm")]
+    """Every rule of a paragraph, bullet or cell, each with its own sentences as written.
+
+    A sentence that looks like a rule and cannot be read gives a `problem`. A fact gives nothing.
+    """
+    written = sentences_as_written(passage)
+    sentences: list[Phrase | Unreadable] = []
+    sources: list[int] = []
+    for source, text in enumerate(written):
+        try:
+            sentences += split_sentences(text)
+        except NoJudgment:
+            continue
+        except Unreadable as problem:
+            sentences.append(problem)
+        sources += [source] * (len(sentences) - len(sources))
+    rules = []
+    for finding in read_passage(sentences, settle, is_rulebook=True):
+        text = " ".join(written[sources[finding.first] : sources[finding.last] + 1])
+        if finding.problem:
+            rules.append((text, Reading(None, None, None, str(finding.problem))))
+        for statement in finding.statements:
+            unread = Reading(None, None, None, NOT_ENGLISH)
+            rules.append((text, reading_of(statement) if is_latin(statement.act) else unread))
+    return list(dict.fromkeys(rules))
+
+
+def reading_of(statement: Statement) -> Reading:
+    """The statement with its conditions taken out of its behavior."""
+    behavior, who, when, unless = parts_of(statement)
+    # A bare imperative has no words of judgment, so it gets the auxiliary that it implies.
+    judgment = statement.judgment or "Do"
+    return Reading(
+        judgment, behavior, statement.operator, None, who, when, unless, statement.behavior
+    )
+
+
+def restated(reading: Reading) -> Statement:
+    """A statement with the reading's operator and parts. Raises `Unreadable` if it has none."""
+    if reading.behavior is None or reading.operator is None:
+        raise Unreadable(reading.problem)
+    parts = Parts(reading.behavior, reading.who, reading.when, reading.unless)
+    statement = statement_of(parts, reading.operator)
+    if parts_of(statement)[1:] != parts[1:]:
+        raise Unreadable("its conditions cannot be put into one sentence that reads the same")
+    return replace(statement, judgment=reading.judgment or "")
 
 
 def analyze(text: str, settle: Settle | None = None) -> Statement:
-    """The parts of the one norm in the text. Raises `Unreadable` if there is not exactly one."""
+    """The pieces of the one norm in the text. Raises `Unreadable` if there is not exactly one."""
     statements: list[Statement] = []
     problem = Unreadable("states no norm: nothing in it is required, forbidden or allowed")
-    for sentence in split_sentences(text):
-        try:
-            statements += read_sentence(sentence, settle)
-        except NoJudgment as description:
-            problem = description
+    for finding in read_passage(split_sentences(text), settle, is_rulebook=False):
+        statements += finding.statements
+        if isinstance(finding.problem, NoJudgment):
+            problem = finding.problem
+        elif finding.problem:
+            raise finding.problem
     if not statements:
         raise problem
     merged = statements[0]

@@ -11,8 +11,9 @@ from deontic_jax.norms.grammar.lexicon import (
     is_plural,
     is_third_person,
 )
+from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.subjects import head_noun, is_person
+from deontic_jax.norms.grammar.subjects import is_person, with_article
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, verb_position, with_rather
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
@@ -47,6 +48,7 @@ _FINAL_EMPHASES = {"at all", "either", "anymore", "any more", "any longer", "yet
 # After one of these, "any" is at home whatever the judgment: "leave without telling anyone".
 _LICENSERS = {"not", "never", "no", "without", "if", "unless", "before", "than", "whether"}
 _LICENSERS |= {"refuse", "refusing", "deny", "denying", "neither", "as", "every", "best", "first"}
+_LICENSERS |= {"when", "whenever", "except"}
 # "You shouldn't always wait" lets you wait, and "You shouldn't wash and dry" lets you do one.
 _SCOPE_TAKERS = {"always", "only", "just", "all", "every", "everyone", "everything", "each", "both"}
 _SCOPE_TAKERS |= {"and", "but", "because", "so", "until", "not", "never", "no", "nothing", "least"}
@@ -64,7 +66,7 @@ def detached(statement: Statement, operator: Operator) -> Statement:
         act = with_rather(act)
     subject = Phrase.of(statement.subject)
     if subject and judgment.key(0) == "no":  # "No child should" leaves "child".
-        subject = _with_article(subject)
+        subject = with_article(subject)
     return replace(statement, act=str(act), subject=str(subject), anyone=_anyone(statement, act))
 
 
@@ -101,14 +103,6 @@ def _counterpart(act: Phrase, at: int, was_negated: bool) -> str | None:
         amount = any(is_plural(key) or key in WORDS["mass nouns"] for key in (following, noun))
         return "some" if amount or following in ("of", "more") else None
     return _COUNTERPARTS.get(word)
-
-
-def _with_article(subject: Phrase) -> Phrase:
-    head = head_noun(subject)
-    if is_plural(head) or head in WORDS["mass nouns"] or is_gerund(head):
-        return subject
-    vowel = subject.key(0)[0] in "aeiou" and not subject.key(0).startswith(("us", "uni", "eu"))
-    return Phrase.of("an" if vowel else "a") + subject
 
 
 def _anyone(statement: Statement, act: Phrase) -> str:
@@ -151,7 +145,11 @@ def rewrite(statement: Statement, wording: Wording) -> str:
         plural = statement.form is Form.NOUN and _is_plural(topic)
         parts = [str(topic), f"{'are' if plural else 'is'} {wording.predicate}"]
     # After "is wrong" these would explain or limit the judgment, and not the behavior.
-    inside = statement.condition.startswith(("to ", "for ", "only "))
+    limiting = (
+        ("to ", "only ", "if ") if wording.operator is Operator.OPTIONAL else ("to ", "only ")
+    )
+    inside = statement.condition.startswith(limiting)
+    inside |= statement.condition.startswith("for ") and not parts_of(statement).who
     parts.insert(1 if inside and statement.form is not Form.VERB else 2, statement.condition)
     sentence = " ".join(filter(None, parts))
     if sentence.split()[0].islower():  # Not "iPhones".
@@ -177,7 +175,7 @@ def _is_plural(topic: Phrase) -> bool:
 
 
 def says(text: str, statement: Statement, operator: Operator) -> bool:
-    """Whether the text gives the statement's behavior, with its subject, that operator.
+    """Whether the text gives the statement's behavior, with its subject and conditions, that operator.
 
     It must do so directly: not by a negation of the act, nor by a denied judgment that permits.
     """
@@ -188,7 +186,13 @@ def says(text: str, statement: Statement, operator: Operator) -> bool:
     denies = Phrase.of(read.judgment).has(_NEGATIONS)
     if read.operator is not operator or read.negated or denies and operator is Operator.OPTIONAL:
         return False
-    return _words(read) == _words(statement)
+    return _words(read) == _words(statement) and _conditions(read) == _conditions(statement)
+
+
+def _conditions(statement: Statement) -> list[tuple[str, ...]]:
+    """Its who, when and unless. A subject for whoever acts may become a role, as "a host" does."""
+    parts = parts_of(replace(statement, subject=statement.subject or statement.anyone))
+    return [Phrase.of(part or "").without(",").keys for part in parts[1:]]
 
 
 def _words(statement: Statement) -> tuple[str, ...]:

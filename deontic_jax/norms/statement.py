@@ -41,6 +41,7 @@ class Statement:
     condition: str = ""  # "at work": a condition that stood apart from the act.
     addressed: bool = False  # The subject only names the rule's readers, as "employees" does.
     anyone: str = ""  # A subject that stood for whoever acts: "people", "we", "no one".
+    is_maxim: bool = False  # It was put as a general truth, which in a rulebook is only a remark.
 
     @property
     def operator(self) -> Operator:

@@ -21,7 +21,7 @@ def table(first_column):
 def meaning(text):
     """As a line of readings.txt has it: the operator and the behavior, or nothing."""
     reading = parse(text)
-    return [] if reading.problem else [SHORT[reading.operator], reading.behavior]
+    return [] if reading.problem else [SHORT[reading.operator], reading.conduct]
 
 
 @pytest.mark.parametrize(("text", "operator", "behavior"), table("Text"))

@@ -26,7 +26,7 @@ def never_asked(predicate):
 def test_reads_a_norm_without_a_model(text, operator, behavior):
     reading = parse(text, never_asked)
     expected = {"OB": OB, "IM": IM, "OP": OP}[operator]
-    assert (reading.operator, reading.behavior, reading.problem) == (expected, behavior, None)
+    assert (reading.operator, reading.conduct, reading.problem) == (expected, behavior, None)
 
 
 @pytest.mark.parametrize("text", ["", " \n", *(row[0] for row in ROWS if len(row) == 1)])
@@ -97,9 +97,9 @@ def test_a_statement_has_the_parts_that_a_rewriter_needs():
 
 @pytest.mark.parametrize("text", [row[0] for row in NORMS])
 def test_a_behavior_reads_back_under_another_judgment(text):
-    behavior = parse(text).behavior
+    behavior = parse(text).conduct
     reading = parse(f"{behavior} is forbidden.")
-    assert (reading.operator, reading.behavior) == (IM, behavior)
+    assert (reading.operator, reading.conduct) == (IM, behavior)
 
 
 VOCABULARY = sorted({*MODALS, *OPENERS, *PREDICATES}.union(*WORDS.values()))

@@ -33,7 +33,7 @@ You should tell nobody. | It's okay | It's okay to tell someone.
 You should be kind, not cruel. | It's bad | It's bad to be kind.
 No dogs allowed | encouraged | Dogs are encouraged.
 Outside food is banned in the hall. | allowed | Outside food is allowed in the hall.
-Vaping is only allowed outside. | It's bad | Vaping only outside is bad.
+Vaping is only allowed outside. | It's bad | Vaping is bad except outside.
 """
 
 

@@ -111,6 +111,8 @@ def read_act(
         if negated and judgment.keys[-1:] == ("may",):  # "You may tell no one" is a ban.
             stance = restricted(stance)
 
+    if subject.key(0) in WORDS["subject pronouns"] and subject.key(1) == ",":
+        subject = subject[2:]  # "We, the teachers,"
     subject, anyone = _without_contrast(subject.trimmed()).uncapitalized(), ""
     if is_anyone(subject):
         subject, anyone = _NO_SUBJECT, str(subject)
@@ -189,7 +191,9 @@ def _starts_predicate(clause: Phrase, at: int) -> bool:
 
 def without_asides(act: Phrase) -> Phrase:
     """Without a reason or a courtesy at the end, neither of which is part of the behavior."""
-    act = act[: next((i for i in range(len(act)) if _starts_reason(act, i)), len(act))].trimmed()
+    reason = next((i for i in range(len(act)) if _starts_reason(act, i)), len(act))
+    exception = act.find({"unless", "except"}, reason)  # It outlasts a reason that comes first.
+    act = act[:reason].trimmed() + act[exception:]
     comma = max((i for i, key in enumerate(act.keys) if key == ","), default=0)
     if comma and act.spelled(comma + 1) in _COURTESIES:
         return act[:comma]
@@ -198,7 +202,7 @@ def without_asides(act: Phrase) -> Phrase:
 
 def _starts_reason(act: Phrase, at: int) -> bool:
     """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
-    if act.match(_REASONS, at):
+    if act.match(_REASONS, at) and not act.match({", so long as"}, at):
         return True
     if at and act.match(_THREATS, at) and not act[:at].has(_REPORTED):
         return True

@@ -4,13 +4,14 @@ import contextlib
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from deontic_jax.norms.grammar import commands, duties, evaluations, maxims
+from deontic_jax.norms.grammar import commands, duties, evaluations, maxims, sanctions, signs
 from deontic_jax.norms.grammar.acts import without_asides
+from deontic_jax.norms.grammar.bounds import for_case
 from deontic_jax.norms.grammar.conditions import MAIN_CLAUSE_STARTS, condition_ends, with_condition
-from deontic_jax.norms.grammar.lexicon import WORDS
+from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, WORDS
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
-from deontic_jax.norms.grammar.subjects import is_narration
+from deontic_jax.norms.grammar.subjects import is_anyone, is_narration, names_people
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, starts_with_verb
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
@@ -27,17 +28,23 @@ READERS: tuple[Reader, ...] = (
     commands.marked_imperative,  # "Don't stare."
     duties.authority_says,  # "We ask guests to wait."
     duties.subject_must,  # "Guests must wait."
+    signs.reserved_for,  # "The lift is only for staff."
     evaluations.topic_is,  # "Dogs are not allowed."
     duties.you_are,  # "You are wrong to lie."
     maxims.topic_causes,  # "Boasting shows a lack of tact."
     maxims.it_causes,  # "It shows respect to stand."
     maxims.others_react,  # "People hate it when you brag."
+    signs.needs_leave,  # "Parties need approval."
     duties.house_rule,  # "We don't eat meat in this house."
     maxims.role_model,  # "A good host offers a drink."
+    duties.subject_will,  # "We will not litter."
     maxims.entitlement,  # "Pets deserve a home."
     maxims.priority,  # "Family comes first."
-    commands.ruling_sign,  # "Helmets required."
-    commands.no_sign,  # "No smoking."
+    signs.ruling_sign,  # "Helmets required."
+    signs.is_to_be,  # "Gates to be kept shut."
+    signs.no_sign,  # "No smoking."
+    signs.limit_sign,  # "One bag per person."
+    signs.only_sign,  # "Staff only."
     commands.bare_imperative,  # "Wash hands before eating."
 )
 # These take any complement, so they come after every reader has tried every rewording.
@@ -53,6 +60,10 @@ _PARTIAL_DENIALS = {
 } | {"not just anyone", "not just anybody"}
 _INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}
 _BREAKS = DASHES | {",", "and", "but", "so", ":"}
+_MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
+_COMMANDS = {"please", "do not", "never", "always", "remember", "you"} | WORDS["mostly verbs"]
+_BUT_NOT = {"but not", "but never", "just not"}
+_LONGEST_LABEL = 8
 _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
 
@@ -72,20 +83,99 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
 def _first_reading(
     readers: Iterable[Reader], clause: Phrase, settle: Settle | None
 ) -> Statement | None:
-    return next((statement for read in readers if (statement := read(clause, settle))), None)
+    for read in readers:
+        if statement := read(clause, settle):
+            return replace(statement, is_maxim=read.__module__ == maxims.__name__)
+    return None
 
 
 def _read_clauses(sentence: Phrase, settle: Settle | None) -> list[Statement]:
-    statements = []
-    while (cut := _second_norm(sentence)) is not None:
-        statement = _read_clause(sentence[:cut].trimmed(), settle)
-        statements.append(statement)
-        if statement and _only_explains(statement, sentence[cut:]):
-            break
-        sentence = sentence[sentence.skip(_BREAKS, cut) :]
+    if statements := _after_label(sentence, settle) or _with_denied_case(sentence, settle):
+        return statements
+    cut = _second_norm(sentence)
+    if cut is None:
+        statement = _read_clause(sentence, settle)
+        return [statement] if statement else []
+    left, right = sentence[:cut].trimmed(), sentence[sentence.skip(_BREAKS, cut) :]
+    first = _read_clause(left, settle)
+    if first and _only_explains(first, sentence[cut:]):
+        if first.operator is not Operator.OPTIONAL:
+            return [first]
+        first = None  # The permission only concedes: "It's fine to rest, you should not quit."
+    later = _read_clauses(_with_subject_of(left, right), settle)
+    if (
+        first
+        and left.match(WORDS["condition openers"])
+        and not right.match(WORDS["condition openers"])
+    ):
+        later = [replace(each, condition=each.condition or first.condition) for each in later]
+    return [first, *later] if first else later
+
+
+def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    """Reads what follows "Kitchen:", "Staff:" or "Prohibited:", under what the label says."""
+    if statement := signs.ruling_label(sentence, settle):
+        return [statement]
+    mark = sentence.find(DASHES | {":"})
+    if sentence.key(mark) != ":" or mark > _LONGEST_LABEL:
+        mark = sentence.find({","})  # Only people are addressed with a comma: "Staff, lock up."
+        if mark > 3 or not names_people(sentence[:mark]) or not sentence.match(_COMMANDS, mark + 1):
+            return []
+    label, rest = sentence[:mark].uncapitalized(), sentence[mark + 1 :]
+    if label.spelled() in WORDS["labels"] | WORDS["hedges"]:
+        return _read_clauses(rest, settle)
+    own = _trial_reading(label)
+    if own and own.judgment:  # "No trolling: it spoils the thread."
+        return _read_clauses(label, settle) + _read_clauses(rest, settle)
+    if label.match(WORDS["condition openers"]):
+        return _read_clauses(label + Phrase.of(",") + rest, settle)
+    statements = _read_clauses(rest, settle) if rest else []
+    people = label[: label.find({","})]
+    for at, each in enumerate(statements):
+        if each.judgment == signs.LIMIT:  # The label says what is limited.
+            statements[at] = replace(each, act=f"{each.act} for {label}")
+        elif _is_addressed_to(each, people):
+            statements[at] = replace(each, subject=str(people))
+    return statements
+
+
+def _is_addressed_to(statement: Statement, label: Phrase) -> bool:
+    """Tells "Guests: sign in" from "Guests: sign them in", where the label is only a topic."""
+    if statement.subject or statement.form is Form.NOUN or not label or is_anyone(label):
+        return False
+    return names_people(label) and not Phrase.of(statement.act).has({"them", label.keys[-1]})
+
+
+def _with_subject_of(left: Phrase, right: Phrase) -> Phrase:
+    """Gives a later clause the subject that it leaves out, or points to with "it" or "they"."""
+    start = left.find({","}) + 1 if left.match(WORDS["condition openers"]) else 0
+    subject = left[start : left.find(WORDS["auxiliaries"], start)]
+    pronoun = right.key(0) in ("it", "they")
+    if len(subject) == len(left[start:]) or subject.key(0) in ("it", "there", "no", "only", "do"):
+        return right
+    if subject.has({"do"}) or right.key(pronoun) not in _MODALS:
+        return right
+    return subject + right[pronoun:]
+
+
+def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    """Reads both halves of "Dogs are allowed outside, but not in the hall"."""
+    at = next((i for i in range(2, len(sentence)) if sentence.match(_BUT_NOT, i)), 0)
+    left, case = sentence[:at].trimmed(), sentence[at + 2 :]
+    if not at or not case or left[1:].has(WORDS["subordinators"] | {"some"}):
+        return []
+    first = _trial_reading(left)
+    if first is None or first.stance is not Operator.PERMISSIBLE or first.negated:
+        return []
+    first = _read_clause(left, settle)
+    if first is None:
+        return []
+    case = case[case.key(0) == "to" and first.form is Form.VERB and starts_with_verb(case[1:]) :]
+    if first.form is Form.VERB and len(case) == 1 and starts_with_verb(case):
+        denied = replace(first, act=str(case))
     else:
-        statements.append(_read_clause(sentence, settle))
-    return [statement for statement in statements if statement]
+        denied = for_case(first, Phrase.of(first.act), case)
+    return [first, replace(denied, judgment="not", stance=Operator.IMPERMISSIBLE, condition="")]
 
 
 def _read_clause(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -129,9 +219,8 @@ def _without_hedges(clause: Phrase) -> Phrase:
 
 def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "If you borrow it, return it" as "Return it if you borrow it"."""
-    colon = clause.find({":"})
-    if colon < min(len(clause), 6) and (statement := _read_main(clause[colon + 1 :], settle)):
-        return statement  # After a heading: "Kitchen: wash your own dishes."
+    if not is_narration(clause) and (statement := sanctions.sanction(clause, settle)):
+        return statement
     denies = clause.match(WORDS["negators"]) > 1
     if clause.match(WORDS["condition openers"]) and not denies:
         for cut in condition_ends(clause)[:_MAX_BREAKS]:
@@ -144,12 +233,24 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
 
 
 def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
-    if clause.match(_INNER_CLAUSE_STARTS) or is_narration(clause):
+    if clause.match(_INNER_CLAUSE_STARTS) or is_narration(clause) or sanctions.is_threat(clause):
         return None
     statement = _first_reading(READERS, clause, settle)
+    if statement and statement.judgment.lower() in ("", "please"):
+        statement = _if_wished(statement)
     if statement and (length := clause.match(_PARTIAL_DENIALS)):
         raise Unreadable(f'states no single norm: "{clause[:length]}" leaves open where it holds')
     return statement
+
+
+def _if_wished(command: Statement) -> Statement:
+    """ "Bring a towel if you like" only offers."""
+    act = Phrase.of(command.act)
+    at = act.find({"if", "what", "whatever", "whenever", "wherever"})
+    if act.spelled(at + 1) not in WORDS["wishes"]:
+        return command
+    offered = act[:at].trimmed() if act.key(at) == "if" else act
+    return replace(command, judgment=str(act[at:]), stance=Operator.OPTIONAL, act=str(offered))
 
 
 def _trial_reading(clause: Phrase) -> Statement | None:
@@ -172,7 +273,13 @@ def _second_norm(sentence: Phrase) -> int | None:
             continue  # A threat: "Be quiet, or you may be sent out."
         if right.match({"even if", "even when", "even though"}) and not right.has({","}):
             continue
-        second = _trial_reading(right)
+        if right.match(
+            WORDS["provisos"] | WORDS["exceptions"] | {"long as", "only if", "only when"}
+        ):
+            continue
+        if right.key(0) in ("no", "not") and right.key(2) == "than" and left.has(_MODALS):
+            continue  # "You may build a shed, no taller than the fence."
+        second = _trial_reading(right) or _trial_reading(_with_subject_of(left, right))
         if second is None:
             _refuse_exception(left, sentence[cut:])
             continue
@@ -205,7 +312,7 @@ def _is_preamble(left: Phrase, right: Phrase) -> bool:
         return False
     return (
         len(left) > 2
-        and bool(right.match(MAIN_CLAUSE_STARTS | {"do not"}))
+        and bool(right.match(MAIN_CLAUSE_STARTS | {"do not", "it must", "it should", "never"}))
         and not left.has({"who"})
     )
 
@@ -230,6 +337,8 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         goes_on &= first.stance is Operator.IMPERMISSIBLE
     if goes_on and left.has({"to"}) and first.form is Form.VERB:
         return False  # "It's good to rest and be sure that you eat."
+    if not first.judgment and second.form is Form.NOUN and not left.has(OBJECT_STARTS):
+        return right.key(0) == "no"  # "Phone calls and music are banned" has one subject.
     if second.judgment:
         return True
     # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.

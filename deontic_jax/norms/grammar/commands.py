@@ -1,31 +1,25 @@
-"""Readers for commands and signs, which have no subject: "Don't stare", "No smoking"."""
+"""Readers for commands, which have no subject: "Don't stare", "Feel free to ask"."""
 
 from deontic_jax.norms.grammar.acts import (
     read_act,
     read_finite_clause,
     read_infinitive,
-    under_one_no,
 )
-from deontic_jax.norms.grammar.conditions import with_condition
 from deontic_jax.norms.grammar.lexicon import (
     OBJECT_STARTS,
     OPENERS,
     PRAISE,
-    RULINGS,
     WORDS,
     is_adjective,
-    is_gerund,
     is_noun,
     is_past,
     is_plural,
     is_third_person,
     is_verb,
+    verb_of_participle,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.predicates import read_predicate, skip_modifiers
-from deontic_jax.norms.grammar.subjects import is_person
 from deontic_jax.norms.grammar.verb_phrases import (
-    main_clause,
     starts_with_gerund,
     starts_with_verb,
     verb_position,
@@ -34,8 +28,6 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement
 
 _COURTESY = {"please", "kindly", ","}
-_SIGN_OPENERS = _COURTESY | {"absolutely", "strictly"}
-_SIGN_CONDITIONS = WORDS["prepositions"] - {"to"} | WORDS["places and times"] | {"if", "unless"}
 _EFFECTS = WORDS["harms"] | WORDS["benefits"] | {"cause", "prevent"}
 _CLAUSE_STARTS = WORDS["subordinators"] | WORDS["subject pronouns"] | {"before", "after"}
 _SOFTENERS = {"absolutely", "really", "inherently", "morally", "certainly", "simply"}
@@ -51,6 +43,8 @@ def fixed_opener(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     stance = OPENERS[plain.spelled(start, end)].affirmed
     judgment, rest = plain[:end], plain[end:]
+    if plain.key(start) == "help":
+        return read_act(judgment, stance, Phrase.of("take") + rest, Form.VERB)
     if plain.key(end - 1) in ("to", "let's", "us", "dare", "must", "who"):
         return read_act(judgment, stance, rest, Form.VERB)
     if plain.key(end - 1) in ("sure", "that"):
@@ -102,6 +96,8 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
         return read_act(clause[: at + 1], Operator.IMPERMISSIBLE, clause[at + 1 :], Form.GERUND)
     if verb == "do" and following in WORDS["mostly verbs"]:
         return read_act(clause[: at + 1], Operator.OBLIGATORY, clause[at + 1 :], Form.VERB)
+    if following == "by" and verb_of_participle(verb) or clause.match({"welcome to", "welcome !"}):
+        return None  # "Run by volunteers."
     if _is_title(clause) or _is_subject(clause, at):
         return None
     return read_act(Phrase(), Operator.OBLIGATORY, clause, Form.VERB)
@@ -112,12 +108,12 @@ def _is_subject(clause: Phrase, at: int) -> bool:
     word, second, third = (clause.key(at + i) for i in range(3))
     if not (is_noun(word) or is_adjective(word)):
         return False
-    finite = is_third_person(second) or is_past(second)
+    finite = is_third_person(second) or is_past(second) or second.endswith("ed") and not third
     if word in WORDS["mostly nouns"] and (finite or not second or is_noun(second)):
         return True  # "Water boils."
     if second in ("", ",") and not clause.has({"and", "or"}) and word not in WORDS["mostly verbs"]:
         return True  # A lone noun.
-    if second in ("of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
+    if second in (":", "of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
         return True  # "Trash goes in the bin."
     causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}
     if is_plural(second) and not causes and clause.match(_EFFECTS, at + 2):
@@ -134,47 +130,3 @@ def _is_title(clause: Phrase) -> bool:
     if first in WORDS["numbered parts"] and last[:1].isdecimal():
         return True
     return last in WORDS["titles"] and first not in WORDS["mostly verbs"] | WORDS["done to titles"]
-
-
-def ruling_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads a ruling without its "is": "No dogs allowed", "Helmets required", "Staff only"."""
-    if not _is_shorthand(clause) or clause.key(0) in WORDS["subject pronouns"] | {"the"}:
-        return None
-    if clause.keys[-1] == "only" and is_person(clause[:-1]):
-        others = Phrase.of("anyone but") + clause[:-1].uncapitalized()
-        return read_act(clause[-1:], Operator.IMPERMISSIBLE, others, Form.NOUN)
-    start = clause.skip(_SIGN_OPENERS)
-    denied = clause.key(start) == "no"
-    topic = start + denied
-    for at in range(topic + 1, len(clause)):
-        predicate = read_predicate(clause, at, denied)
-        if predicate is None or predicate.core not in RULINGS:
-            continue
-        if not clause.match(RULINGS, skip_modifiers(clause, at)[0]):
-            continue
-        tail = clause[predicate.end :].trimmed()
-        if tail and tail.key(0) not in _SIGN_CONDITIONS:
-            continue
-        judgment = clause[start:topic] + clause[at : predicate.end]
-        statement = read_act(judgment, predicate.stance(settle), clause[topic:at], Form.NOUN)
-        return with_condition(statement, tail)
-    return None
-
-
-def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads "No smoking" and "No phones at the table"."""
-    no = clause.skip(_SIGN_OPENERS)
-    if clause.key(no) != "no" or not _is_shorthand(clause):
-        return None
-    rest = clause[clause.skip({"more"}, no + 1) :]
-    english = any(is_noun(key) or is_gerund(key) for key in rest.keys) or len(rest) == 1
-    narrates = is_past(rest.key(1)) and not is_noun(rest.key(2))  # "No letters came."
-    if narrates or not english:
-        return None
-    return read_act(clause[no : no + 1], Operator.IMPERMISSIBLE, under_one_no(rest), Form.NOUN)
-
-
-def _is_shorthand(clause: Phrase) -> bool:
-    main = main_clause(clause)
-    idle = clause.match(WORDS["no one"] | WORDS["idle noes"])
-    return bool(main) and not idle and not main.has(WORDS["auxiliaries"])

@@ -1,12 +1,16 @@
 """When a norm holds: a condition before the main clause or after the judgment, and "only"."""
 
 from dataclasses import replace
+from enum import StrEnum
+from typing import NamedTuple
 
 from deontic_jax.norms.grammar.lexicon import (
     MODIFIER_STARTS,
     OBJECT_STARTS,
     RULINGS,
     WORDS,
+    base_form,
+    is_gerund,
     is_third_person,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -22,13 +26,91 @@ _BEFORE_NO_BARE_COMMAND = WORDS["auxiliaries"] | WORDS["determiners"] | WORDS["a
 _BEFORE_NO_BARE_COMMAND |= {"to", "and", "or", "do", "they", "we"}
 _CIRCUMSTANCES = MODIFIER_STARTS | WORDS["places and times"]
 _LIMITS = WORDS["prepositions"] | WORDS["places and times"] | {"if", "when", "while", "where"}
+_LIMITS |= {"once", "provided"}
+_SUBJECT_STARTS = WORDS["subject pronouns"] | {"the", "your", "a", "an", "there", "no", "all"}
+
+
+class Kind(StrEnum):
+    """What a clause does to a norm. Each value is the list of words that open such a clause."""
+
+    OCCASION = "occasions"  # "when welding"
+    PROVISO = "provisos"  # "as long as you ask"
+    EXCEPTION = "exceptions"  # "unless seated"
+    CONCESSION = "concessions"  # "even if it rains", which narrows nothing.
+
+
+class Clause(NamedTuple):
+    kind: Kind
+    opener: Phrase
+    body: Phrase
+
+    def __str__(self) -> str:
+        return str(self.opener + self.body)
+
+
+_KINDS = {opener: kind for kind in Kind for opener in WORDS[kind]}
+
+
+def split_clauses(phrase: Phrase, *, is_condition: bool = False) -> tuple[Phrase, list[Clause]]:
+    """Takes "wear gloves when welding, unless seated" apart into "wear gloves" and two clauses.
+
+    Only a phrase that `is_condition` may begin with a clause.
+    """
+    core, clauses = Phrase(), list[Clause]()
+    opener, start, at = Phrase(), 0, int(not is_condition)
+    while at <= len(phrase):
+        length = _opener_length(phrase, at, _KINDS.get(opener.spelled()))
+        resumes = opener and phrase.key(at) == "," and _resumes(phrase, start - len(opener), at)
+        if length or resumes or at == len(phrase):
+            piece = phrase[start : at - (phrase.key(at - 1) in ("but", "and"))].trimmed()
+            if opener and piece:
+                clauses.append(Clause(_KINDS[opener.spelled()], opener, piece))
+            else:
+                core += opener + piece
+            opener, start = phrase[at : at + length], at + length
+        at += max(length, 1)
+    return core, clauses
+
+
+def _resumes(phrase: Phrase, opener: int, comma: int) -> bool:
+    """Whether the act goes on after a clause in commas: "pets, except fish, in the rooms"."""
+    return phrase.key(opener - 1) == "," and phrase.key(comma + 1) in WORDS["prepositions"]
+
+
+def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:
+    """The length of the words at `at` that open a clause, or 0 where they have another use."""
+    length = phrase.match(_KINDS, at)
+    if not length or phrase[:at].keys.count('"') % 2:
+        return 0
+    opener, before, after = phrase.spelled(at, at + length), phrase.key(at - 1), at + length
+    kind, set_off = _KINDS[opener], before in ("", ",")
+    if opener in ("save", "barring", "where", "however", "excluding") and not set_off:
+        return 0
+    if opener == "save" and phrase.key(after) not in WORDS["prepositions"] | {"as"}:
+        return 0
+    if opener in ("once", "provided", "providing"):
+        has_subject = phrase.key(after) in _SUBJECT_STARTS - ({"a", "an"} if not set_off else set())
+        if not has_subject or before in ("as", "be", "at", "than"):
+            return 0
+    if kind is Kind.EXCEPTION:  # "anything other than water" names one thing.
+        return 0 if opener == "other than" and before.startswith(("any", "some")) else length
+    if inside and not set_off and (inside is not Kind.OCCASION or kind is inside):
+        return 0
+    asks = base_form(before) in WORDS["questioning verbs"] or phrase.key(after) == "to"
+    asks |= opener == "if" and base_form(phrase.key(0)) == "ask" and phrase.key(after) != "you"
+    idle = phrase.match(WORDS["reservations"] | WORDS["wishes"], after)
+    is_idle = idle and phrase.key(after + idle) in ("", ",")
+    return 0 if kind is not Kind.CONCESSION and (asks or is_idle) else length
 
 
 def with_condition(statement: Statement | None, condition: Phrase) -> Statement | None:
     """The statement with a condition that stood apart from its act."""
     if statement is None or not condition:
         return statement
-    stance = restricted(statement.stance) if condition.has({"only"}) else statement.stance
+    limits = condition.key(0) == "only" or split_clauses(condition, is_condition=True)[0].has(
+        {"only"}
+    )
+    stance = restricted(statement.stance) if limits else statement.stance
     return replace(statement, stance=stance, condition=f"{statement.condition} {condition}".strip())
 
 
@@ -42,6 +124,8 @@ def condition_ends(clause: Phrase) -> list[int]:
         for i in range(3, len(clause))
         if clause.match(_COMMAND_STARTS, i) and clause.key(i - 1) not in _BEFORE_NO_COMMAND
     ]
+    if is_gerund(clause.key(1)) and clause.key(2) in WORDS["determiners"]:
+        commands.append(2)  # "When painting the floor must be covered."
     if commas or starts or not clause.match({"if", "when", "whenever", "once", "after", "before"}):
         return commas + starts + commands
     return commands + [i for i in range(3, len(clause)) if _starts_bare_command(clause, i)][:1]
@@ -65,14 +149,22 @@ def _starts_bare_command(clause: Phrase, at: int) -> bool:
 def condition_after(judgment: str, tail: Phrase) -> Phrase:
     """What follows a judgment word, if it narrows the behavior and does not explain the word."""
     tail = tail[tail.key(0) == "but" :]
+    if tail.match(_KINDS) or tail.match({"up to"}):
+        return tail
     explanations = {"because", "since", "so", "of", "than", "that", "by law", "as it", "towards"}
     if judgment not in RULINGS:
         explanations |= {"to", "for", "toward"}
     if judgment in WORDS["treatments"] | {"expected", "frowned upon", "admired", "valued"}:
         explanations |= {"by"}  # It names the judge.
     if tail.match(explanations):
-        return tail[tail.find({"when", "if", "unless", "while"}) :]
-    return tail if tail.key(0) in _CIRCUMSTANCES else Phrase()
+        return tail[tail.find({"when", "if", "unless", "while", "except"}) :]
+    return tail if tail.key(0) in _CIRCUMSTANCES else clauses_of(tail)
+
+
+def clauses_of(phrase: Phrase) -> Phrase:
+    """Only the clauses of a phrase whose other words are no part of the norm."""
+    _, clauses = split_clauses(phrase, is_condition=True)
+    return Phrase.of(", ".join(map(str, clauses)))
 
 
 def is_restricted(act: Phrase) -> bool:

@@ -13,6 +13,7 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     STANDINGS,
     WORDS,
+    is_plural,
     is_verb,
     verb_of_participle,
 )
@@ -25,11 +26,13 @@ from deontic_jax.norms.grammar.predicates import (
     skip_modifiers,
 )
 from deontic_jax.norms.grammar.subjects import (
+    affirmed_subject,
     head_is_in,
     head_noun,
     is_anyone,
     is_no_one,
     is_person,
+    names_people,
 )
 from deontic_jax.norms.grammar.verb_phrases import (
     infinitive_position,
@@ -47,6 +50,20 @@ _PRECAUTIONS = {"careful", "cautious", "safe", "prepared", "vigilant", "sure", "
 _POSSIBILITIES = {"can", "may", "could", "might"}
 _TASKS = {"job", "duty", "responsibility", "role", "obligation", "priority"}
 _INVERTING_NEGATORS = WORDS["negators"] - {"no", "not"}
+_FORETOLD = WORDS["happenings"] | WORDS["feelings"] | {"receive", "love", "enjoy", "miss", "learn"}
+_FORECASTING = {"still", "probably", "soon", "often", "sometimes", "usually", "likely", "then"}
+_MOODS = {
+    "happy",
+    "glad",
+    "pleased",
+    "delighted",
+    "sorry",
+    "back",
+    "closed",
+    "open",
+    "able",
+    "away",
+}
 _LONGEST_SUBJECT = 4  # "our code of conduct"
 
 
@@ -96,6 +113,8 @@ def _uninverted(clause: Phrase) -> Phrase:
 def _can_be_subject(subject: Phrase) -> bool:
     if subject.spelled() in ("this", "that") or subject.key(0) in ("it", "there", "what", "which"):
         return False
+    if subject.match({"you , the", "we , the", "i , the"}):
+        return True
     if subject.key(0) in WORDS["subject pronouns"] and len(subject) > 1:
         return subject.key(1) in ("and", "or", "all", "both") or is_person(subject[1:2])
     return not main_clause(subject).has(WORDS["reports"])
@@ -116,10 +135,10 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
         aside, act = act[1:comma], act[comma + 1 :]
     if _is_no_duty(subject, modal, act):
         return None
-    if is_no_one(subject):
-        group = group.under(1)
-    elif subject.key(0) in ("no", "neither"):
-        subject, group = subject[1:], group.under(1)
+    subject, negations = affirmed_subject(subject)
+    group = group.under(negations)
+    if clause.key(0) == "no" and act.key(0) == "be" and not names_people(subject):
+        subject = subject if is_plural(head_noun(subject)) else Phrase.of("any") + subject
     stance = group.stance
     if subject.key(0) == "only" and (stance is Operator.PERMISSIBLE or modal.has({"should"})):
         others = "anything" if act.key(0) == "be" and not is_person(subject) else "anyone"
@@ -166,12 +185,16 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
 def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     """Tells "Dogs cannot enter" and "You could ask" from "Birds can fly" and "You could fall"."""
     verb = verb_position(act)
-    denied = modal.has({"not", "never"}) or subject.key(0) in ("no", "only")
+    denied = modal.has({"not", "never"}) or subject.key(0) in ("no", "only", "nothing")
     if modal.has({"could", "might"}):
         return subject.spelled() == "you" and not denied and act.key(verb) not in WORDS["outcomes"]
-    if subject.spelled() == "i" or act.key(verb) in WORDS["happenings"]:
+    if act.key(verb) in WORDS["happenings"]:
         return False
+    if subject.spelled() == "i":
+        return modal.has({"may"}) and act.key(verb) not in WORDS["outcomes"]
     if is_person(subject) or _has_participle_after("be", act):
+        return True
+    if names_people(affirmed_subject(subject)[0]) and act.key(verb) not in WORDS["outcomes"]:
         return True
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
     return sum(signs) >= 2
@@ -188,6 +211,33 @@ def _is_never_enough(modal: Phrase, act: Phrase) -> bool:
     if modal.has({"never"}):
         return bool(act.match({"be too", "have too"}))
     return bool(act.match({"be too"})) and act.key(2) in _PRECAUTIONS
+
+
+def subject_will(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads a pledge or an order, "We will not litter", but no forecast: "You will find a key"."""
+    at = clause.find({"will"})
+    end = clause.skip({"not", "never", "always", "also"}, at + 1)
+    subject, negations = affirmed_subject(clause[:at])
+    negations += clause[at:end].has({"not", "never"})
+    act = clause[end:]
+    verb = act.key(verb_position(act))
+    if not at or not is_verb(verb) or not _can_be_subject(subject) or verb in _FORETOLD:
+        return None
+    if main_clause(subject).has(WORDS["auxiliaries"]) or act.key(0) in _FORECASTING:
+        return None
+    passive = _has_participle_after("be", act)
+    if subject.key(0) in ("we", "i"):
+        binds = not passive and (verb != "be" or act.key(1) not in _MOODS)
+    elif subject.spelled() in ("he", "she", "they") or is_no_one(subject) and verb == "be":
+        binds = False
+    elif names_people(subject):
+        told = subject.spelled() != "you" or negations or not clause.words[at].attached
+        binds = told and verb not in WORDS["outcomes"] - {"make"}
+    else:
+        binds = bool(passive and negations) and not act.match(RULINGS, 1)
+    return (
+        read_act(clause[:end], PRAISE.after(negations), act, Form.VERB, subject) if binds else None
+    )
 
 
 def you_are(clause: Phrase, settle: Settle | None) -> Statement | None:

@@ -4,6 +4,7 @@ judgments.txt gives the force of each word that judges, and words.txt has the sm
 Parts of speech and the forms of verbs come from lemminflect's tables.
 """
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.resources import files
@@ -76,6 +77,7 @@ FINITE_BE = ("is", "are", "am")
 OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
 OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
 MODIFIER_STARTS = WORDS["prepositions"] | WORDS["subordinators"]  # "at work", "who smoke"
+_CLOCK = re.compile(r"[\d:.]*[ap]\.?m\.?|\d\d?:\d\d")
 _LISTED = frozenset(word for entries in WORDS.values() for e in entries for word in e.split())
 
 
@@ -151,6 +153,15 @@ def is_plural(noun: str) -> bool:
     if lemmas := _lemmas(noun).get("NOUN"):
         return lemmas[0] != noun
     return noun.endswith("s") and not noun.endswith(("ss", "us", "is"))
+
+
+def is_number(word: str) -> bool:
+    return word[:1].isdigit() or word.partition("-")[0] in WORDS["numbers"]
+
+
+def is_time(word: str) -> bool:
+    """Whether the word names a day or a part of one, or is a time on the clock."""
+    return word.removesuffix("s") in WORDS["times"] or bool(_CLOCK.fullmatch(word))
 
 
 def verb_of_participle(word: str) -> str | None:

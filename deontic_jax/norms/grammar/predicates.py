@@ -213,7 +213,7 @@ def _modal(clause: Phrase, at: int) -> VerbGroup | None:
     """Reads "should never", "have to" and "should not be allowed to"."""
     end = at + clause.match(MODALS, at)
     modal = clause.spelled(at, end)
-    if not modal:
+    if not modal or at and clause.words[at].text == "May":  # The month.
         return None
     force = MODALS[modal]
     if modal.endswith(" to"):  # A later "not" is the act's own: "have to not stare".

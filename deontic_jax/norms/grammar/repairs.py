@@ -68,6 +68,8 @@ _REWORDINGS = [
             rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on )",
             r"\1 is not allowed ",
         ),
+        # "Children are fine to come."
+        (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),
         # "Trash belongs in the bin."
         (rf"^{_KIND} belongs? (?=in |on )", r"\1 should be kept "),
     )

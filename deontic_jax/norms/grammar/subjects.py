@@ -7,8 +7,10 @@ from deontic_jax.norms.grammar.lexicon import (
     MODIFIER_STARTS,
     OBJECT_STARTS,
     WORDS,
+    is_gerund,
     is_noun,
     is_past,
+    is_plural,
     is_third_person,
     is_verb,
     is_word,
@@ -18,7 +20,10 @@ from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, verb_posi
 
 _CONDUCT_NOUN = re.compile(r".*(ism|[st]ion|ty|ness|ment|[ae]nce|ship|ing|phobia)s?")
 _ANYONE = WORDS["anyone"] | WORDS["no one"]
-PERSONS = WORDS["addressees"] | WORDS["people"] | WORDS["relations"]
+PERSONS = WORDS["addressees"] | WORDS["people"] | WORDS["relations"] | WORDS["roles"]
+_DOER = re.compile(
+    r"(?:.{2,}(?:er|[st]or|ist|m[ae]n|smith|person|ician|[^r]ee)|(?:under|over)-\d+)s?"
+)
 _BEFORE_ADDRESSEE = {"all", "the", "a", "an", "every", "each", "any", "our"}
 _AFTER_A_VERB = OBJECT_STARTS | WORDS["particles"] - {"on", "in"} | {"himself", "herself"}
 _NORMATIVE_VERBS = WORDS["auxiliaries"] | {"needs", "ought", "prohibits", "forbids", "allows"}
@@ -44,8 +49,55 @@ def is_no_one(subject: Phrase) -> bool:
     return subject.spelled() in WORDS["no one"]
 
 
+def affirmed_subject(subject: Phrase) -> tuple[Phrase, int]:
+    """The subject without its negation, and how many it had: "no one under 18" has one."""
+    if is_no_one(subject):
+        return subject, 1
+    if length := subject.match(WORDS["no one"] | {"no person", "no persons"}):
+        return Phrase.of("anyone") + subject[length:], 1
+    if subject.key(0) == "nothing":
+        return Phrase.of("anything") + subject[1:], 1
+    if subject.key(0) in ("no", "neither"):
+        return Phrase.of(str(subject[1:]).replace(" nor ", " or ")), 1
+    return subject, 0
+
+
 def is_person(subject: Phrase) -> bool:
     return is_anyone(subject) or head_is_in(subject, PERSONS)
+
+
+def names_people(phrase: Phrase) -> bool:
+    """Whether a noun phrase names people, by a listed noun or by an ending such as "-er"."""
+    noun = phrase[: modifier_position(phrase)]
+    head = noun.key(len(noun) - 1)
+    if starts_with_gerund(noun) and (len(noun) == 1 or noun.key(1) in OBJECT_STARTS):
+        return False
+    if noun.key(0) in WORDS["prepositions"] and not noun.key(1)[:1].isdigit():
+        return False
+    is_doer = bool(_DOER.fullmatch(head)) and head.removesuffix("s") not in WORDS["instruments"]
+    return is_doer or is_person(noun) or is_person(noun[-1:])
+
+
+def modifier_position(phrase: Phrase) -> int:
+    """Where a noun's own words end: before "who", "under 18", "caught" or "working"."""
+    for at in range(1, len(phrase)):
+        key, before = phrase.key(at), phrase[at - 1 : at]
+        participle = is_gerund(key) or is_past(key) or key in ("found", "seen")
+        follows_noun = is_plural(before.key(0)) or is_person(before)
+        if key in MODIFIER_STARTS | {",", "but"} or (participle and follows_noun):
+            return at
+    return len(phrase)
+
+
+def with_article(subject: Phrase) -> Phrase:
+    """Gives "a child" for what "no child" or "each child" leaves."""
+    if subject.key(0) in WORDS["determiners"] - {"other"}:
+        return subject
+    head = head_noun(subject)
+    if is_plural(head) or head in WORDS["mass nouns"] or is_gerund(head):
+        return subject
+    vowel = subject.key(0)[0] in "aeiou" and not subject.key(0).startswith(("us", "uni", "eu"))
+    return Phrase.of("an" if vowel else "a") + subject
 
 
 def is_addressee(subject: Phrase) -> bool:

@@ -166,9 +166,10 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
     if verb is None or rest.key(0) in _LINKS:
         return None
     by = rest.find({"by"})
-    if by < len(rest) and not _is_deadline(rest[by + 1 :]):
+    if by < len(main_clause(rest)) and not _is_deadline(rest[by + 1 :]):
         return None  # The agent is named, and would be lost.
-    stranded = rest.key(0) in WORDS["prepositions"] and rest.key(1) in WORDS["prepositions"] | {""}
+    no_object = rest.key(1) in WORDS["prepositions"] | {""} or rest.key(1) == "only"
+    stranded = rest.key(0) in WORDS["prepositions"] and no_object
     particle = int(stranded or rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"})
     verb_phrase = phrase[1:at] + Phrase.of(verb)
     if pronoun := OBJECT_CASE.get(subject.spelled()):  # "switch them off"
@@ -199,6 +200,29 @@ def to_gerund(phrase: Phrase) -> Phrase:
             continue
         words.append(word)
     return Phrase(words)
+
+
+def from_gerund(phrase: Phrase) -> Phrase | None:
+    """Turns "lying or stealing" into "lie or steal", or gives None if it is no such phrase."""
+    first = verb_position(phrase)
+    words = [
+        word._replace(text=base_form(word.key), key=base_form(word.key))
+        if is_gerund(word.key) and (i == first or phrase.key(i - 1) in _LINKS)
+        else word
+        for i, word in enumerate(phrase.words)
+    ]
+    verb = Phrase(words)
+    return verb if starts_with_verb(verb) and str(to_gerund(verb)) == str(phrase) else None
+
+
+def said_of_you(predicate: Phrase) -> Phrase:
+    """Turns "is late" or "arrives late" into "you are late" or "you arrive late"."""
+    at = verb_position(predicate)
+    verb = predicate.key(at)
+    verb = {"is": "are", "was": "were"}.get(
+        verb, base_form(verb) if is_third_person(verb) else verb
+    )
+    return Phrase.of("you") + predicate[:at] + Phrase.of(verb) + predicate[at + 1 :]
 
 
 def _takes_ending(word: str, following: str) -> bool:

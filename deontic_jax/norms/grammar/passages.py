@@ -1,0 +1,235 @@
+"""Reads a run of sentences, in which one may refer back: "This does not apply on Sundays"."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from deontic_jax.norms.grammar.bounds import as_bans
+from deontic_jax.norms.grammar.clauses import read_sentence
+from deontic_jax.norms.grammar.lexicon import (
+    OBJECT_STARTS,
+    PERMISSION,
+    RULINGS,
+    WORDS,
+    base_form,
+)
+from deontic_jax.norms.grammar.parts import parts_of
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.predicates import read_predicate
+from deontic_jax.norms.grammar.subjects import is_conduct, names_people
+from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
+
+_LINKS = {"but", "however", "yes", "and", "note that", "note", "of course", ",", ":"}
+_THIS = {"this", "that", "it", "doing so", "doing this"} | {
+    f"{pointer} {noun}"
+    for pointer in ("this", "the", "these")
+    for noun in ("rule", "rules", "ban", "restriction", "requirement", "limit", "policy", "section")
+}
+_NOT_APPLYING = {"does not apply", "do not apply", "shall not apply", "does not include"}
+_NOT_APPLYING |= {"does not cover", "excludes", "is waived", "is not required", "is lifted"}
+_ONLY_APPLYING = {"only applies", "applies only", "only apply", "apply only"}
+_INCLUDING = {"includes", "also includes", "includes , but is not limited to", "also covers"}
+_INCLUDING |= {"includes but is not limited to", "covers"}
+_EXCEPTION_IS = {"exception", "exceptions", "the exception", "the exceptions"} | {
+    f"the {which} exception{s}" for which in ("one", "only", "sole") for s in ("", "s")
+}
+_ARE_EXCEPTED = {"do not count", "does not count", "excepted", "exempt"} | {
+    f"{verb} {word}"
+    for verb in ("is", "are")
+    for word in ("exempt", "excepted", "exempted", "the exception", "an exception", "excused")
+}
+_EXCEPTING = {"exception", "exceptions", "exempt", "excepted", "exempted", "waived"}
+_RULING_WORDS = {"must", "shall", "prohibited", "forbidden", "banned", "mandatory", "compulsory"}
+_RULING_WORDS |= {"not allowed", "not permitted", "may not", "not tolerated", "is required"}
+_RULING_WORDS |= {"are required", "should not", "should never", "may only"}
+_PLAIN_VERDICTS = {"fine", "ok", "okay", "expected", "necessary", "essential", "inappropriate"}
+_MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
+
+
+@dataclass
+class Finding:
+    """What the sentences from `first` to `last` state, or why they could not be read."""
+
+    first: int
+    last: int
+    statements: list[Statement]
+    problem: Unreadable | None = None
+
+
+def read_passage(
+    sentences: Iterable[Phrase | Unreadable], settle: Settle | None, *, is_rulebook: bool
+) -> list[Finding]:
+    """The norms of the sentences. A rulebook's remarks give none, though they sound like maxims."""
+    findings: list[Finding] = []
+    for at, sentence in enumerate(sentences):
+        if isinstance(sentence, Unreadable):
+            findings.append(Finding(at, at, [], sentence))
+            continue
+        rule = findings[-1] if findings and findings[-1].statements else None
+        if rule and at - rule.first <= _MOST_ADDED and _refers_back(rule, sentence):
+            rule.last = at
+            continue
+        try:
+            statements = read_sentence(sentence, settle)
+        except Unreadable as problem:
+            if not (is_rulebook and isinstance(problem, NoJudgment)):
+                findings.append(Finding(at, at, [], problem))
+            continue
+        if rule and rule.last == at - 1 and _excepts(rule, sentence, statements):
+            rule.last = at
+        elif statements := [s for s in statements if not is_rulebook or _is_rule(s)]:
+            findings.append(Finding(at, at, statements))
+        elif is_rulebook and _sounds_like_rule(sentence):
+            problem = Unreadable("looks like a rule, but its wording could not be read")
+            findings.append(Finding(at, at, [], problem))
+    for finding in findings:
+        finding.statements = [
+            ban for each in finding.statements for ban in as_bans(each, is_rule=is_rulebook)
+        ]
+    return findings
+
+
+def _refers_back(rule: Finding, sentence: Phrase) -> bool:
+    """Whether the sentence is about the rule before it. If so, that rule is changed to suit."""
+    sentence = sentence[sentence.skip(_LINKS) :].uncapitalized()
+    this = sentence.match(_THIS)
+    last = rule.statements[-1]
+    if condition := _exception(sentence) or _scope(sentence):
+        rule.statements = [
+            replace(each, condition=", ".join(filter(None, (each.condition, condition))))
+            for each in rule.statements
+        ]
+    elif this and (length := sentence.match(_INCLUDING, this)):
+        included = sentence[this + length :].trimmed()
+        is_kind = last.form is Form.NOUN or starts_with_gerund(included)
+        if is_kind and included and last.operator is Operator.IMPERMISSIBLE:
+            rule.statements.append(replace(last, act=str(included), form=Form.NOUN))
+    elif this and sentence.key(this) == "is" and not last.judgment:
+        predicate = read_predicate(sentence, this + 1)
+        if not predicate or sentence[predicate.end :] or not predicate.force:
+            return False
+        if predicate.core not in RULINGS and predicate.core != "necessary":
+            return False
+        rule.statements[-1] = replace(last, judgment=str(sentence), stance=predicate.stance(None))
+    elif sentence.has(_EXCEPTING) and not sentence.has(WORDS["negators"] | {"without"}):
+        rule.statements = []
+        rule.problem = Unreadable(f'has an exception that could not be read ("{sentence}")')
+    else:
+        return False
+    return True
+
+
+def _exception(sentence: Phrase) -> str:
+    """The exception that a sentence makes to the one before it, as a clause, or ""."""
+    this = sentence.match(_THIS)
+    if this and (length := sentence.match(_NOT_APPLYING, this)):
+        case = sentence[this + length :]
+    elif this and sentence.key(this) == "is" and (end := _permission_end(sentence, this + 1)):
+        case = sentence[end:].trimmed()  # "It is fine on Sundays."
+        if case.key(0) not in WORDS["prepositions"] - {"to", "for"} | {"if", "when"}:
+            return ""
+    elif length := sentence.match(_EXCEPTION_IS):
+        start = sentence.skip(
+            {"to this", "rule", "is", "are", "may be", "can be", "made", ":", "-"}, length
+        )
+        case = (
+            sentence[start : sentence.find({"which", "where"}, start + 1)]
+            if start > length
+            else Phrase()
+        )
+    elif sentence.key(0) in ("if", "when") and sentence.has({","}):  # "If it rains, that is okay."
+        main = sentence.skip({"then"}, sentence.find({","}) + 1)
+        verb = main + sentence.match(_THIS, main)
+        waived = sentence.match(_NOT_APPLYING, verb)
+        end = verb + waived if waived else _permission_end(sentence, verb + 1)
+        case = (
+            sentence[: sentence.find({","})] if verb > main and end == len(sentence) else Phrase()
+        )
+    else:
+        at = next((i for i in range(1, len(sentence)) if sentence.match(_ARE_EXCEPTED, i)), 0)
+        rest = sentence[at + sentence.match(_ARE_EXCEPTED, at) :]
+        is_about_it = not rest or rest.has({"this"}) or rest.key(0) == ","
+        case = (
+            sentence[:at] if is_about_it and not sentence[:at].has(WORDS["negators"]) else Phrase()
+        )
+    case = case[case.key(0) in ("to", "for") :].trimmed()
+    if not case:
+        return ""
+    opens = case.key(0) in WORDS["prepositions"] | {"if", "when", "while", "where"}
+    return f"except {case}" if opens else f"except for {case}"
+
+
+def _permission_end(sentence: Phrase, at: int) -> int:
+    predicate = read_predicate(sentence, at)
+    permits = predicate and predicate.force is PERMISSION and not predicate.negations
+    return predicate.end if predicate and permits else 0
+
+
+def _scope(sentence: Phrase) -> str:
+    """The condition that "This applies only to staff" or "This applies at night" sets, or ""."""
+    this = sentence.match(_THIS)
+    only = sentence.match(_ONLY_APPLYING, this)
+    length = only or sentence.match({"applies", "apply"}, this)
+    case = sentence[this + length :].without("only")
+    widens = case.has({"all", "every", "everyone", "also", "too", "even", "any", "well", "both"})
+    if (
+        not (this and length and case)
+        or not sentence.has({"only"})
+        and (widens or case.key(0) == "to")
+    ):
+        return ""
+    if case.key(0) == "to":
+        return f"for {case[1:]}" if names_people(case[1:]) else f"when it concerns {case[1:]}"
+    return str(case) if case.key(0) in ("if", "when", "while") else f"when {case}"
+
+
+def _excepts(rule: Finding, sentence: Phrase, statements: list[Statement]) -> bool:
+    """Whether a permission is a case of the ban before it: "No dogs. Guide dogs are welcome"."""
+    ban = rule.statements[-1]
+    if len(statements) != 1 or ban.operator is not Operator.IMPERMISSIBLE:
+        return False
+    leave = statements[0]
+    if leave.stance is not Operator.PERMISSIBLE or as_bans(leave, is_rule=True) != [leave]:
+        return False
+    banned, allowed = (_stems(parts_of(ban).behavior), _stems(f"{leave.subject} {leave.behavior}"))
+    contrasts = sentence.key(0) in ("however", "but") or sentence.has({"however", "though"})
+    if not allowed - banned or not (banned <= allowed or contrasts and banned & allowed):
+        return False
+    parts = parts_of(leave)
+    is_new = bool(_stems(parts.behavior) - banned)
+    case = " and ".join(filter(None, (parts.who, parts.behavior * is_new, parts.when)))
+    rule.statements[-1] = replace(ban, condition=f"{ban.condition} except for {case}".strip())
+    return True
+
+
+def _stems(text: str) -> set[str]:
+    small = WORDS["determiners"] | WORDS["prepositions"] | WORDS["conjunctions"]
+    return {base_form(key).removesuffix("s") for key in Phrase.of(text).keys if key not in small}
+
+
+def _is_rule(statement: Statement) -> bool:
+    """Tells a rule from the remarks and greetings that a rulebook has among them."""
+    judgment, act = Phrase.of(statement.judgment), Phrase.of(statement.act)
+    if statement.is_maxim:
+        return False
+    if judgment.spelled() in ("", "please"):
+        tells_hours = act.key(0) in ("open", "close") and act.key(1) not in OBJECT_STARTS
+        tells_hours &= act.has({"to", "daily", "from", "until", "every", "all"})
+        return not act.match(WORDS["courtesies"]) and not tells_hours
+    if judgment.key(0) in ("it", "its") and act.key(0) in ("see", "meet", "hear", "know"):
+        return False  # "It's good to see you."
+    if statement.form is Form.NOUN and judgment.key(0) in ("is", "are"):
+        rules = any(judgment.match(RULINGS, at) for at in range(len(judgment)))
+        return (
+            rules
+            or judgment.has(
+                _PLAIN_VERDICTS | WORDS["penalties"] | {"limited", "restricted", "reserved", "only"}
+            )
+            or is_conduct(act)
+        )
+    return True
+
+
+def _sounds_like_rule(sentence: Phrase) -> bool:
+    return any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))

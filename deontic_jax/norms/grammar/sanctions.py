@@ -1,0 +1,170 @@
+"""Reads a norm from the penalty for its breach: "Reposts will be removed"."""
+
+from dataclasses import replace
+
+from deontic_jax.norms.grammar.acts import read_act, read_finite_clause
+from deontic_jax.norms.grammar.conditions import Kind, clauses_of, split_clauses, with_condition
+from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_adverb, is_verb
+from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.subjects import (
+    PERSONS,
+    is_anyone,
+    modifier_position,
+    names_people,
+)
+from deontic_jax.norms.grammar.verb_phrases import main_clause, starts_with_gerund, starts_with_verb
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, Settle, Statement
+
+_BAN = Operator.IMPERMISSIBLE
+_FUTURES = {"will", "may", "can", "could", "might", "would"}
+_LEADS = _FUTURES | {"is", "are", "be", "going to", "liable to be", "likely to", "subject to being"}
+_CAUGHT = {"caught", "found", "seen", "to be", "who are caught", "who is caught", "who are found"}
+_CAUGHT |= {"who is found"}
+_POINTERS = WORDS["subject pronouns"] | {"this", "that", "these", "those", "such", "there", "which"}
+_POINTERS |= {
+    "doing so",
+    "failure to do so",
+    "failure to comply",
+    "violations",
+    "offenders",
+    "violators",
+}
+_ENFORCING = {"remove", "delete", "ban", "tow", "confiscate", "prosecute", "expel", "eject"}
+_ON_THINGS = WORDS["seizures"] | WORDS["penalties"] | {"banned"}
+_PENALTY_REACH = 6  # Words from the verb to its penalty: "result in an immediate and final ban".
+
+
+def sanction(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads what is punished, whether it is the subject, a condition or a command before "and"."""
+    for at in range(1, len(clause)):
+        if clause.key(at - 1) in WORDS["negators"] | WORDS["auxiliaries"] | {"to", "be"}:
+            continue
+        if end := _threat_end(clause, at):
+            return _breach(clause[:at].trimmed(), clause[at:end], clause[end:])
+    return _enforced(clause)
+
+
+def is_threat(clause: Phrase) -> bool:
+    """Whether the clause only names a penalty, for a breach that is stated elsewhere."""
+    at = clause.find(_FUTURES)
+    subject = clause[:at]
+    is_bare = is_anyone(subject) or subject.spelled() in _POINTERS or not subject
+    return is_bare and bool(_threat_end(clause, at)) and sanction(clause, None) is None
+
+
+def _threat_end(clause: Phrase, start: int) -> int:
+    """Where "will be fined" or "results in a ban" at `start` ends, or 0 if it is no threat."""
+    at = start
+    while length := clause.match(_LEADS, at) or int(at > start and is_adverb(clause.key(at))):
+        if clause.key(at) in WORDS["negators"]:
+            return 0
+        at += length
+    lead = clause[start:at]
+    suffered = clause.match(WORDS["punishments"] | WORDS["seizures"], at)
+    if suffered and lead.has(_FUTURES | {"liable", "going"}):
+        is_leave = lead.has({"may", "can"}) and clause[at:].has({"only", "from", "by"})
+        return 0 if is_leave else at + suffered  # "Books may be removed from the shelf."
+    verb = Phrase.of(base_form(clause.key(at))) + clause[at + 1 : at + 3]
+    finite = bool(lead) or verb.key(0) != clause.key(at) and clause.key(at).endswith("s")
+    finite |= verb.key(0) in ("face", "risk", "incur", "forfeit") or verb.match({"result in"}) > 0
+    link = clause.match(WORDS["incurring verbs"], at) or verb.match(WORDS["incurring verbs"])
+    link = link or int(lead.has({"is", "are"}) and clause.key(at) in ("a", "an"))
+    if not (finite and link):
+        return 0
+    outcomes = WORDS["penalties"] - {"privileges", "membership", "deposit"}
+    if verb.key(0) in ("lose", "forfeit", "cost"):
+        outcomes = WORDS["penalties"]
+    elif verb.key(0) in ("get", "result", "lead"):
+        outcomes = outcomes | WORDS["punishments"] | WORDS["seizures"]
+    for i in range(at + link, at + link + _PENALTY_REACH):
+        if clause.key(i) in WORDS["negators"] | WORDS["subordinators"]:
+            break
+        if length := clause.match(outcomes, i):
+            return i + length
+    return 0
+
+
+def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
+    if before.key(0) in ("if", "when"):  # "If you cheat, you will be expelled."
+        comma = max((i for i, key in enumerate(before.keys) if key == ","), default=0)
+        end = comma or max(
+            i for i, key in enumerate(before.keys) if key in _POINTERS | {"if", "when", "your"}
+        )
+        return with_condition(_done(threat, before[1:end]), clauses_of(after))
+    link = next((i for i in range(len(before)) if before.match({"and you", "and we"}, i)), 0)
+    if link and starts_with_verb(before) and not before.match({"do not"}):
+        return read_act(before[link:] + threat, _BAN, before[:link], Form.VERB)
+    subject = main_clause(before)
+    subject = subject[: subject.find({"you"}, 1)]  # "Photos you did not take"
+    if subject.has(WORDS["auxiliaries"] | {":"}) or before.keys[-1] in WORDS["conjunctions"]:
+        return None
+    if before.key(0) in WORDS["negators"] | WORDS["condition openers"] | {
+        "nothing",
+        "only",
+        "please",
+    }:
+        return None
+    if len(before) > 2 and before.keys[-1] in WORDS["subject pronouns"] and before.keys[-2] != "to":
+        return None  # "Pay on time or you will be fined" is a command.
+    if statement := _offender(before, threat):
+        return with_condition(statement, clauses_of(after))
+    rest, clauses = split_clauses(after, is_condition=True)
+    if clauses and clauses[0].kind is Kind.OCCASION:  # "You will be fined if you litter."
+        statement = _done(threat, clauses[0].body)
+    elif (reason := rest.find({"for"})) < len(rest) and starts_with_gerund(rest[reason + 1 :]):
+        statement = read_act(threat, _BAN, rest[reason + 1 :], Form.GERUND)
+    else:
+        return None
+    if statement and not statement.subject and names_people(before) and not is_anyone(before):
+        statement = replace(statement, subject=str(before.uncapitalized()))
+    return with_condition(
+        statement, Phrase.of(" ".join(str(c) for c in clauses if c.kind is Kind.EXCEPTION))
+    )
+
+
+def _done(threat: Phrase, clause: Phrase) -> Statement | None:
+    """Forbids what "you litter" or "you are caught littering" says."""
+    if clause.key(0) == "they":
+        clause = Phrase.of("you") + clause[1:]
+    if caught := clause.match({"you are caught", "you are found", "you get caught", "caught"}):
+        return read_act(threat, _BAN, clause[caught:], Form.NOUN)
+    return read_finite_clause(threat, _BAN, clause)
+
+
+def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
+    """Forbids what the punished subject is or does: "spam", "drivers who speed"."""
+    at = modifier_position(subject)
+    noun, modifier = subject[:at], subject[at:]
+    if subject.spelled() in _POINTERS or noun.key(0) in ("this", "the", "your") and not modifier:
+        return None
+    if starts_with_gerund(subject) or not names_people(subject):
+        if threat.has({"be"}) and not any(threat.match(_ON_THINGS, i) for i in range(len(threat))):
+            return None  # "Classes will be suspended."
+        form = Form.GERUND if subject.match({"failure to"}) else Form.NOUN
+        return read_act(threat, _BAN, subject, form)
+    noun = Phrase.of("anyone") if noun.spelled() in ("those", "any person") else noun
+    doing = modifier[modifier.skip(_CAUGHT) :]
+    if starts_with_gerund(doing):
+        return read_act(threat, _BAN, doing, Form.GERUND, noun)
+    if modifier.key(0) in ("who", "that"):
+        statement = read_finite_clause(threat, _BAN, Phrase.of("you") + modifier[1:])
+        named = "" if is_anyone(noun) else str(noun.uncapitalized())
+        return statement and replace(statement, subject=named, anyone="")
+    if modifier.key(0) in ("with", "without") or modifier and doing.key(0) == "in":
+        return read_act(threat, _BAN, Phrase.of("be") + doing, Form.VERB, noun)
+    stem = subject.spelled().removesuffix("ers")  # "Trespassers"
+    verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), None)
+    if verb and stem != subject.spelled() and f"{stem}er" not in PERSONS:
+        return read_act(threat, _BAN, Phrase.of(verb), Form.VERB)
+    return None
+
+
+def _enforced(clause: Phrase) -> Statement | None:
+    """Reads "We will remove adverts" and "We reserve the right to ban anyone who spams"."""
+    verb = clause.skip({"will", "reserve the right to"}, 1)
+    if clause.key(0) not in ("we", "moderators", "mods", "staff") or verb == 1:
+        return None
+    if clause.key(verb) not in _ENFORCING or verb + 1 == len(clause):
+        return None
+    return _offender(clause[verb + 1 :], clause[: verb + 1])

@@ -1,0 +1,222 @@
+"""Readers for signs and other shorthand: "No smoking", "Staff only", "One bag per person"."""
+
+from deontic_jax.norms.grammar.acts import read_act, under_one_no, without_asides
+from deontic_jax.norms.grammar.conditions import clauses_of, split_clauses, with_condition
+from deontic_jax.norms.grammar.lexicon import (
+    FINITE_BE,
+    PREDICATES,
+    RULINGS,
+    WORDS,
+    is_gerund,
+    is_noun,
+    is_number,
+    is_past,
+    is_plural,
+    is_third_person,
+    is_word,
+    verb_of_participle,
+)
+from deontic_jax.norms.grammar.phrase import DASHES, Phrase
+from deontic_jax.norms.grammar.predicates import read_predicate, skip_modifiers
+from deontic_jax.norms.grammar.subjects import affirmed_subject, names_people
+from deontic_jax.norms.grammar.verb_phrases import (
+    is_surely_verb,
+    main_clause,
+    starts_with_gerund,
+    starts_with_verb,
+)
+from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.statement import Form, Settle, Statement
+
+LIMIT = "Limit"  # The judgment of a sign that gives only an amount.
+
+_OPENERS = {"please", "kindly", ",", "absolutely", "strictly"}
+_CONDITIONS = WORDS["prepositions"] - {"to"} | WORDS["places and times"] | {"up to"}
+_CONDITIONS |= WORDS["occasions"] | WORDS["provisos"] | WORDS["exceptions"] | {"until"}
+_VERDICTS = {*RULINGS, "fine", "ok", "okay"}
+_LISTED = {"items", "activities", "behavior", "behaviour", "conduct", "content", "actions", "uses"}
+_RESERVED = {"only for", "reserved for", "restricted to", "limited to", "exclusively for"}
+_RESERVED |= {"strictly for", "solely for", "only open to", "open only to", "only available to"}
+_RATES = {"per", "each", "at a time", "at once", "a day", "a week", "maximum", "max", "only"}
+_FLOORS = {"minimum", "min"}
+_PARTICULAR = WORDS["subject pronouns"] | {"the", "this", "that", "there", "our", "my"}
+
+
+def ruling_label(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads a ruling that comes first: "Prohibited: phones", "Not allowed - running"."""
+    at, negations = skip_modifiers(clause, 0)
+    end = at + clause.match(_VERDICTS, at)
+    mark = clause.skip(_LISTED, end)
+    mark = clause.find({":"}, mark) if clause.key(mark) in WORDS["prepositions"] else mark
+    if end == at or clause.key(mark) not in DASHES | {":"} or clause.key(at) == "welcome":
+        return None
+    act = clause[mark + 1 :].trimmed()
+    if act.match(WORDS["negators"]) or main_clause(act).has(WORDS["auxiliaries"]):
+        return None  # It has a force of its own: "Forbidden: no phones".
+    is_verb = starts_with_verb(act) and len(act) > 1 and act.key(1) not in (",", "and", "or")
+    stance = PREDICATES[clause.spelled(at, end)].after(negations)
+    statement = read_act(clause[:end], stance, act, Form.VERB if is_verb else Form.NOUN)
+    return with_condition(statement, clause[clause.skip(_LISTED, end) : mark])
+
+
+def ruling_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads a ruling without its "is": "No dogs allowed", "Helmets required"."""
+    if not _is_shorthand(clause) or clause.key(0) in WORDS["subject pronouns"] | {"the"}:
+        return None
+    start = clause.skip(_OPENERS)
+    for at in range(start + 1, len(main_clause(clause))):
+        topic, negations = affirmed_subject(clause[start:at])
+        predicate = read_predicate(clause, at, negations)
+        if not topic or predicate is None or predicate.core not in _VERDICTS:
+            continue
+        if not clause.match(_VERDICTS, skip_modifiers(clause, at)[0]):
+            continue
+        tail = clause[predicate.end :].trimmed()
+        if tail and not tail.match(_CONDITIONS) or topic.keys[-1] in WORDS["determiners"]:
+            continue
+        judgment = clause[start : start + negations] + clause[at : predicate.end]
+        if judgment.has({"only"}) and tail:
+            tail = Phrase.of("only") + tail
+        statement = read_act(judgment, predicate.stance(settle), topic, Form.NOUN)
+        return with_condition(statement, tail)
+    return None
+
+
+def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "No smoking" and "No phones at the table"."""
+    no = clause.skip(_OPENERS)
+    if clause.key(no) != "no" or not _is_shorthand(clause):
+        return None
+    rest = clause[no + 1 + (clause.key(no + 1) == "more" and clause.key(no + 2) != "than") :]
+    english = any(is_noun(key) or is_gerund(key) for key in rest.keys) or len(rest) == 1
+    words = [word for word in rest.words if word.key.isalpha()]
+    english &= len(words) < 3 or 3 * sum(is_word(w.key) or w.text.isupper() for w in words) > len(
+        words
+    )
+    narrates = is_past(rest.key(1)) and not is_noun(rest.key(2))  # "No letters came."
+    if narrates and is_plural(rest.key(0)) and len(rest) < 4 or not english:
+        return None
+    if clause.match(WORDS["no one"], no):
+        rest = affirmed_subject(clause[no:])[0]
+        if rest.key(1) not in WORDS["prepositions"] | {"but"}:
+            return None
+    return read_act(clause[no : no + 1], Operator.IMPERMISSIBLE, under_one_no(rest), Form.NOUN)
+
+
+def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Staff only" and "Food in the garden only"."""
+    at = clause.find({"only"})
+    if at == len(clause) or not _is_shorthand(clause) or clause.key(0) in _PARTICULAR:
+        return None
+    before, after = clause[:at].trimmed(), without_asides(clause[at + 1 :])
+    if not before or after and not after.match(_CONDITIONS) or is_surely_verb(before, 0):
+        return None
+    if is_past(before.key(1)) and not is_word(before.key(0)):
+        return None  # "Ann came only on Sundays."
+    if names_people(before) and not before.has(WORDS["prepositions"]):
+        others = Phrase.of("anyone but") + before.uncapitalized()
+        return with_condition(
+            read_act(clause[at : at + 1], Operator.IMPERMISSIBLE, others, Form.NOUN), after
+        )
+    if len(before) > 1 and before.key(0) in WORDS["mostly verbs"]:
+        return None
+    return read_act(clause[at : at + 1], Operator.OBLIGATORY, clause, Form.NOUN)
+
+
+def limit_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "One bag per person", "Limit of three loans" and "Minimum age 12"."""
+    if len(clause) > 2 and clause.key(1) in ("is", "are"):
+        return None
+    clause = clause[clause.skip({"there is", "the", "strictly", "only"}) :]
+    number = next((i for i, key in enumerate(clause.keys) if is_number(key)), len(clause))
+    named, amount = clause[:number].trimmed(), clause[number:]
+    named = named[: len(named) - (named.key(len(named) - 1) in (*FINITE_BE, "of"))]
+    if not amount or not _is_shorthand(named + amount) or len(amount) == 1 and not named:
+        return None
+    bounds = named.has(WORDS["ceilings"] | _FLOORS)
+    rated = any(amount.match(_RATES, at) for at in range(1, len(amount)))
+    if not bounds and (named or not (rated or amount.has(_FLOORS)) or amount.key(0) in "£$€"):
+        return None
+    if not bounds and any(is_third_person(k) and not is_noun(k) or is_past(k) for k in amount.keys):
+        return None  # "One bus per hour arrives."
+    marks = WORDS["ceilings"] | _FLOORS | {"only"}
+    topic, amount = (Phrase(w for w in p.words if w.key not in marks) for p in (named, amount))
+    topic = topic[topic.key(0) == "a" :]
+    words = ("under", "less than") if clause.has(_FLOORS) else ("over", "more than")
+    excess = topic + Phrase.of(words[not topic]) + amount.uncapitalized()
+    return read_act(Phrase.of(LIMIT), Operator.IMPERMISSIBLE, excess, Form.NOUN)
+
+
+def is_to_be(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Gates to be kept shut" and "Tools stay in the shed"."""
+    if not _is_shorthand(clause) or clause.key(0) in _PARTICULAR or is_surely_verb(clause, 0):
+        return None
+    at = clause.find({"to", "not", "stay", "stays", "remain"})
+    subject, denied = clause[:at], clause.key(at) == "not"
+    if not 0 < at < 5 or not is_plural(subject.keys[-1]) and starts_with_verb(subject):
+        return None
+    if clause.match({"to be"}, at + denied) and verb_of_participle(clause.key(at + denied + 2)):
+        subject, negations = affirmed_subject(subject)
+        stance = Operator.IMPERMISSIBLE if denied or negations else Operator.OBLIGATORY
+        return read_act(
+            clause[at : at + denied + 1], stance, clause[at + denied + 1 :], Form.VERB, subject
+        )
+    stays = clause.key(at) in ("stay", "remain") and is_plural(subject.keys[-1])
+    if stays and clause.key(at + 1) in ("in", "on", "at", "inside", "outside", "off", "out"):
+        act = clause[at:] if names_people(subject) else Phrase.of("be kept") + clause[at + 1 :]
+        return read_act(clause[at : at + 1], Operator.OBLIGATORY, act, Form.VERB, subject)
+    return None
+
+
+def reserved_for(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "The lift is only for staff" and "Loans are limited to three books"."""
+    at = clause.find(FINITE_BE)
+    topic, rest = clause[:at].uncapitalized(), without_asides(clause[at + 1 :])
+    length = rest.match(_RESERVED)
+    if not length and rest.key(0) == "for" and rest.keys[-1] == "only":
+        length, rest = 1, rest[:-1]
+    whom = rest[length:]
+    if not (topic and length and whom) or topic.spelled() in _PARTICULAR:
+        return None
+    judgment, is_act = clause[at : at + 1 + length], starts_with_gerund(topic)
+    if is_number(whom.key(0)):
+        excess = topic + Phrase.of("for more than" if is_act else "of more than") + whom
+        return read_act(judgment, Operator.IMPERMISSIBLE, excess, Form.NOUN)
+    if names_people(topic) and not is_act:
+        return None
+    is_act |= topic.keys[-1] in ("access", "entry", "admission", "use")
+    act = topic if is_act else Phrase.of("use") + topic
+    statement = read_act(judgment, Operator.IMPERMISSIBLE, act, Form.NOUN if is_act else Form.VERB)
+    link = "except in" if judgment.has({"to"}) and not names_people(whom) else "except for"
+    return with_condition(statement, Phrase.of(link) + whom)
+
+
+def needs_leave(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Surveys need approval" and "You need a permit to fish"."""
+    at = clause.find({"need", "needs", "require", "requires"})
+    topic, (rest, _) = clause[:at], split_clauses(clause[at + 1 :])
+    end = rest.find({"to", "before", "for"})
+    leave = rest[:end]
+    if (
+        not topic
+        or not leave.has(WORDS["leave"])
+        or topic.has(WORDS["negators"] | WORDS["auxiliaries"])
+    ):
+        return None
+    if leave.key(0) == "no" or topic.spelled() in _PARTICULAR - {"you"}:
+        return None
+    judgment, purpose = clause[at : at + 1], rest[end + 1 :]
+    if not names_people(topic):
+        statement = read_act(judgment, Operator.IMPERMISSIBLE, topic, Form.NOUN)
+    else:
+        purpose = purpose[purpose.skip({"you", "they", "can", "may"}) :]
+        form = Form.NOUN if rest.key(end) == "for" else Form.VERB
+        statement = read_act(judgment, Operator.IMPERMISSIBLE, purpose, form, topic)
+    return with_condition(statement, Phrase.of("without") + leave + clauses_of(clause[at + 1 :]))
+
+
+def _is_shorthand(clause: Phrase) -> bool:
+    main = main_clause(split_clauses(without_asides(clause))[0])
+    main = main[: main.find(WORDS["subject pronouns"] - {"it"}, 2)]  # "No photos you did not take"
+    idle = clause.match(WORDS["idle noes"]) or clause.spelled() in WORDS["no one"]
+    return bool(main) and not idle and not main.has(WORDS["auxiliaries"])
