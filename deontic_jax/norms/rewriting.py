@@ -175,7 +175,7 @@ def _is_plural(topic: Phrase) -> bool:
 
 
 def says(text: str, statement: Statement, operator: Operator) -> bool:
-    """Whether the text gives the statement's behavior, with its subject and conditions, that operator.
+    """Whether the text gives the statement's behavior and its parts that operator.
 
     It must do so directly: not by a negation of the act, nor by a denied judgment that permits.
     """

@@ -97,6 +97,7 @@ def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:
     if inside and not set_off and (inside is not Kind.OCCASION or kind is inside):
         return 0
     asks = base_form(before) in WORDS["questioning verbs"] or phrase.key(after) == "to"
+    asks &= not (before == "know" and phrase[:at].has({"let", "letting"}))
     asks |= opener == "if" and base_form(phrase.key(0)) == "ask" and phrase.key(after) != "you"
     idle = phrase.match(WORDS["reservations"] | WORDS["wishes"], after)
     is_idle = idle and phrase.key(after + idle) in ("", ",")

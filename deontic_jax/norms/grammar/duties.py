@@ -36,6 +36,7 @@ from deontic_jax.norms.grammar.subjects import (
 )
 from deontic_jax.norms.grammar.verb_phrases import (
     infinitive_position,
+    is_surely_verb,
     main_clause,
     starts_with_gerund,
     starts_with_verb,
@@ -45,13 +46,23 @@ from deontic_jax.norms.grammar.verb_phrases import (
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement
 
-_RELATIVES = {"who", "that", "which"}
+_RELATIVES = {"who", "whom", "whose", "that", "which"}
+_DENIED_SUBJECTS = WORDS["no one"] | {
+    "no person",
+    "nothing",
+    ", no",
+    ", only",
+    ", neither",
+    ", you",
+    ", we",
+}
 _PRECAUTIONS = {"careful", "cautious", "safe", "prepared", "vigilant", "sure", "thorough"}
 _POSSIBILITIES = {"can", "may", "could", "might"}
 _TASKS = {"job", "duty", "responsibility", "role", "obligation", "priority"}
 _INVERTING_NEGATORS = WORDS["negators"] - {"no", "not"}
 _FORETOLD = WORDS["happenings"] | WORDS["feelings"] | {"receive", "love", "enjoy", "miss", "learn"}
 _FORECASTING = {"still", "probably", "soon", "often", "sometimes", "usually", "likely", "then"}
+_NOT_DONE_BY_IT = WORDS["happenings"] | WORDS["outcomes"] | WORDS["mostly verbs"] | {"arrive"}
 _MOODS = {
     "happy",
     "glad",
@@ -75,6 +86,10 @@ def subject_must(clause: Phrase, settle: Settle | None) -> Statement | None:
         if _opens_inner_clause(subject):
             continue
         if group := read_verb_group(clause, at):
+            start = next((i for i in range(1, at) if subject.match(_DENIED_SUBJECTS, i)), 0)
+            if start and not subject.match(_DENIED_SUBJECTS):  # "From May on, no one may camp."
+                statement = subject_must(clause[start:].trimmed(), settle)
+                return with_condition(statement, subject[:start].trimmed().uncapitalized())
             fits = _can_be_subject(subject) or _is_acted_on(subject, clause[group.end :], group)
             return _duty(clause, subject, group) if fits else None
         if clause.key(at) in (*FINITE_BE, "was", "were") and not subject.has(_RELATIVES):
@@ -124,6 +139,8 @@ def _is_acted_on(subject: Phrase, act: Phrase, group: VerbGroup) -> bool:
     """Tells "It should be returned" from "It should be noted that" and "It can be done"."""
     if subject.spelled() != "it" or group.force.affirmed is not Operator.OBLIGATORY:
         return False
+    if act.key(0) != "be" and is_surely_verb(act, 0) and act.key(0) not in _NOT_DONE_BY_IT:
+        return True  # A body: "If the board declines, it shall give its reasons."
     return to_active(subject, act) is not None and act.key(2) not in ("that", "to")
 
 
@@ -197,6 +214,7 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     if names_people(affirmed_subject(subject)[0]) and act.key(verb) not in WORDS["outcomes"]:
         return True
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
+    signs.append(act.has(WORDS["leave"] | {"provided"}) or act.has({"long"}) and act.has({"as"}))
     return sum(signs) >= 2
 
 

@@ -64,7 +64,8 @@ _PLAINER = [
         (r", (\w+(?: \w+){0,2}) excepted$", r", except for \1"),
         # "Cats are allowed, dogs are not."
         (
-            r"\b(allowed|permitted|welcome|fine|okay)((?:,| but|, but) [\w ]{1,40} (?:is|are)(?: not|n't))$",
+            r"\b(allowed|permitted|welcome|fine|okay)"
+            r"((?:,| but|, but) [\w ]{1,40} (?:is|are)(?: not|n't))$",
             r"\1\2 \1",
         ),
     )
@@ -105,7 +106,7 @@ def split_sentences(text: str) -> list[Phrase]:
 
 
 def sentences_as_written(passage: str) -> list[str]:
-    """Cuts a passage of any length. A question stays with its answer, and "Except ..." behind."""
+    """Cuts a passage of any length. A question keeps its answer, and a rule its "Except"."""
     cuts, depth = [0], 0
     for mark in _BOUNDARY.finditer(passage):
         if mark[0] in "()":
