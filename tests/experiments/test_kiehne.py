@@ -163,6 +163,7 @@ def test_a_sweeps_points_are_distinct_and_stand_in_the_rows_of_their_configs(nam
 @pytest.mark.parametrize("name", PAPER_SCALE | SMALL)
 def test_a_sweeps_points_fill_its_tables(name):
     swept = {point.row for point in sweep(name).points}
+    assert swept <= {row for table in sweep(name).tables for row in table.rows}
     for table in sweep(name).tables:
         assert swept & set(table.rows)
         assert set(table.rows) <= swept | set(table.paper)
