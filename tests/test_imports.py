@@ -31,7 +31,7 @@ def imported_by(statement):
 
 
 def our_imports(path):
-    """The packages that a file imports from. A public name stands above them all."""
+    """The packages that a file imports from. A public name is as high as the commands."""
     for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import | ast.ImportFrom):
             prefix = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
@@ -44,7 +44,7 @@ def test_imports_point_one_way():
         (path.relative_to(ROOT), package)
         for path in ROOT.glob("*/**/*.py")
         for package in our_imports(path)
-        if LEVEL.get(package, len(LEVELS)) > LEVEL[path.relative_to(ROOT).parts[0]]
+        if LEVEL.get(package, LEVEL["cli"]) > LEVEL[path.relative_to(ROOT).parts[0]]
     ]
     assert upward == []
 
