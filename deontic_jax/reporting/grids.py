@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
 
 from deontic_jax.reporting.bootstrap import RESAMPLES, Difference
+from deontic_jax.reporting.provenance import changed_between
 from deontic_jax.reporting.study import FilledTable, Line, Spread, Study
 from deontic_jax.sweeps.choosing import Row, Setting
 
@@ -113,7 +114,9 @@ def _notes(filled: FilledTable) -> Iterator[str]:
         yield f"{ours if table.columns else 'There is no test set'}. Dev is {metrics}."
     configs = [line.row.runs[0].point.config for line in ran]
     sources = {config.get("data.train") or config.get("data.corpus") for config in configs}
-    if len(sources) == 1 and (source := sources.pop()):
+    if changed := changed_between(line.row.runs[0] for line in ran):
+        yield f"The rows cannot be compared, because {changed} changed between their runs."
+    elif len(sources) == 1 and (source := sources.pop()):
         yield f"The data is {PurePath(source).name}."
     if any(len(line.row.settings) > 1 for line in ran):
         yield "Each row's setting was chosen on dev."

@@ -49,6 +49,11 @@ class Predictions:
         self._sets = list(dict.fromkeys(item.get("set") for item in items))
         self._items = sorted(items, key=self._key)
 
+    @property
+    def identity(self) -> str | None:
+        """The same for two runs that were tested on the same items; None if there are none."""
+        return self._identity(self._items) if self._items else None
+
     def scored(self, score: str) -> Scored | None:
         """None for a score that the predictions do not give."""
         return None
@@ -71,8 +76,10 @@ class Predictions:
         return json.dumps([item.get(field) for field in self._inputs])
 
     def _scored(self, items: Sequence[Item], links: Sequence[str], tally: Tally) -> Scored:
-        identity = hashlib.sha256("\n".join(map(self._key, items)).encode()).hexdigest()
-        return Scored(identity, _clusters(items, links), tally)
+        return Scored(self._identity(items), _clusters(items, links), tally)
+
+    def _identity(self, items: Sequence[Item]) -> str:
+        return hashlib.sha256("\n".join(map(self._key, items)).encode()).hexdigest()
 
 
 class Verdicts(Predictions):

@@ -14,6 +14,7 @@ import numpy as np
 from deontic_jax.errors import InputError
 from deontic_jax.reporting.bootstrap import Difference, Resampled, difference, resampled
 from deontic_jax.reporting.predictions import Predictions, predictions_of
+from deontic_jax.reporting.provenance import changed_between, have_other_tests
 from deontic_jax.runs import storage
 from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.choosing import Row, rows_of, setting_key
@@ -104,14 +105,20 @@ def damage_named(run: Run, file: str) -> Iterator[None]:
 
 
 def _single_runs(workdirs: Sequence[AnyPath]) -> list[Run]:
-    """Runs that differ only in their seed share a row. Nothing is chosen among the others."""
+    """Runs that differ only in their seed, and not in their data, share a row.
+
+    Nothing is chosen among the others.
+    """
     # "." and ".." go by their folder's name, and a link by its own.
     names = [PurePath(os.path.normpath(str(path.absolute()))).name for path in workdirs]
     groups: list[list[Run]] = []
     for workdir, name in zip(workdirs, names, strict=True):
         run = Run.alone(workdir, name, name if names.count(name) == 1 else str(workdir))
         for group in groups:
-            if setting_key(group[0]) == setting_key(run) and all(r.seed != run.seed for r in group):
+            is_repeat = all(
+                setting_key(r) == setting_key(run) and r.seed != run.seed for r in group
+            )
+            if is_repeat and not _differing_data([*group, run]):
                 group.append(run)
                 break
         else:
@@ -123,8 +130,31 @@ def _single_runs(workdirs: Sequence[AnyPath]) -> list[Run]:
     ]
 
 
+def _differing_data(repeats: Sequence[Run]) -> str | None:
+    """What was not the same for runs of one setting. Some stored runs lack a corpus's digests."""
+    if len(repeats) < 2:
+        return None
+    if changed := changed_between(repeats):
+        return changed
+    tested = {_test_items(run) for run in repeats if run.results} - {None}
+    return "the test data" if len(tested) > 1 else None
+
+
+@functools.lru_cache(maxsize=4096)
+def _test_items(run: Run) -> str | None:
+    with reading_predictions(run) as predictions:
+        return predictions.identity
+
+
 def _study(name: str, runs: list[Run], tables: Sequence[Table], baseline: str | None) -> Study:
     rows = rows_of(runs)
+    for row in rows.values():
+        finished = [run for run in row.runs if run.results]
+        if changed := changed_between(finished) or _differing_data(_repeats(row)):
+            raise InputError(
+                f"The runs of the row {row.name!r} in {name} cannot be averaged or chosen among, "
+                f"because {changed} changed between them. Run the sweep in a new folder."
+            )
     tables = tables or list(_table_for_each_task(rows))
     wanted = {score for table in tables for score in table.columns}
 
@@ -135,7 +165,12 @@ def _study(name: str, runs: list[Run], tables: Sequence[Table], baseline: str | 
             return {key: resampled(predictions.scored(key), value) for key, value in stored.items()}
 
     def compared(line: Line, base: Line, score: str) -> Difference:
+        both = [*_repeats(line.row), *_repeats(base.row)]
+        if changed := changed_between(both):
+            return Difference(None, problem=f"{changed} changed")
         ours, theirs = ([resamples(run)[score] for run in _repeats(x.row)] for x in (line, base))
+        if not all((*ours, *theirs)) and have_other_tests(both):
+            return Difference(None, problem="test items differ")
         return difference(line.scores[score].mean - base.scores[score].mean, ours, theirs)
 
     filled = []

@@ -286,3 +286,40 @@ def test_a_report_from_before_there_were_records_is_copied_aside(deontic, tmp_pa
     assert deontic("report", tmp_path)[0] == 0
     assert (tmp_path / "report/earlier-1/report.tex").read_text() == "edited"
     assert "plain" in (tmp_path / "report/report.tex").read_text()
+
+
+def single_runs(folder, records, tests=("test.csv", "test.csv")):
+    """Two seeds, with these contents of run.json."""
+    store(folder, [("plain", 1, 0, 90, 20), ("plain", 1, 1, 50, 10)], [])
+    for seed, (record, test) in enumerate(zip(records, tests, strict=True)):
+        config = {"task": "normmark", "training": {"metric": "accuracy"}, "data": {"test": test}}
+        (folder / f"runs/p{seed}/config.json").write_text(json.dumps(config | {"seed": seed}))
+        (folder / f"runs/p{seed}/run.json").write_text(json.dumps(record))
+    return folder / "runs/p0", folder / "runs/p1"
+
+
+@pytest.mark.parametrize("kind", ["files", "sources", "splits"])
+def test_runs_on_changed_data_are_neither_averaged_nor_paired(deontic, tmp_path, kind):
+    a, b = single_runs(tmp_path, [{kind: {"train": digest}} for digest in "12"])
+    assert deontic("report", a, b)[0] == 0
+    assert [row["mean"] for row in records(a / "report/scores.csv")] == ["100.0", "50.0"]
+    (gap,) = records(a / "report/differences.csv")
+    assert gap["difference"] == "" and "train" in gap["problem"]
+    code, _, err = deontic("report", tmp_path)
+    assert code == 2 and "cannot be averaged" in err
+
+
+def test_runs_without_digests_are_told_apart_by_their_test_items(deontic, tmp_path):
+    a, b = single_runs(tmp_path, [{}, {}])
+    predictions = b / "predictions.jsonl"
+    predictions.write_text(predictions.read_text().replace("turn 3", "another turn"))
+    assert deontic("report", a, b)[0] == 0
+    assert [row["seeds"] for row in records(a / "report/scores.csv")] == ["1", "1"]
+    assert records(a / "report/differences.csv")[0]["difference"] == ""
+
+
+def test_other_test_files_are_not_paired_even_without_predictions(deontic, tmp_path):
+    a, b = single_runs(tmp_path, [{"files": {name: name}} for name in "xy"], tests="xy")
+    (b / "predictions.jsonl").unlink()
+    assert deontic("report", a, b)[0] == 0
+    assert records(a / "report/differences.csv")[0]["problem"] == "test items differ"
