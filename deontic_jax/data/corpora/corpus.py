@@ -14,7 +14,7 @@ from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
 from deontic_jax.paths import protect
 
-VERSION = "1.0.0"  # Raise it when a reader's output changes, so that corpora are prepared anew.
+VERSION = "1.0.0"  # Raise it when every reader's output changes; see `Corpus.revision`.
 
 SPLITS = ("train", "dev", "test")
 
@@ -35,6 +35,7 @@ class Corpus:
         splits: The files that each split is read from.
         read: From those files and the split's name to its records.
         inputs: From those files to all that `read` opens, where a source is a folder.
+        revision: Changed when the output of `read` changes, so that it is prepared anew.
     """
 
     name: str
@@ -45,6 +46,7 @@ class Corpus:
     splits: Mapping[str, Sequence[CorpusFile]]
     read: Callable[[Sequence[Path], str], Iterable[Record]]
     inputs: Callable[[Sequence[Path]], Iterable[Path]] = iter
+    revision: str = ""
 
     def fetch(self, split: str) -> list[Path]:
         """The files of a split, downloaded first if need be."""
@@ -75,7 +77,7 @@ class Corpus:
 
     def prepared_dir(self, split: str, files: Sequence[Path]) -> Path:
         """Keyed by content: TFDS alone would reuse a folder after its sources had changed."""
-        fingerprint = hashlib.sha256(VERSION.encode())
+        fingerprint = hashlib.sha256((VERSION + self.revision).encode())
         for path in self.inputs(files):
             with path.open("rb") as file:
                 fingerprint.update(path.name.encode())

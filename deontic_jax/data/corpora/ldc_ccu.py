@@ -16,23 +16,20 @@ from deontic_jax.data.corpora.corpus import (
     split_of,
     to_record,
 )
+from deontic_jax.data.corpora.ldc_norms import (
+    ID_MAP,
+    defined_labels,
+    definition_files,
+    listed_labels,
+)
 from deontic_jax.data.corpora.sources import CorpusFile
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.data.files import Row, read_rows
 from deontic_jax.errors import InputError
 
-NORM_IDS = {
-    "101": "apology",
-    "102": "criticism",
-    "103": "greeting",
-    "104": "request",
-    "105": "persuasion",
-    "106": "thanks",
-    "107": "taking_leave",
-}
 _UNLABELLED = ("noann", "nospeech")
+_PENDING = "EMPTY_TBD"  # The annotators have yet to decide.
 _NORMS, _SEGMENTS, _LTF = "data/norms.tab", "docs/segments.tab", "data/text/ltf"
-_ID_MAP = "norm_ids.csv"
 
 _log = logging.getLogger(__name__)
 
@@ -52,7 +49,7 @@ def read_ldc_ccu(
     annotations: Path,
     source: Path | None = None,
     transcripts: Path | None = None,
-    norm_ids: Mapping[str, str] = NORM_IDS,
+    norm_ids: Mapping[str, str] | None = None,
 ) -> list[Dialogue]:
     """One dialogue for each annotated file, and one turn for each segment that has words.
 
@@ -61,9 +58,10 @@ def read_ldc_ccu(
         source: The release with `data/text/ltf`, if that is another.
         transcripts: A folder with Whisper's `<file_id>.json` for each recording.
         norm_ids: The label of each norm id. Several ids may share one, such as `none`.
+            By default, the names in the release's `docs/norm_definitions`.
     """
     source = source or annotations
-    labels = _labels(annotations / _NORMS, norm_ids)
+    labels = _labels(annotations, norm_ids)
     spans = _spans(annotations / _SEGMENTS)
     documents = _documents(source, transcripts)
     dialogues = []
@@ -87,18 +85,30 @@ def read_ldc_ccu(
     return dialogues
 
 
-def _labels(path: Path, norm_ids: Mapping[str, str]) -> dict[str, dict[str, str | None]]:
+def _labels(
+    annotations: Path, norm_ids: Mapping[str, str] | None
+) -> dict[str, dict[str, str | None]]:
     """By file and segment."""
+    rows = list(read_rows(annotations / _NORMS, ("file_id", "segment_id", "norm"), ["status"]))
+    norms = [
+        _PENDING
+        if _PENDING in (row.text("norm").upper(), row.text("status").upper())
+        else row.text("norm")
+        for row in rows
+    ]
+    if norm_ids is None:
+        norm_ids = defined_labels(annotations, set(norms) - {"none", _PENDING, *_UNLABELLED})
     votes: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for row in read_rows(path, ("file_id", "segment_id", "norm")):
+    for row, norm in zip(rows, norms, strict=True):
         segment_votes = votes[row.text("file_id")][row.text("segment_id")]
-        norm = row.text("norm")
-        if norm in norm_ids or norm == "none":
-            segment_votes.append(norm_ids.get(norm, "none"))
+        if norm in ("none", _PENDING):
+            segment_votes.append(norm)
+        elif norm in norm_ids:
+            segment_votes.append(norm_ids[norm])
         elif norm not in _UNLABELLED:
             raise InputError(
                 f"{row.where}: the norm id {norm!r} has no label. List every id of this release "
-                f"in {_ID_MAP} (columns id and label; the label may be none), or pass norm_ids."
+                f"in {ID_MAP} (columns id and label; the label may be none), or pass norm_ids."
             )
     by_id = [norm_ids[norm] for norm in sorted(norm_ids)]
     return {
@@ -109,10 +119,10 @@ def _labels(path: Path, norm_ids: Mapping[str, str]) -> dict[str, dict[str, str 
 
 def _elect(votes: Sequence[str], labels_by_id: Sequence[str]) -> str | None:
     """Any norm beats `none`; then the norm with the most rows wins, and then the lowest id."""
-    counts = Counter(vote for vote in votes if vote != "none")
+    counts = Counter(vote for vote in votes if vote not in ("none", _PENDING))
     if counts:
         return max(labels_by_id, key=lambda label: counts[label])
-    return "none" if votes else None
+    return "none" if votes and _PENDING not in votes else None
 
 
 def _spans(path: Path) -> dict[str, dict[str, Span]]:
@@ -160,18 +170,10 @@ def _folders(root: Path) -> tuple[Path, Path, Path]:
 
 def _inputs(files: Sequence[Path]) -> Iterator[Path]:
     annotations, source, transcripts = _folders(files[0])
-    tables = (annotations / _NORMS, annotations / _SEGMENTS, files[0] / _ID_MAP)
+    tables = (annotations / _NORMS, annotations / _SEGMENTS, files[0] / ID_MAP)
     yield from filter(Path.exists, tables)
+    yield from definition_files(annotations)
     yield from _documents(source, transcripts).values()
-
-
-def _norm_ids(path: Path) -> dict[str, str]:
-    labels: dict[str, str] = {}
-    for row in read_rows(path, ("id", "label")):
-        label = row.text("label").casefold()
-        if not label or labels.setdefault(row.text("id"), label) != label:
-            raise InputError(f"{row.where}: give the id {row.text('id')!r} exactly one label.")
-    return labels
 
 
 def _written_texts(ltf: Path, segments: Sequence[Span]) -> list[str]:
@@ -224,8 +226,8 @@ def _join(pieces: Sequence[str]) -> str:
 
 
 def _read(files: Sequence[Path], split: str) -> Iterator[Record]:
-    id_map = files[0] / _ID_MAP
-    norm_ids = _norm_ids(id_map) if id_map.exists() else NORM_IDS
+    id_map = files[0] / ID_MAP
+    norm_ids = listed_labels(id_map) if id_map.exists() else None
     dialogues = read_ldc_ccu(*_folders(files[0]), norm_ids)
     return (to_record(dialogue) for dialogue in dialogues if split_of(dialogue.id) == split)
 
@@ -240,5 +242,6 @@ CORPORA = (
         splits={split: [CorpusFile(("ldc_ccu",))] for split in SPLITS},
         read=_read,
         inputs=_inputs,
+        revision="2",
     ),
 )

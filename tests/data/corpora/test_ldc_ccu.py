@@ -1,8 +1,9 @@
+import dataclasses
 import json
 
 import pytest
 
-from deontic_jax.data.corpora import load_dialogues, read_ldc_ccu
+from deontic_jax.data.corpora import CORPORA, load_dialogues, read_ldc_ccu
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
 
@@ -35,6 +36,8 @@ WRITTEN = Dialogue(CHAT, (Turn("早上好 吃了吗", "greeting"), Turn("还没�
 SPOKEN = Dialogue(
     CALL, (Turn("对不起", "apology"), Turn("我来晚了", None), Turn("再见", "taking_leave"))
 )
+NAMES = ["apology", "criticism", "greeting", "request", "persuasion", "thanks", "taking_leave"]
+DEFINITIONS = "annotations/docs/norm_definitions"
 
 
 def table(header, rows):
@@ -42,10 +45,11 @@ def table(header, rows):
 
 
 def release(put, norms=NORMS, segments=SEGMENTS, annotations="annotations", source="source"):
-    rows = [(7, *row, "adhere") for row in norms]
+    rows = [(7, *row, "adhere")[:5] for row in norms]
     header = "user_id file_id segment_id norm status"
     put(f"ldc_ccu/{annotations}/data/norms.tab", table(header, rows))
     put(f"ldc_ccu/{annotations}/docs/segments.tab", table("file_id segment_id start end", segments))
+    put(f"ldc_ccu/{annotations}/docs/norm_definitions.tab", table("id name", enumerate(NAMES, 101)))
     put(f"ldc_ccu/{source}/data/text/ltf/{CHAT}.ltf.xml", LTF)
     pieces = [{"start": start, "end": end, "text": text} for start, end, text in SPEECH]
     transcript = json.dumps({"text": "", "segments": pieces, "language": "zh"})
@@ -75,6 +79,9 @@ def test_releases_may_be_apart_or_together(put, folders):
         (["106", "102"], "criticism"),
         (["noann", "none"], "none"),
         (["noann"], None),
+        (["EMPTY_TBD"], None),
+        (["none", "EMPTY_TBD"], None),
+        (["103", "EMPTY_TBD"], "greeting"),
     ],
 )
 def test_several_rows_become_one_label(put, norms, label):
@@ -84,8 +91,10 @@ def test_several_rows_become_one_label(put, norms, label):
 
 def test_an_unknown_id_is_refused_until_it_is_mapped(put):
     root = release(put, [(CHAT, "first", "001")])
-    with pytest.raises(InputError, match="norms.tab, row 2.*'001'.*norm_ids.csv"):
+    with pytest.raises(InputError, match="'001'.*norm_ids.csv"):
         load_dialogues("ldc_ccu", "train")
+    with pytest.raises(InputError, match="norms.tab, row 2.*'001'.*norm_ids.csv"):
+        read(root, norm_ids={"002": "toast"})
     assert read(root, norm_ids={"001": "toast"})[0].turns[0].label == "toast"
     for written, label in [("Toast", "toast"), ("none", "none")]:
         put("ldc_ccu/norm_ids.csv", f"id,label\n001,{written}\n")
@@ -144,3 +153,58 @@ def test_a_broken_file_is_named(put, name, content, cause):
 def test_it_is_never_downloaded(put):
     with pytest.raises(InputError, match="ldc_ccu does not exist and cannot be downloaded"):
         load_dialogues("ldc_ccu", "train")
+
+
+def test_a_segment_whose_status_is_undecided_is_unlabelled(put):
+    [dialogue] = read(release(put, [(CHAT, "first", "none", "EMPTY_TBD"), NORMS[1]]))
+    assert [turn.label for turn in dialogue.turns] == [None, "none"]
+
+
+def defined_by(put, files):
+    root = release(put, [(CHAT, "first", "105"), (CHAT, "second", "107")])
+    (root / f"{DEFINITIONS}.tab").unlink()
+    for suffix, content in files.items():
+        put(f"ldc_ccu/{DEFINITIONS}{suffix}", content)
+    return root
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {".tab": "norm\tname\ttext\n105\tthanking\tIt is so.\n107\tfinalizing a deal\tSo is it."},
+        {".csv": '"105","Doing thanks"\n"107","Finalizing a deal"'},
+        {".md": "| Id | Name |\n| 105 | Thanking |\n| 107 | Finalizing a deal |"},
+        {".txt": "Norm 105: Thanking. One says it.\n\n107 - Finalizing a deal\nOne shakes hands."},
+        {"": "ID: 105\nName: Thanking\n\nID: 107\nName: Finalizing a deal"},
+        {"": "## Thanking (105)\n## Finalizing a deal (norm 107)"},
+        {"/105_thanking.pdf": "%PDF", "/107-Finalizing_a_Deal.docx": "PK"},
+        {"/105.txt": "Thanking\n\nOne says it.", "/norm_107.txt": "Name: Finalizing a deal"},
+    ],
+)
+def test_the_names_are_the_releases_own(put, files):
+    [dialogue] = read(defined_by(put, files))
+    assert [turn.label for turn in dialogue.turns] == ["thanks", "finalizing_a_deal"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {},
+        {".txt": "105 thanking"},
+        {".txt": "105 thanking\n107 admiration\n105 persuading"},
+        {".tab": "105\tpublic\tthanking\n107\tpublic\tadmiration"},
+        {".txt": "105 thanking\n107 is used when the two sides agree on a price"},
+    ],
+)
+def test_names_that_cannot_be_told_are_asked_for(put, files):
+    with pytest.raises(InputError, match="one clear name.*norm_ids.csv"):
+        read(defined_by(put, files))
+
+
+def test_no_prepared_copy_keeps_other_names(put):
+    for name in ("admiration", "refusing"):
+        defined_by(put, {".txt": f"105 {name}\n107 thanks"})
+        assert load_dialogues("ldc_ccu", "train")[0].turns[0].label == name
+    corpus = CORPORA["ldc_ccu"]
+    assert corpus.is_prepared("train")
+    assert not dataclasses.replace(corpus, revision="").is_prepared("train")
