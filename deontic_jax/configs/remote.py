@@ -34,7 +34,7 @@ def get_config() -> ConfigDict:
     model.name = ""  # What the server calls the model.
     model.prompt = _PROMPT  # With {turn} and, if wanted, {speaker}, {previous} and {labels}.
     model.api = "chat"
-    model.max_tokens = 16
+    model.max_tokens = 16  # At first. A reply that is cut off is asked for again with more.
     model.timeout = 60.0  # In seconds, for each try.
     model.retries = 4
     model.concurrency = 4

@@ -1,6 +1,7 @@
 """A prompted language model on a server, which replies with a label's name."""
 
 import contextlib
+import functools
 import logging
 import os
 from collections.abc import Sequence
@@ -24,6 +25,7 @@ from deontic_jax.tagging.model import Encoded, on_devices
 from deontic_jax.tagging.task import EncoderFactory, Method
 from deontic_jax.tagging.vocabulary import NO_VOCABULARY
 from deontic_jax.tagging.windows import TaggingData
+from deontic_jax.training import hosts
 from deontic_jax.training.task import Predict
 
 log = logging.getLogger(__name__)
@@ -31,6 +33,7 @@ log = logging.getLogger(__name__)
 ADDRESS_VARIABLE = "DEONTIC_ENDPOINT"
 
 _TURNS_AT_A_TIME = 64  # A run can stop after each such round.
+_TOLERATED_SILENCES = 2, 0.05  # So many prompts, or this share of them, may go without a reply.
 
 
 def check_config(config: ConfigDict) -> None:
@@ -51,14 +54,15 @@ class RemoteEncoder:
 
     vocabulary = NO_VOCABULARY
 
-    def __init__(self, config: ConfigDict, labels: Sequence[str], url: str):
-        self._prompts, self._ask = Prompts.of(config, labels), Endpoint(url, config.model)
-        self._url = url
+    def __init__(self, config: ConfigDict, labels: Sequence[str], url: str, in_run: bool = False):
+        self._prompts = prompts = Prompts.of(config, labels)
+        self._endpoint = Endpoint(url, config.model, lambda text: prompts.label_in(text) >= 0)
+        self._url, self._in_run = url, in_run
         self.train_counts: dict[str, int] = {}
 
     @classmethod
     def build(cls, config: ConfigDict, data: TaggingData, dry_run: bool) -> Self:
-        return cls(config, data.labels, config.model.endpoint)
+        return cls(config, data.labels, config.model.endpoint, in_run=True)
 
     @classmethod
     def load(cls, stored: StoredModel) -> Self:
@@ -96,8 +100,12 @@ class RemoteEncoder:
     def encode(self, predict: Predict, questions: Questions) -> Encoded:
         prompts, counts, name = questions
         probs, strays = [np.zeros((0, len(self._prompts.labels)), np.float32)], []
+        unanswered: set[str] = set()
         for first in range(0, len(prompts), _TURNS_AT_A_TIME):
-            replies = self._ask(prompts[first : first + _TURNS_AT_A_TIME])
+            asked = prompts[first : first + _TURNS_AT_A_TIME]
+            replies = self._ask(asked)
+            unanswered |= {x for x, reply in zip(asked, replies, strict=True) if not reply}
+            self._check_answered(len(unanswered), len(set(prompts)))
             chosen = np.array([self._prompts.label_in(reply) for reply in replies])
             strays += [reply for reply, index in zip(replies, chosen, strict=True) if index < 0]
             probs += on_devices(predict, self._one_hot, [padded(chosen, [_TURNS_AT_A_TIME])])
@@ -111,6 +119,20 @@ class RemoteEncoder:
                 *(len(strays), len(prompts), name, strays[0][:80]),
             )
         return Encoded(np.concatenate(probs)[: len(prompts)], counts | {"no_label": len(strays)})
+
+    def _ask(self, prompts: list[str]) -> list[str]:
+        """In a run on several hosts, the first asks for all."""
+        ask = functools.partial(self._endpoint, prompts)
+        return hosts.on_first(ask) if self._in_run else ask()
+
+    def _check_answered(self, unanswered: int, total: int) -> None:
+        """A server's fault must not pass for a model's score."""
+        count, share = _TOLERATED_SILENCES
+        if unanswered > max(count, share * total) or (self._in_run and unanswered == total):
+            raise InputError(
+                f"{self._url}: {unanswered} of {total} prompts got an empty or withheld reply. "
+                "Check the server, model.name and model.api. The same command asks them again."
+            )
 
     def _one_hot(self, params: Params, chosen: jax.Array) -> jax.Array:
         """A reply's label has probability 1. A reply that is no label gives zeros."""

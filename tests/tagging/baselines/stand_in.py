@@ -25,13 +25,18 @@ class StandIn(http.server.BaseHTTPRequestHandler):
             return
         prompt = body.get("prompt") or body["messages"][0]["content"]
         said = ANSWERS.get(prompt.partition(": ")[2] or prompt)
-        answer = {"choices": [{"message": {"content": said}, "text": said}]}
+        said, reason = self.server.edit(said, body)
+        answer = {
+            "choices": [{"message": {"content": said}, "text": said, "finish_reason": reason}]
+        }
+        if rejected := [name for name in self.server.rejects if name in body]:
+            fault = 400
         self.send_response(fault or 200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Retry-After-Ms", "1")
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        body = json.dumps({"error": f"Bad {KEY}"} if fault else answer)
+        body = json.dumps({"error": f"Bad {[*rejected, KEY][0]}"} if fault else answer)
         self.wfile.write(body.replace("/", "\\/").encode())
 
     def log_message(self, *_):
@@ -42,7 +47,8 @@ class StandIn(http.server.BaseHTTPRequestHandler):
 def serving():
     with http.server.ThreadingHTTPServer(("127.0.0.1", 0), StandIn) as server:
         server.requests, server.faults, server.ended = [], [], threading.Event()
-        server.gave_up = False
+        server.gave_up, server.rejects = False, []
+        server.edit = lambda said, request: (said, "stop")
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:

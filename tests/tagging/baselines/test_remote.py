@@ -1,14 +1,18 @@
+import hashlib
 import json
 import signal
 import threading
 import time
 
+import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
 from deontic_jax import InputError, Tagger, default_config, train
+from deontic_jax.api.training import without_weights
 from deontic_jax.configs.overrides import overridden
-from deontic_jax.tagging.baselines.endpoint import Endpoint
+from deontic_jax.tagging.baselines.endpoint import Endpoint, replies_folder
+from deontic_jax.training import hosts
 from tests.conftest import PHRASES
 from tests.tagging.baselines.stand_in import KEY, serving
 
@@ -133,3 +137,87 @@ def test_an_address_that_is_none_or_holds_a_secret_is_refused(run, server, tmp_p
     with pytest.raises(InputError, match="model.endpoint") as refusal:
         run(endpoint=address.format(host=server.url.removeprefix("http://")))
     assert "secret" not in str(refusal.value) and not (tmp_path / "run/config.json").exists()
+
+
+def ask(server):
+    model = overridden(default_config("remote"), {"model.name": "tiny"}).model
+    return Endpoint(server.url, model, lambda text: text == "Greeting.")(["hello there"])[0]
+
+
+@pytest.mark.parametrize(
+    ("reply", "given"),
+    [
+        ((None, "stop"), ""),
+        ((" ", "stop"), ""),
+        (("none", "content_filter"), ""),
+        (("Let me see. It is", "length"), "Let me see."),
+    ],
+)
+def test_an_empty_or_cut_off_reply_is_not_kept(server, reply, given):
+    server.edit = lambda *_: reply
+    assert ask(server) == given
+    server.edit = lambda said, _: (said, "stop")
+    assert ask(server) == "Greeting."
+
+
+@pytest.mark.parametrize("start", [None, "none", "<think>None. Or"])
+def test_a_cut_off_reply_is_asked_for_with_more_room(server, start):
+    def reasoning(said, request):
+        is_cut = request["max_tokens"] < 500
+        return (start, "length") if is_cut else (f"<think>None.</think> {said}", "stop")
+
+    server.edit = lambda *_: (start, "length")
+    with pytest.raises(InputError, match="still cut off.*Raise model.max_tokens"):
+        ask(server)
+    server.edit = reasoning
+    assert ask(server) == "Greeting."
+
+
+def test_an_answer_that_ends_before_the_cut_is_whole(server):
+    server.edit = lambda said, _: (f"{said} That is because", "length")
+    assert [ask(server), ask(server), len(server.requests)] == ["Greeting.", "Greeting.", 1]
+
+
+def test_a_reply_that_was_kept_without_its_finish_reason_is_asked_for_again(server):
+    question = ["chat", {"model": "tiny", "temperature": 0, "max_tokens": 16}, "hello there"]
+    name = hashlib.sha256(json.dumps(question).encode()).hexdigest()[:32]
+    replies_folder(server.url).mkdir(parents=True)
+    (replies_folder(server.url) / f"{name}.json").write_text('"Gre"')
+    assert ask(server) == "Greeting."
+
+
+@pytest.mark.parametrize(
+    ("rejects", "sent"),
+    [
+        (["temperature"], {"max_tokens"}),
+        (["max_tokens"], {"max_completion_tokens", "temperature"}),
+        (["max_tokens", "max_completion_tokens", "temperature"], set()),
+    ],
+)
+def test_settings_that_a_server_rejects_are_left_out(server, rejects, sent):
+    server.rejects = rejects
+    assert ask(server) == "Greeting."
+    assert set(server.requests[-1][2]) == {"model", "messages", *sent}
+
+
+def test_a_request_that_is_bad_without_any_setting_is_named(server):
+    server.rejects = ["messages"]
+    with pytest.raises(InputError, match=r"status 400 \(Bad messages"):
+        ask(server)
+
+
+def test_a_silent_server_gives_no_score(run, server, tmp_path):
+    server.edit = lambda *_: ("", "stop")
+    with pytest.raises(InputError, match="got an empty or withheld reply"):
+        run()
+    assert not (tmp_path / "run/results.json").exists()
+
+
+def test_only_the_first_host_asks(server, configured, monkeypatch):
+    task = without_weights(configured("remote", {"model.endpoint": server.url, "model.name": "a"}))
+    questions = task.encoder.read(task.data.splits.dev, "dev")
+    from_first = iter([None, ["Greeting."] * len(questions.prompts)])  # No error, then replies.
+    monkeypatch.setattr(hosts, "is_first", lambda: False)
+    monkeypatch.setattr(hosts, "gather", lambda own: [next(from_first), own])
+    encoded = task.encoder.encode(lambda calls: (np.ones((64, 3)) for _ in calls), questions)
+    assert encoded.counts["no_label"] == 0 and not server.requests
