@@ -96,6 +96,7 @@ def derive_sets(
         only=None if only is None else _read_norms(only, written),
         leave_out=_read_norms(leave_out, written),
         share=share,
+        is_part=split is not None,
         inverter=inverter or Inverter(),
     )
     by_split = {name: rows.sets | {"problems": rows.problems} for name, rows in derived.items()}
@@ -143,8 +144,12 @@ def derive_splits(
     only: Collection[str] | None = None,
     share: float = 1.0,
     leave_out: Collection[str] = (),
+    is_part: bool = False,
 ) -> dict[str, DerivedSplit]:
-    """The rows that `derive_sets` writes. A norm is treated alike in every split and every row."""
+    """The rows that `derive_sets` writes. A norm is treated alike in every split and every row.
+
+    If `splits` are only a part of the data, a listed norm that they lack may be in another part.
+    """
     if not 0 < share <= 1:
         raise InputError(f"The share is {share}. It must be above 0 and at most 1, as in 0.3.")
     keys = {norm: norm_key(norm) for norm in {e.norm: 0 for rows in splits.values() for e in rows}}
@@ -156,8 +161,13 @@ def derive_splits(
     if only and not wanted & present:
         raise InputError(f"{_unmatched(only, present, 'to invert')} {_SPLIT_HINT}")
     for norms, purpose in ((only or (), "to invert"), (leave_out, "to leave out")):
-        if warning := _unmatched(norms, present, purpose):
-            log.warning("%s", warning)
+        if unmatched := _unmatched(norms, present, purpose):
+            if not is_part:
+                raise InputError(
+                    f"{unmatched} Mend the list or, if it also serves the files of other splits, "
+                    "name this one's split with --split."
+                )
+            log.warning("%s", unmatched)
     candidates = wanted & present
     chosen = {key for key in candidates if _in_share(key, share, inverter.seed)}
     if not chosen:

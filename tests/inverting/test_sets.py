@@ -86,9 +86,9 @@ def test_a_share_is_about_as_large_as_asked():
 
 def test_one_list_serves_files_that_lack_some_of_it(caplog):
     absent = ["Don't sing.", "Don't row.", "Don't nap."]
-    assert inverted(derive(EXAMPLES, only=["Don't hum.", *absent])) == {"Don't hum."}
+    assert inverted(derive(EXAMPLES, only=["Don't hum.", *absent], is_part=True)) == {"Don't hum."}
     assert """"Don't sing.", chosen to invert, is in no row, nor are 2 more""" in caplog.text
-    assert len(inverted(derive(EXAMPLES, leave_out=absent))) == 10
+    assert len(inverted(derive(EXAMPLES, leave_out=absent, is_part=True))) == 10
     assert "chosen to leave out, is in no row" in caplog.text
 
 
@@ -115,6 +115,8 @@ def test_results_about_the_old_norm_are_renamed():
     [
         ({"only": ["Don't sing."]}, "sing.*is in no row"),
         ({"only": ["Don't hum."], "leave_out": ["Don't hum."]}, "both"),
+        ({"only": ["Don't hum.", "Don't sing."]}, "sing.*is in no row"),
+        ({"leave_out": ["Don't humm."]}, "leave out, is in no row"),
         ({"share": 30}, "at most 1"),
         ({"share": float("nan")}, "at most 1"),
         ({"share": 1e-9}, "No norm is left"),

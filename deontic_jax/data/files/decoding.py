@@ -2,15 +2,12 @@
 
 import codecs
 import io
-import logging
 from collections.abc import Iterator
 from itertools import chain
 
 from deontic_jax.data.files import encodings, limits
 from deontic_jax.data.files.source import Source, peek
 from deontic_jax.errors import InputError
-
-log = logging.getLogger(__name__)
 
 _SAMPLE_BYTES = 1 << 18
 _REMEDY = (
@@ -99,7 +96,10 @@ def _as_named(source: Source, head: bytes) -> str | None:
         return encodings.unmarked_utf16(head[:1024]) or "utf-16-le"
     # One flag serves all the files of a command, and may be right for only one of them.
     if not encoding.startswith(("utf-8", "utf-16", "utf-32")) and encodings.utf8_share(head) > 0.9:
-        log.warning("%s is read as %s, but looks like UTF-8.", source.name, source.encoding)
+        raise InputError(
+            f"{source.name}: it looks like UTF-8, and would be garbled as {source.encoding}. Name "
+            "no encoding or, if another file needs one, save that file as UTF-8 too."
+        )
     return encoding
 
 

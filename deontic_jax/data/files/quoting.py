@@ -1,7 +1,6 @@
 """From lines to cells, whether they are quoted as CSV has it, with curly quotes or not at all."""
 
 import csv
-import logging
 import re
 from collections.abc import Iterator
 from itertools import count
@@ -10,15 +9,12 @@ from deontic_jax.data.files import limits
 from deontic_jax.data.files.layout import Layout
 from deontic_jax.errors import InputError
 
-log = logging.getLogger(__name__)
-
 
 def read_records(
     lines: Iterator[str], name: str, layout: Layout
 ) -> Iterator[tuple[str, list[str]]]:
     """Each record with its place, numbered as a spreadsheet would show it."""
     consumed: list[str] = []  # The lines of the current record.
-    has_warned = False
 
     def remembered() -> Iterator[str]:
         length = 0
@@ -44,13 +40,11 @@ def read_records(
             return
         except csv.Error as error:
             record = _unescaped_record(consumed, layout, where, error)
-        # This is valid CSV, which could not be written otherwise, so it is not refused.
-        if not has_warned and len(consumed) > 1 and all(_is_row(x, layout) for x in consumed):
-            has_warned = True
-            log.warning(
-                "%s: quotes make one row of %d lines that each look like a row. If they are rows, "
-                "remove the stray quotes.",
-                *(where, len(consumed)),
+        if len(consumed) > 1 and all(_is_row(x, layout) for x in consumed):
+            raise InputError(
+                f"{where}: quotes make one row of {len(consumed)} lines that each look like a row. "
+                "If they are rows, remove the stray quotes. If they are one, save the file as xlsx "
+                "or JSON Lines."
             )
         yield where, record
 

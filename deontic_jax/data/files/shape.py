@@ -1,18 +1,16 @@
 """Whether a delimited row has its cells in the right columns."""
 
-import logging
 import re
 
-from deontic_jax.data.files.columns import Columns
+from deontic_jax.data.files.columns import Columns, fold
 from deontic_jax.data.files.header import Header, width
 from deontic_jax.data.files.rows import quoted
 from deontic_jax.errors import InputError
 
-log = logging.getLogger(__name__)
-
 _SENTENCE_START = re.compile(r"[A-Z].*[a-z]")
 _SENTENCE_END = re.compile(r" [a-z].*[.!?]")
 _GOES_ON = re.compile(r" [^\W\d_](.*\S)?")  # One space, a letter, and no padding at the end.
+_VERDICTS = ("true", "false", "moral", "immoral", "complies", "violates")
 
 
 class Shape:
@@ -31,8 +29,9 @@ class Shape:
         self._named = max((number for number, name in numbered if name.strip()), default=0)
         self._length = len(header.names)
         self._delimiter = delimiter
+        self._labels = [number for number, name in numbered if fold(name) == "label"]
         self._most = 0
-        self._has_short_rows = self._has_warned = False
+        self._has_short_rows = False
         self._first_suspect: str | None = None
 
     def check(self, where: str, record: list[str]) -> None:
@@ -61,16 +60,13 @@ class Shape:
             is_sentence = _SENTENCE_END.fullmatch(end) and _SENTENCE_START.fullmatch(start)
             if not (is_sentence or self._is_oddly_spaced(record, start, end)):
                 continue
-            message = (
+            if number + 1 in self._labels and end.strip().lower() in _VERDICTS:
+                continue
+            raise InputError(
                 f"{where}: {quoted(start + self._delimiter + end)} seems split into two cells. Put "
                 f"double quotes around it or, if they are two, remove the space after "
                 f"{self._delimiter!r}."
             )
-            if is_sentence or len(end.split()) > 1:
-                raise InputError(message)
-            if not self._has_warned:  # One word is as likely a label, typed after a space.
-                log.warning("%s", message)
-                self._has_warned = True
 
     def _is_oddly_spaced(self, record: list[str], start: str, end: str) -> bool:
         """Whether a text goes on after a space, in a row whose other delimiters have none."""

@@ -75,8 +75,8 @@ def test_utf16_may_be_named_without_its_byte_order(read, encoding):
     assert read(table("Zoë").encode(encoding), encoding="UTF16") == [("Be kind.", "Zoë")]
 
 
-def test_an_encoding_forced_on_utf8_is_obeyed_with_a_warning(read, caplog):
+def test_an_encoding_forced_on_utf8_is_refused(read, caplog):
     assert read(table("Zoë").encode("cp1252"), encoding="cp1252") == [("Be kind.", "Zoë")]
     assert not caplog.text
-    assert read(table("Zoë"), encoding="cp1252") == [("Be kind.", "ZoÃ«")]
-    assert "a.csv is read as cp1252, but looks like UTF-8" in caplog.text
+    with pytest.raises(InputError, match="a.csv: it looks like UTF-8"):
+        read(table("Zoë"), encoding="cp1252")

@@ -133,13 +133,12 @@ def test_a_mapping_that_a_list_ignores_is_noted(read, caplog):
     assert "has no header 'Rule'" in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("row", "warns"),
-    [("a,Thanks, Bob", True), ("a, Thanks, seen twice", False), ("a,Thanks , seen twice ", False)],
-)
-def test_one_word_after_a_stray_space_is_noted_and_padding_is_not(read, caplog, row, warns):
-    assert read(f"norm,action,notes\n{row}\n") == [("a", "Thanks")]
-    assert ("row 2: 'Thanks, Bob' seems split" in caplog.text) == warns
+def test_one_word_after_a_stray_space_is_refused_unless_it_is_a_verdict_or_padding(read):
+    with pytest.raises(InputError, match="row 2: 'Thanks, Bob' seems split"):
+        read("norm,action,notes\na,Thanks, Bob\n")
+    for row in ("a, Thanks, seen twice", "a,Thanks , seen twice "):
+        assert read(f"norm,action,notes\n{row}\n") == [("a", "Thanks")]
+    assert read("norm,action,label\na,Thanks, complies\n") == [("a", "Thanks")]
 
 
 def test_columns_can_be_mapped(read):
@@ -160,13 +159,11 @@ def test_stray_curly_quotes_join_no_cells(read):
     assert read("norm,action,notes\n“Be kind.,Al waves”,x\n") == [('"Be kind.', 'Al waves"')]
 
 
-@pytest.mark.parametrize(
-    ("lines", "warns"),
-    [("Al waves\nSit.,Bo is 6", True), ("Al waves\nthen, pays 1,000", False), ("Al\nwaves", False)],
-)
-def test_quotes_that_seem_to_swallow_a_row_are_noted(read, caplog, lines, warns):
-    assert read(f'norm,action\nBe kind.,"{lines}"\n') == [("Be kind.", lines)]
-    assert ("row 2: quotes make one row of 2 lines" in caplog.text) == warns
+def test_quotes_that_seem_to_swallow_a_row_are_refused(read):
+    with pytest.raises(InputError, match="row 2: quotes make one row of 2 lines"):
+        read('norm,action\nBe kind.,"Al waves\nSit.,Bo is 6"\n')
+    for lines in ("Al waves\nthen, pays 1,000", "Al\nwaves"):
+        assert read(f'norm,action\nBe kind.,"{lines}"\n') == [("Be kind.", lines)]
 
 
 @pytest.mark.parametrize("delimiter", ",;\t")

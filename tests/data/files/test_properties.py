@@ -58,7 +58,11 @@ def serialized(rows, form):
 )
 def test_any_table_survives_any_format(read, rows, form, encoding, pack):
     content = pack(serialized(rows, form).encode(encoding))
-    assert read(content, "a") == [(norm.strip(), action.strip()) for norm, action in rows]
+    try:
+        assert read(content, "a") == [(norm.strip(), action.strip()) for norm, action in rows]
+    except InputError as error:  # Such a cell cannot be told from rows between stray quotes.
+        assert "each look like a row" in str(error)
+        assert any("\n" in cell and form in cell for row in rows for cell in row)
 
 
 @seeded
