@@ -63,6 +63,6 @@ setup(
             "ruff",
             "setuptools>=70.1",
         ],
-        "reference": ["torch>=2.6"],
+        "reference": ["torch>=2.10"],
     },
 )

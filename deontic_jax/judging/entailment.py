@@ -100,8 +100,8 @@ def factored_cross_entropy(logits: jax.Array, batch: Batch) -> dict[str, Average
     """The cross-entropy over the three labels, as its two factors."""
     is_related = batch.weights * (batch.labels != NEUTRAL)
     cross_entropy = optax.sigmoid_binary_cross_entropy
-    case = is_related @ cross_entropy(case_logit(logits), batch.labels == ENTAILMENT)
-    relevance = batch.weights @ cross_entropy(relevance_logit(logits), is_related)
+    case = (is_related * cross_entropy(case_logit(logits), batch.labels == ENTAILMENT)).sum()
+    relevance = (batch.weights * cross_entropy(relevance_logit(logits), is_related)).sum()
     return {
         "loss": Average(case + relevance, batch.weights.sum()),
         "case_loss": Average(case, is_related.sum()),

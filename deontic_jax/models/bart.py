@@ -98,4 +98,5 @@ class BartClassifier(nn.Module):
             input_ids, mask, position_ids, input_ids, mask, train
         )
         pooled = states[last_tokens(mask, starts)]
-        return Head(len(self.labels), "tanh", self.head_dropout, name="head")(pooled, train)
+        head = Head(len(self.labels), "tanh", self.head_dropout, self.head_dropout, name="head")
+        return head(pooled, train)

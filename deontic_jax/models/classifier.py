@@ -14,9 +14,11 @@ class Head(nn.Module):
     num_labels: int
     activation: str
     dropout: float
+    input_dropout: float = 0.0
 
     @nn.compact
     def __call__(self, pooled: Float[Array, "*b d"], train: bool) -> Float[Array, "*b labels"]:
+        pooled = Dropout(self.input_dropout, name="input_dropout")(pooled, train)
         x = ACTIVATIONS[self.activation](Dense(pooled.shape[-1], name="pooler")(pooled))
         x = Dropout(self.dropout)(x, train)
         return Dense(self.num_labels, name="output")(x)
@@ -29,6 +31,7 @@ class Classifier(nn.Module):
     labels: tuple[str, ...]
     head_activation: str = "tanh"
     head_dropout: float = 0.1
+    head_input_dropout: float = 0.0
 
     @nn.compact
     def __call__(
@@ -51,5 +54,11 @@ class Classifier(nn.Module):
             read_at=first_tokens,
             train=train,
         )
-        head = Head(len(self.labels), self.head_activation, self.head_dropout, name="head")
+        head = Head(
+            len(self.labels),
+            self.head_activation,
+            self.head_dropout,
+            self.head_input_dropout,
+            name="head",
+        )
         return head(pooled, train)

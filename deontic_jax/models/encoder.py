@@ -1,7 +1,6 @@
 """One post-norm transformer encoder that is BERT, RoBERTa, DistilBERT, ALBERT or DeBERTa-v3."""
 
 import dataclasses
-import functools
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -41,6 +40,9 @@ class EncoderConfig:
     embedding_size: int | None = None  # ALBERT embeds narrowly, then projects.
     share_layers: bool = False  # ALBERT repeats one layer.
     relative_buckets: int = 0  # DeBERTa has relative positions in place of absolute ones.
+    # DistilBERT drops nothing of the "attention" output, and ALBERT nothing of the "feed_forward".
+    # Cached encodings are keyed by the repr, and do not depend on this.
+    without_dropout: str = dataclasses.field(default="", repr=False)
     dtype: str | None = None  # Of the layers' arithmetic, if not that of the parameters.
     remat: bool = False
 
@@ -161,13 +163,15 @@ class EncoderLayer(nn.Module):
         train: bool,
     ) -> Float[Array, "... d"]:
         config = self.config
-        dropout = functools.partial(Dropout(config.dropout), train=train)
+        dropout = Dropout(config.dropout)
         context = SelfAttention(config, name="attention")(x, visible, offsets, read_at, train)
         if read_at is not None:  # Tokens no longer mix, so the rest is needed only here.
             x = x[read_at]
-        x += dropout(Dense(config.hidden_size, name="attention_output")(context))
+        attended = Dense(config.hidden_size, name="attention_output")(context)
+        x += dropout(attended, train and config.without_dropout != "attention")
         x = LayerNorm(config.norm_epsilon, name="attention_norm")(x)
-        x += dropout(FeedForward(config.inner_size, config.activation, name="feed_forward")(x))
+        fed = FeedForward(config.inner_size, config.activation, name="feed_forward")(x)
+        x += dropout(fed, train and config.without_dropout != "feed_forward")
         return LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
 
 

@@ -34,7 +34,7 @@ def last_tokens(mask: Int[Array, "*b t"], starts: Int[Array, "n 2"] | None) -> t
 def mean_pool(hidden: Float[Array, "rows width d"], packed: Packed) -> Float[Array, "n d"]:
     """The mean over each sequence's tokens; zeros for a slot that holds no sequence."""
     members = jax.nn.one_hot(packed.attention_mask - 1, len(packed.starts), dtype=hidden.dtype)
-    totals = jnp.einsum("rwn,rwd->nd", members, hidden)
+    totals = jnp.einsum("rwn,rwd->nd", members, hidden, precision="highest")
     return totals / jnp.maximum(members.sum((0, 1)), 1)[:, None]
 
 

@@ -17,6 +17,8 @@ POOLINGS = {"mean", "layers"}
 class SentenceEncoder:
     """Pools by the last layer's "mean", or by the mean and maximum of three "layers".
 
+    A sentence model's own vector may also be the last layer's "max", or its "first" token.
+
     The last layer of a sentence model keeps a turn's topic and sheds its form, such as a question
     mark or a "please", which the layers below still hold.
     """
@@ -26,7 +28,7 @@ class SentenceEncoder:
 
     @property
     def size(self) -> int:
-        return self.encoder.config.hidden_size * (1 if self.pooling == "mean" else 6)
+        return self.encoder.config.hidden_size * (6 if self.pooling == "layers" else 1)
 
     @property
     def max_length(self) -> int:
@@ -48,7 +50,9 @@ class SentenceEncoder:
         by_layer = captured["intermediates"]  # A shared layer has one entry, with every call.
         states = [x for i in range(len(by_layer)) for x in by_layer[f"layer_{i}"]["__call__"]]
         states = list(map(self.encoder.config.widened, states))
-        if self.pooling == "mean":
-            return mean_pool(states[-1], packed)
+        if self.pooling == "first":
+            return states[-1][packed.starts[:, 0], packed.starts[:, 1]]
+        if self.pooling != "layers":
+            return {"mean": mean_pool, "max": max_pool}[self.pooling](states[-1], packed)
         depths = [states[max(len(states) * third // 3 - 1, 0)] for third in (1, 2, 3)]
         return jnp.hstack([pool(x, packed) for x in depths for pool in (mean_pool, max_pool)])

@@ -109,7 +109,8 @@ class Seq2Seq(nn.Module):
         )
         log_probs = nn.log_softmax(self.logits(self._decoded(ids, context, train=False)))
         chosen = jnp.take_along_axis(log_probs, ids[..., None], axis=-1)[..., 0]
-        return chosen @ jax.nn.one_hot(mask[0] - 1, len(targets.starts))
+        # Not a matrix product, whose operands a TPU rounds to bfloat16.
+        return jax.ops.segment_sum(chosen.T, mask[0] - 1, len(targets.starts)).T
 
     def _decoded(self, ids: Int[Array, "*b t"], context: Context, train: bool) -> Array:
         previous = jnp.where(context.positions > 0, jnp.roll(ids, 1, -1), self.config.tokens.start)

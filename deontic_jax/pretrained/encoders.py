@@ -45,6 +45,7 @@ def _distilbert(raw: RawConfig) -> EncoderConfig:
         dropout=raw.get("dropout", 0.1),
         attention_dropout=raw.get("attention_dropout", 0.1),
         num_token_types=0,
+        without_dropout="attention",
     )
 
 
@@ -52,7 +53,12 @@ def _albert(raw: RawConfig) -> EncoderConfig:
     require(raw, "num_hidden_groups", 1)
     require(raw, "inner_group_num", 1)
     config = _bert({"hidden_act": "gelu_new", **raw})
-    return dataclasses.replace(config, embedding_size=raw["embedding_size"], share_layers=True)
+    return dataclasses.replace(
+        config,
+        embedding_size=raw["embedding_size"],
+        share_layers=True,
+        without_dropout="feed_forward",
+    )
 
 
 def _deberta(raw: RawConfig) -> EncoderConfig:
@@ -138,11 +144,12 @@ def _family(
     head_dropout_key: str,
     pretraining: tuple[str, ...],
     unprefixed: str = "head/",
+    input_dropout: Callable[[RawConfig, float], float] = lambda raw, dropout: 0.0,
 ) -> Architecture:
     def classifier(raw: RawConfig, labels: tuple[str, ...]) -> Classifier:
         config, dropout = read_config(raw), raw.get(head_dropout_key)
         dropout = config.dropout if dropout is None else dropout
-        return Classifier(config, labels, head_activation, dropout)
+        return Classifier(config, labels, head_activation, dropout, input_dropout(raw, dropout))
 
     buffers = ("embeddings.position_ids", "embeddings.token_type_ids")
     return Architecture(
@@ -156,7 +163,13 @@ def _family(
 
 
 _ROBERTA_FAMILY = _family(
-    "roberta", _roberta, _ROBERTA, "tanh", "classifier_dropout", ("lm_head.", "pooler.")
+    "roberta",
+    _roberta,
+    _ROBERTA,
+    "tanh",
+    "classifier_dropout",
+    ("lm_head.", "pooler."),
+    input_dropout=lambda raw, dropout: dropout,
 )
 ENCODERS = {
     "bert": _family("bert", _bert, _BERT, "tanh", "classifier_dropout", ("cls.",), "head/output"),
@@ -181,5 +194,6 @@ ENCODERS = {
         "gelu",
         "cls_dropout",
         ("lm_predictions.", "mask_predictions.", "cls.", "embeddings.position_embeddings."),
+        input_dropout=lambda raw, dropout: raw.get("pooler_dropout", 0.0),
     ),
 }

@@ -51,13 +51,17 @@ class ModelFiles:
         # The raw file: transformers' config classes overwrite some of its values.
         self.config: dict[str, Any] = read_json(config)
 
-    def find(self, *filenames: str) -> Path | None:
-        """One of these files, or None if the model has none. One that is on disk comes first."""
+    def find(self, *filenames: str, surely: bool = False) -> Path | None:
+        """One of these files, or None if the model has none. One that is on disk comes first.
+
+        Without the hub, a file that is not in the cache counts as absent, unless that must be
+        known `surely` because a default would silently take the file's place.
+        """
         for filename in filenames:
             if (self._folder / filename).is_file():
                 protect([self._folder / filename])  # Native code reads it, unseen by Python.
                 return self._folder / filename
-        if self.is_local or self._no_answer:
+        if self.is_local or (self._no_answer and not surely):
             return None
         # A snapshot's folder is named after its commit, so all files come from one revision.
         commit = self._folder.name
@@ -66,7 +70,7 @@ class ModelFiles:
         try:
             return next(filter(None, (self._fetch(name, commit) for name in candidates)), None)
         except _NoAnswer as error:
-            if listed is not None:
+            if listed is not None or surely:
                 raise
             # Nothing tells a file that the model lacks from one that was never downloaded.
             self._no_answer = error

@@ -51,10 +51,10 @@ def _read_pytorch(path: Path) -> Tensors:
             f"{path} is in PyTorch's format, and the model has no safetensors. Install the "
             "reference extra (pip install '.[reference]') and run again: it is then converted."
         ) from error
-    if [int(number) for number in torch.__version__.split(".")[:2]] < [2, 6]:
-        raise InputError(  # CVE-2025-32434
+    if [int(number) for number in torch.__version__.split(".")[:2]] < [2, 10]:
+        raise InputError(  # CVE-2025-32434 and CVE-2026-24747
             f"{path} is in PyTorch's format, and PyTorch {torch.__version__} could run code from "
-            "it. Install 2.6 or newer (pip install '.[reference]')."
+            "it. Install 2.10 or newer (pip install '.[reference]')."
         )
     try:
         state = torch.load(path, map_location="cpu", weights_only=True)  # Runs none of its code.

@@ -31,7 +31,7 @@ def assemble_tokenizer(files: ModelFiles) -> tokenizers.Tokenizer:
         # The vocabulary comes last, so that a download that breaks off never leaves it in the
         # cache without its settings, where it would pass for a whole tokenizer.
         for name in ("tokenizer_config.json", "special_tokens_map.json"):
-            if path := files.find(name):
+            if path := files.find(name, surely=name == "tokenizer_config.json"):
                 write_json(folder / name, _plain_settings(read_json(path), files))
         for name in (*_COMPANIONS, *_VOCABULARIES):
             if path := files.find(name):

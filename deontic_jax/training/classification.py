@@ -86,7 +86,7 @@ class Classifier:
 
 def cross_entropy(logits: jax.Array, batch: Batch) -> dict[str, Average]:
     losses = optax.softmax_cross_entropy_with_integer_labels(logits, batch.labels)
-    return {"loss": Average(batch.weights @ losses, batch.weights.sum())}
+    return {"loss": Average((batch.weights * losses).sum(), batch.weights.sum())}
 
 
 class ClassifierTask:

@@ -4,6 +4,7 @@ import optax
 import pytest
 
 from deontic_jax.data.packing import Packer
+from deontic_jax.models.dropout import Dropout
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokens
 from tests.reference import stored
@@ -66,3 +67,32 @@ def test_dropout_follows_its_key(name):
 
     np.testing.assert_array_equal(logits(0), logits(0))
     assert not np.allclose(logits(0), logits(1))
+
+
+def test_dropout_stands_where_transformers_has_it(name, tmp_path, monkeypatch):
+    """Each setting gets a rate of its own, and the rates are compared in the order of their use."""
+    torch = pytest.importorskip("torch")
+    import transformers
+
+    keys = [key for key in stored.config(name) if "dropout" in key and "activation" not in key]
+    rates = {key: n / 32 for n, key in enumerate(keys, 1)}
+    folder = stored.altered(name, tmp_path, **rates, activation_dropout=0.0)
+    ours, theirs = [], []
+
+    def our_dropout(self, x, train):
+        ours.append(self.rate * train)
+        return x
+
+    def their_dropout(x, p, training=True, inplace=False):
+        theirs.append(p * training)
+        return x
+
+    monkeypatch.setattr(Dropout, "__call__", our_dropout)
+    monkeypatch.setattr(torch.nn.functional, "dropout", their_dropout)
+    model, params = load_pretrained(folder)
+    jax.eval_shape(lambda: model.apply({"params": params}, **stored.inputs(name), train=True))
+    reference = transformers.AutoModelForSequenceClassification.from_pretrained(
+        folder, attn_implementation="eager"
+    )
+    reference.train()(**{key: torch.tensor(x).long() for key, x in stored.inputs(name).items()})
+    assert list(filter(None, ours)) == list(filter(None, theirs)) != []

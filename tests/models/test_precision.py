@@ -9,6 +9,8 @@ import optax
 import pytest
 
 from deontic_jax import load
+from deontic_jax.data.packing import Packer
+from deontic_jax.pretrained.tokenizer import Tokens
 
 REFERENCES = Path(__file__).parents[1] / "reference"
 IDS = np.random.default_rng(0).integers(3, 20, (2, 6))
@@ -43,3 +45,13 @@ def test_bfloat16_serves_every_product_in_the_layers_and_gives_float32_logits(fa
     ours, plain = (jax.jit(m.apply)({"params": params}, IDS) for m in (narrow, model))
     assert ours.dtype == np.float32
     assert np.linalg.norm(ours - plain) < 0.1 * np.linalg.norm(plain)
+
+
+def test_log_probabilities_are_summed_by_no_product_that_a_tpu_would_round():
+    model, params = load(REFERENCES / "t5")
+    targets = Packer(slots=2, rows=1, width=8)([Tokens([4, 5, 1], [0] * 3, False)] * 2)
+    program = jax.make_jaxpr(
+        lambda: model.apply({"params": params}, IDS, IDS > 0, targets, method="likelihoods")
+    )()
+    after_the_softmax = str(program).rpartition("log_softmax")[2]
+    assert "log_softmax" in str(program) and "dot_general" not in after_the_softmax

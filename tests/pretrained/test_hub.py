@@ -167,6 +167,14 @@ def test_a_vocabulary_in_the_cache_loads_with_no_network(hub, disconnect, listed
     assert caplog.text.count("as it stands") == (0 if listed else 1)
 
 
+def test_a_cache_that_may_lack_the_tokenizers_settings_is_not_used(hub, disconnect):
+    hub.commits[COMMIT] |= VOCABULARY
+    hf_download(hub, listed=False, ignore_patterns="tokenizer_config.json")
+    disconnect()
+    with pytest.raises(InputError, match="Cannot download tokenizer_config.json"):
+        assert_keeps_case("owner/tiny")
+
+
 def test_a_cache_that_is_known_to_lack_the_tokenizers_settings_is_not_used(hub, disconnect):
     hub.commits[COMMIT] |= VOCABULARY
     hf_download(hub, ignore_patterns="tokenizer_config.json")

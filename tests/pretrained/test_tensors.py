@@ -60,7 +60,9 @@ def test_pytorchs_format_without_torch_says_what_to_install(tmp_path, monkeypatc
         load_pretrained(tmp_path)
 
 
-@pytest.mark.parametrize(("version", "loads"), [("2.5.1", []), ("2.10.0+cpu", [True])])
+@pytest.mark.parametrize(
+    ("version", "loads"), [("2.5.1", []), ("2.9.1", []), ("2.10.0+cpu", [True])]
+)
 def test_pytorchs_format_is_read_only_in_the_way_that_runs_no_code(
     tmp_path, monkeypatch, version, loads
 ):
@@ -70,7 +72,7 @@ def test_pytorchs_format_is_read_only_in_the_way_that_runs_no_code(
         __version__=version, load=lambda path, **options: asked.append(options["weights_only"])
     )
     monkeypatch.setitem(sys.modules, "torch", torch)
-    with pytest.raises(InputError, match="plain tensors" if loads else "2.6 or newer"):
+    with pytest.raises(InputError, match="plain tensors" if loads else "2.10 or newer"):
         load_pretrained(tmp_path)
     assert asked == loads
 

@@ -153,7 +153,7 @@ def _chain_terms(
     q_z = net.q_z(h, carry.latents)
     z = q_z.sample(z_key)
 
-    weights, earlier = chain.values_of(carry.labels, config.exact_sum)  # `weights @` is E over c₋.
+    weights, earlier = chain.values_of(carry.labels, config.exact_sum)  # For E over c₋.
     log_p_c, log_q_c = net.log_p_c(earlier), net.log_q_c(h, earlier)
     log_marginal = chain.mixture(weights, log_q_c)
     gold = jnp.where(turn.is_labelled, one_hot_or_nan(turn.label, config.num_labels), 0)
@@ -166,10 +166,10 @@ def _chain_terms(
     terms = Terms(
         reconstruction=jnp.zeros(()),
         kl_z=gaussian_kl(q_z, net.p_z(carry.latents)),
-        kl_c=jnp.where(turn.is_labelled, 0, weights @ categorical_kl(log_q_c, log_p_c)),
-        log_p_c=weights @ log_p_c @ gold,
-        log_q_c=weights @ log_q_c @ gold,
-        log_belief=log_belief @ gold,
+        kl_c=jnp.where(turn.is_labelled, 0, _dot(weights, categorical_kl(log_q_c, log_p_c))),
+        log_p_c=_dot(weights, _dot(log_p_c, gold)),
+        log_q_c=_dot(weights, _dot(log_q_c, gold)),
+        log_belief=_dot(log_belief, gold),
     )
     passed_on = c if config.order == 1 else drawn  # Only a first-order chain can be summed out.
     after = chain.advance(
@@ -212,3 +212,8 @@ def _previous(turns: Turns) -> Float[Array, "t d"]:
     latest = jax.lax.cummax(jnp.where(turns.is_real, jnp.arange(len(turns.is_real)), -1))
     before = jnp.append(-1, latest[:-1])
     return jnp.where(before[:, None] >= 0, turns.encoding[before], 0)
+
+
+def _dot(a: Array, b: Array) -> Array:
+    """Over the last axis. A TPU would round the operands of `@` to bfloat16."""
+    return (a * b).sum(-1)

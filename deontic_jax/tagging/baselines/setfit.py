@@ -11,10 +11,13 @@ import optax
 from jaxtyping import Array, Float
 from ml_collections import ConfigDict
 
+from deontic_jax.configs.setfit import get_config
 from deontic_jax.data.dialogues import Turn
 from deontic_jax.data.packing import Packer
 from deontic_jax.models.layers import Params
 from deontic_jax.models.packed import Packed
+from deontic_jax.pretrained.hub import ModelFiles
+from deontic_jax.pretrained.sentence_models import own_pooling
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.tagging.baselines import probe
 from deontic_jax.tagging.baselines.bert import previous_turns
@@ -64,6 +67,12 @@ def draw_triples(
     return triples
 
 
+def sentence_pooling(config: ConfigDict) -> str:
+    if config.model.pretrained == get_config().model.pretrained:  # Known, so it works offline.
+        return "mean"
+    return own_pooling(ModelFiles(config.model.pretrained))
+
+
 class ContrastiveTraining:
     """Only the encoder takes steps. The head is solved at each evaluation."""
 
@@ -72,6 +81,8 @@ class ContrastiveTraining:
         weights = dict(zip(data.labels, data.class_weights.tolist(), strict=True))
         count = config.data.triples_per_turn * len(turns)
         self.examples, self._encoder = draw_triples(turns, weights, count, config.seed), encoder
+        # Sentence models are trained for the cosine of their own pooling, whatever the probe reads.
+        self._network = dataclasses.replace(encoder.network, pooling=sentence_pooling(config))
 
     def learning_rate(self, path: str) -> float:
         return self._encoder.learning_rate(path)
@@ -90,9 +101,7 @@ class ContrastiveTraining:
     def loss(
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
-        # Sentence models are trained for the cosine of this pooling, whatever the probe reads.
-        network = dataclasses.replace(self._encoder.network, pooling="mean")
-        pooled = network(params["backbone"], batch.packed, dropout=key)
+        pooled = self._network(params["backbone"], batch.packed, dropout=key)
         losses = contrastive_loss(pooled.reshape(len(batch.is_real), 3, -1))
         return {"loss": Average.over(batch.is_real, losses)}
 
