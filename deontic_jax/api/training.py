@@ -12,11 +12,12 @@ import jax
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax.api.tasks import default_config, entry, resolve
+from deontic_jax.api.tasks import PACKAGED, default_config, entry, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.digests import value_digest
 from deontic_jax.errors import InputError
 from deontic_jax.runs.sources import file_digests
+from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training import hosts, memory
 from deontic_jax.training.beginning import begin
@@ -58,6 +59,8 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
                 log.warning("It was not checked for copies of dev and test in train.")
             return results
         with hosts.together():
+            if config.model.pretrained and config.task in PACKAGED:
+                open_model(config.model.pretrained).check_weights()  # It may be an export.
             task = entry(config.task).build(config)
         hosts.require_same({"the training data": value_digest([task.provenance.digests])})
         start = functools.partial(begin, task, config, run, entry(config.task).parses_norms)

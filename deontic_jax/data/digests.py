@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,10 +35,11 @@ def seal(folder: Path) -> None:
     write_json(folder / DIGESTS, folder_digests(folder))
 
 
-def damaged_in(folder: Path, digests: dict[str, Any] | None = None) -> str | None:
-    """The first file that is missing or not as `digests` or the seal has it. No seal lists none."""
+def damaged_in(folder: Path, digests: Mapping[str, Any] | None = None) -> str | None:
+    """The first file that is missing or not as `digests`, or else the folder's seal, has it."""
     if digests is None:
         digests = read_json(folder / DIGESTS) if (folder / DIGESTS).is_file() else {}
+    # The list may be someone else's, so no name in it is opened unless the folder has it.
     present = {p.relative_to(folder).as_posix() for p in folder.rglob("*") if p.is_file()}
     for name, digest in digests.items():
         if name not in present or digest_of(folder / name) != digest:

@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from deontic_jax import norms
-from deontic_jax.data.cache import cache_dir
+from deontic_jax.data.cache import cache_dir, read_entry, write_entry
 from deontic_jax.data.corpora import CORPORA
 from deontic_jax.data.corpora.corpus import Record
-from deontic_jax.data.drafts import drafted
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
 from deontic_jax.norms.pools import Pools, Wording, built_in_pools
@@ -29,11 +28,12 @@ def default_pools() -> Pools:
     if not CORPORA["social_chemistry"].is_on_disk("train"):
         return built_in_pools()
     cached = cache_dir() / "pools" / f"{_fingerprint()}.json"
-    try:
-        phrases, origin = json.loads(cached.read_text(encoding="utf-8"))
-    except (OSError, ValueError):
+    if content := read_entry(cached):
+        phrases, origin = json.loads(content)
+    else:
         phrases, origin = _collect()
-        _store(cached, json.dumps([phrases, origin]))
+        with contextlib.suppress(OSError):  # Without a cache it is only slower.
+            write_entry(cached, json.dumps([phrases, origin]).encode())
     return Pools(phrases.items(), origin)
 
 
@@ -96,10 +96,3 @@ def _fingerprint() -> str:
         if file.suffix in (".py", ".txt"):
             digest.update(file.read_bytes())
     return digest.hexdigest()[:16]
-
-
-def _store(path: Path, text: str) -> None:
-    with contextlib.suppress(OSError):  # Without a cache it is only slower.
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with drafted(path) as draft:
-            draft.write_text(text, encoding="utf-8")

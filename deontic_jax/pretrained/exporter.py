@@ -31,6 +31,8 @@ _NOT_ONLY_FOR_SEARCH = {
     *(f"{x}_token_id" for x in ("pad", "bos", "eos", "decoder_start")),
 }
 
+WRITER = "deontic_jax"  # A key in the header of weights, which another program's saving drops.
+
 
 def save_pretrained(
     folder: Path, raw: RawConfig, model: nn.Module, params: Params, tokenizer: Tokenizer
@@ -58,7 +60,7 @@ def save_tensors(path: Path, tensors: Mapping[str, Any]) -> None:
     path.touch()
     mode = path.stat().st_mode
     try:
-        safetensors.numpy.save_file(arrays, path, metadata={"format": "pt"})
+        safetensors.numpy.save_file(arrays, path, metadata={"format": "pt", WRITER: ""})
     except safetensors.SafetensorError as error:
         raise OSError(str(error)) from error
     path.chmod(mode)  # The library's own file is readable by its owner alone.

@@ -1,11 +1,14 @@
 """One checkpoint at a time: a folder named after its step, with Orbax arrays and a JSON record.
 
+Both are checked against their digests when they are read, unless they were stored without any.
+
 Orbax's CheckpointManager is not used. It takes any folder named after a step for a whole one, such
 as a half-finished upload, and it deletes the old checkpoint without flushing the new one to disk.
 """
 
 import contextlib
 import functools
+import hashlib
 import json
 import logging
 import os
@@ -18,6 +21,7 @@ from typing import Any
 import jax
 import numpy as np
 
+from deontic_jax.data.digests import DIGESTS, damaged_in, seal
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
@@ -50,7 +54,7 @@ class Checkpoints:
                     f"Cannot save step {step} in {self.path}: {_cause(error)}. Any earlier "
                     f"checkpoint is kept.{storage.advice(folder, _code(error))}"
                 ) from error
-            for name in (_ARRAYS, _RECORD):
+            for name in (_ARRAYS, DIGESTS, _RECORD):
                 self._check_lock()
                 storage.publish(local / name, folder / name)
         self._keep_only(step)
@@ -90,12 +94,27 @@ def _write(folder: Path, arrays: Any, record: dict[str, Any]) -> None:
         if jax.tree.leaves(arrays):  # A model on a server has none, which Orbax refuses.
             writer.save(draft / _ARRAYS, arrays)
         (draft / _RECORD).write_text(json.dumps(record))
+        seal(draft)
 
 
 def _record_in(folder: AnyPath) -> dict[str, Any]:
     if (record := storage.read_object(folder / _RECORD)) is None:
         raise InputError(f"{folder} lacks {_RECORD}. Copy the workdir again.")
+    digest = hashlib.sha256(storage.read_bytes(folder / _RECORD) or b"").hexdigest()
+    if (digests := _digests_in(folder)) and digests.get(_RECORD) != digest:
+        raise _damaged(folder / _RECORD)
     return record
+
+
+def _digests_in(folder: AnyPath) -> dict[str, Any]:
+    return storage.read_object(folder / DIGESTS) or {}
+
+
+def _damaged(path: AnyPath) -> InputError:
+    return InputError(
+        f"The checkpoint's file {path} is damaged or missing: it does not have the digest that "
+        "was saved with it. Copy the workdir again, or train in a new one."
+    )
 
 
 def _arrays_in(folder: AnyPath, like: Any) -> Any:
@@ -103,6 +122,10 @@ def _arrays_in(folder: AnyPath, like: Any) -> Any:
         return like
     target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
     with storage.fetched(folder / _ARRAYS) as local, _checkpointer() as reader:
+        digests = _digests_in(folder).items()
+        own = {name.removeprefix(f"{_ARRAYS}/"): x for name, x in digests if name != _RECORD}
+        if name := damaged_in(local, own):
+            raise _damaged(folder / _ARRAYS / name)
         try:
             arrays = reader.restore(local.absolute(), target)
         except Exception as error:  # TensorStore reports damage as a bare Exception.

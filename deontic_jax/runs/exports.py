@@ -5,8 +5,12 @@ import math
 from pathlib import Path
 from typing import Any
 
+import safetensors
+
+from deontic_jax.data.digests import digest_of, folder_digests, value_digest
 from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
+from deontic_jax.pretrained.exporter import WRITER
 from deontic_jax.pretrained.hub import ModelFiles
 
 FORMAT_VERSION = 1
@@ -14,6 +18,11 @@ FORMAT_VERSION = 1
 RECORD = "deontic.json"
 TAGGER = "normmark.safetensors"  # Every parameter of a tagger but its encoder's, by our own paths.
 MARK = "deontic_jax"  # A key in config.json, which stays there when the model is trained further.
+
+_WEIGHTS, _VOCABULARY = "model.safetensors", "vocabulary.json"
+_CHECKED_WEIGHTS = (_WEIGHTS, TAGGER)
+_CHECKED_SETTINGS = ("config.json", "tokenizer.json", _VOCABULARY)
+_ONLY_OURS = (TAGGER, _VOCABULARY)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -23,6 +32,7 @@ class ExportRecord:
     config: dict  # The run's, without its paths.
     best: dict  # The checkpoint's step, dev scores and calibration.
     finished: bool
+    files: dict = dataclasses.field(default_factory=dict)  # Their digests, if it has any.
 
     @classmethod
     def read(cls, files: ModelFiles) -> "ExportRecord | None":
@@ -32,6 +42,9 @@ class ExportRecord:
         if path is None:
             return None
         content = read_json(path)
+        digest = content.pop("digest", None)
+        is_changed = digest is not None and digest != value_digest([content])
+        content.setdefault("files", {})
         version = content.get("format_version")
         if isinstance(version, int) and version > FORMAT_VERSION:
             raise InputError(
@@ -40,10 +53,43 @@ class ExportRecord:
             )
         if version != FORMAT_VERSION or not _is_whole(content):
             raise InputError(f"{path} is damaged. Copy it again, or export the run again.")
-        return cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
+        if is_changed:
+            raise InputError(
+                f"{path} is damaged: its labels or settings differ from those that were exported. "
+                "Copy it again, or export the run again."
+            )
+        record = cls(**{field.name: content[field.name] for field in dataclasses.fields(cls)})
+        record.check(files, weights=False)
+        return record
 
     def write(self, folder: Path) -> None:
-        write_json(folder / RECORD, {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)})
+        """Last, since it lists the digests of the other files."""
+        content = {"format_version": FORMAT_VERSION, **dataclasses.asdict(self)}
+        content["files"] = folder_digests(folder)
+        write_json(folder / RECORD, content | {"digest": value_digest([content])})
+
+    def check(self, files: ModelFiles, *, weights: bool) -> None:
+        """Refuses damaged weights, or else any other damaged file that decides predictions.
+
+        transformers may have saved a model over ours. Then only the files that it never writes
+        are still ours.
+        """
+        for name in _CHECKED_WEIGHTS if weights else _CHECKED_SETTINGS:
+            if name in self.files and (path := files.find(name)):
+                is_changed = digest_of(path) != self.files[name]
+                if is_changed and (name in _ONLY_OURS or _has_our_weights(files)):
+                    raise InputError(
+                        f"Cannot read {path}, which is damaged: it does not have the digest that "
+                        f"{RECORD} lists. Copy it again, or export the run again."
+                    )
+
+
+def _has_our_weights(files: ModelFiles) -> bool:
+    try:
+        with safetensors.safe_open(files.find(_WEIGHTS) or "", "numpy") as weights:
+            return WRITER in (weights.metadata() or {})
+    except (OSError, safetensors.SafetensorError):  # The loader explains these.
+        return False
 
 
 def _is_whole(content: dict[str, Any]) -> bool:

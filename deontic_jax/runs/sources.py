@@ -70,7 +70,8 @@ def corpus_files(config: Mapping[str, Any]) -> Iterator[tuple[str, Path]]:
     if corpus := CORPORA.get(name):
         with contextlib.suppress(InputError):  # DEONTIC_DATA may name no folder on this machine.
             for split in filter(corpus.is_on_disk, (s for s in splits if s in corpus.splits)):
-                for number, path in enumerate(corpus.inputs(corpus.fetch(split)), 1):
+                found = [path for source in corpus.splits[split] for path in source.find()]
+                for number, path in enumerate(corpus.inputs(found), 1):
                     yield f"{path.name} (file {number} of the {split} split of {name})", path
     elif name:
         yield from ((f"{name}/{s}.jsonl", split_file(user_path(name), s)) for s in splits)

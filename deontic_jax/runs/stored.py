@@ -80,7 +80,13 @@ class StoredModel:
 
     def refitted(self, **options: Any) -> tuple[nn.Module, Params]:
         """With a new head or none, as `load_pretrained` takes them."""
+        self.check_weights()
         return load_pretrained(self.name, **options)
+
+    def check_weights(self) -> None:
+        """Refuses those of an export if they are damaged."""
+        if self._export:
+            self._export.check(self.files, weights=True)
 
     def data(self) -> ConfigDict:
         """The run's `config.data`, to read its own splits by."""
@@ -109,6 +115,7 @@ class StoredModel:
         return self._read()
 
     def _read(self) -> Checkpoint:
+        self.check_weights()
         model, params = load_pretrained(self.name)
         if self._export is None:
             return Checkpoint(params, {})

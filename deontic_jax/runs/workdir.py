@@ -13,6 +13,7 @@ from typing import Any
 from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
+from deontic_jax.data.digests import damaged_in, seal, value_digest
 from deontic_jax.errors import InputError
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.runs import storage
@@ -23,6 +24,7 @@ from deontic_jax.runs.sources import changed_source, file_digests, source_digest
 
 FORMAT_VERSION = 1
 
+_EDITABLE = {*MACHINE_KEYS, "model.pretrained", "model.endpoint"}  # They say only where and how.
 _DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # Of a write that was killed, or of --output.
 
 
@@ -47,6 +49,8 @@ class Workdir:
                 f"{self} has format version {run.get('format_version')}, and this release "
                 f"reads version {FORMAT_VERSION}. Upgrade deontic_jax."
             )
+        if "digest" in run and run["digest"] != _digest_of_run(run):
+            raise self._damaged("run.json")
         return run
 
     @property
@@ -74,6 +78,8 @@ class Workdir:
         atexit.register(held.close)
         if not (folder := held.enter_context(storage.fetched(self.path / "model"))).is_dir():
             raise InputError(f"{self} lacks its folder model/. Copy the whole workdir again.")
+        if name := damaged_in(folder):
+            raise self._damaged(f"model/{name}")
         return folder
 
     def model_files(self) -> ModelFiles:
@@ -149,6 +155,7 @@ class Workdir:
         with storage.staged(self.path / "model") as folder, storage.explained(self.path):
             folder.mkdir(exist_ok=True)
             save_assets(folder)
+            seal(folder)
             self.check_lock()
             storage.publish(folder, self.path / "model")
         self._write("config.json", [json.loads(config.to_json())], indent=2)
@@ -158,7 +165,9 @@ class Workdir:
             **facts,
             "files": file_digests(config),
             "sources": source_digests(_flat(config)),
+            "keys": {key: value_digest([value])[:8] for key, value in _flat(config).items()},
         }
+        run["digest"] = _digest_of_run(run)
         self._write("run.json", [run], indent=2)  # Last, since it says that the rest is there.
 
     def finish(self, results: dict[str, Any], predictions: Iterable[dict[str, Any]]) -> None:
@@ -168,12 +177,27 @@ class Workdir:
     def _stored_config(self) -> dict[str, Any]:
         if (config := storage.read_object(self.path / "config.json")) is None:
             raise InputError(f"{self} lacks config.json. Copy the whole workdir again.")
-        return flatten_dict(config, sep=".", keep_empty_nodes=True)
+        flat = flatten_dict(config, sep=".")
+        if self.holds_run() and (digests := self.run.get("keys")):
+            for key, value in flat.items():
+                if key not in _EDITABLE and digests.get(key) != value_digest([value])[:8]:
+                    raise self._damaged(f"config.json (at {key})")
+        return flat
+
+    def _damaged(self, name: str) -> InputError:
+        return InputError(
+            f"{self}/{name} is damaged or missing, or was edited: it does not have the digest "
+            "that the run saved. Copy the workdir again, or train in a new one."
+        )
 
     def _write(self, name: str, objects: Iterable[Any], indent: int | None = None) -> None:
         text = "".join(json.dumps(x, indent=indent, ensure_ascii=False) + "\n" for x in objects)
         self.check_lock()
         storage.write_text(self.path, name, text)
+
+
+def _digest_of_run(run: Mapping[str, Any]) -> str:
+    return value_digest([{key: value for key, value in run.items() if key != "digest"}])
 
 
 def _flat(config: ConfigDict) -> dict[str, Any]:

@@ -178,7 +178,16 @@ class TokenEncoder:
         if cut := sum(sequence.was_cut for sequence in tokens):
             log.warning("%d of %d turns in %s are cut to %d tokens.", cut, len(tokens), name, limit)
         unknown = self.tokenizer.unknown_id
-        if foreign := sum(3 * t.ids.count(unknown) > max(len(t.ids) - 2, 3) for t in tokens):
+        is_foreign = [3 * t.ids.count(unknown) > max(len(t.ids) - 2, 3) for t in tokens]
+        unread = sum(
+            x and not turn.text.isascii() for x, turn in zip(is_foreign, turns, strict=True)
+        )
+        if name == "train" and 2 * unread > len(turns):
+            raise InputError(
+                f"Most training turns are in a script that {self._files.name} cannot read. Choose "
+                "a model.pretrained for their language, such as google-bert/bert-base-chinese."
+            )
+        if foreign := sum(is_foreign):
             log.warning(
                 "In %d of %d turns in %s, over a third of the tokens are unknown to the encoder. "
                 "If it is for another language, train with another model.pretrained, such as "

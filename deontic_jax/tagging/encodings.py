@@ -2,14 +2,14 @@
 
 import functools
 import hashlib
+import io
 import logging
 from collections.abc import Sequence
 
 import jax
 import numpy as np
 
-from deontic_jax.data.cache import cache_dir
-from deontic_jax.data.drafts import drafted
+from deontic_jax.data.cache import cache_dir, read_entry, write_entry
 from deontic_jax.models.layers import Params
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.tokenizer import Tokens
@@ -35,15 +35,13 @@ class EncodingCache:
         digest = self._digest.copy()
         digest.update(repr([sequence.ids for sequence in sequences]).encode())
         path = cache_dir() / "encodings" / f"{digest.hexdigest()[:32]}.npy"
+        if content := read_entry(path):
+            return np.load(io.BytesIO(content), allow_pickle=False)
+        log.info("Encoding %d turns; later runs find them in %s.", len(sequences), path.parent)
+        encodings, file = np.stack(predict_each(self._predict, sequences)), io.BytesIO()
+        np.save(file, encodings)
         try:
-            return np.load(path, allow_pickle=False)
-        except (OSError, ValueError, EOFError):  # Absent or damaged.
-            log.info("Encoding %d turns; later runs find them in %s.", len(sequences), path.parent)
-        encodings = np.stack(predict_each(self._predict, sequences))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with drafted(path) as draft, draft.open("wb") as file:
-                np.save(file, encodings)
+            write_entry(path, file.getbuffer())
         except OSError as error:
             log.warning("The encodings could not be kept: %s", error)
         return encodings

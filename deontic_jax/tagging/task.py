@@ -105,7 +105,9 @@ class TaggingTask(Generic[E]):
         self.config, self._method = config, method
         self.data = data = TaggingData(config, method.lead_in(config), method.uses_unlabelled)
         self.labels = data.labels
-        self.provenance = dataclasses.replace(data.splits.provenance, given="backbone/")
+        is_pretrained_whole = config.model.pretrained and not method.head
+        given = "" if is_pretrained_whole else "backbone/"
+        self.provenance = dataclasses.replace(data.splits.provenance, given=given)
         warn_of_unseen(data.splits.dev + data.splits.test, self.labels, "Dev or test")
 
         self.encoder = encoder = method.encoder.build(config, data, dry_run)

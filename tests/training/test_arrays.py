@@ -43,6 +43,31 @@ def test_it_finds_the_slope_and_scores_every_row_once(tmp_path):
     register_task("slope", lambda config: ArrayTask(config, **other), defaults)
     with pytest.raises(InputError, match="training data changed"):
         train(config, tmp_path)
+    other = arguments(params={"w": np.float32(0), "fixed": {"b": np.float32(4)}})
+    with pytest.raises(InputError, match="frozen parameter of `params` changed"):
+        train(config, tmp_path)
+    other = arguments(test={"x": X, "y": X})
+    with pytest.raises(InputError, match="test data changed"):
+        train(config, tmp_path)
+
+
+def test_rows_with_the_features_of_scored_ones_are_left_out():
+    register_task("slope", print, DEFAULTS)
+    x = np.random.default_rng(0).normal(size=(9, 2))
+
+    def task(train):
+        splits = {"train": {"x": train, "y": np.zeros(len(train))}}
+        splits |= {
+            "dev": {"x": x[5:8], "y": np.ones(3)},
+            "test": {"x": np.float32(x[7:]), "y": np.ones(2)},
+        }
+        functions = {"loss": lambda p, row, key: p["w"], "scores": lambda p, row: {"fit": p["w"]}}
+        return ArrayTask(default_config("slope"), **arguments(**splits, **functions))
+
+    assert [example.row for example in task(x).examples] == [0, 1, 2, 3, 4]
+    assert task(x).provenance.copies["left_out_of_dev"] == 1
+    with pytest.raises(InputError, match="none is left"):
+        task(x[5:])
 
 
 @pytest.mark.parametrize(

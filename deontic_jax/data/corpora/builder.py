@@ -1,6 +1,7 @@
 """The TFDS builder of every corpus. It needs no TensorFlow and contacts no cloud storage."""
 
 import contextlib
+import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import tensorflow_datasets as tfds
 from tensorflow_datasets.proto import tf_example_pb2
 
 from deontic_jax.data.corpora.corpus import VERSION, Corpus, Record
+from deontic_jax.data.digests import DIGESTS, damaged_in, seal
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 
@@ -79,6 +81,8 @@ def prepare(corpus: Corpus, split: str) -> CorpusBuilder:
     """The builder of a split, prepared from the present content of its files."""
     files = corpus.fetch(split)
     folder = corpus.prepared_dir(split, files)
+    if folder.exists() and not _is_whole(folder):
+        shutil.rmtree(folder, ignore_errors=True)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -86,10 +90,18 @@ def prepare(corpus: Corpus, split: str) -> CorpusBuilder:
                 CorpusBuilder(corpus, split, files, draft).download_and_prepare(
                     download_config=tfds.download.DownloadConfig(try_download_gcs=False)
                 )
+                seal(draft)
         except OSError:
             if not folder.exists():  # Otherwise another process has just prepared the same.
                 raise
     return CorpusBuilder(corpus, split, files, folder)
+
+
+def _is_whole(folder: Path) -> bool:
+    try:
+        return (folder / DIGESTS).is_file() and damaged_in(folder) is None
+    except InputError:  # The list of digests itself.
+        return False
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora.download import DownloadError, download
+from deontic_jax.data.digests import digest_of
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 
@@ -41,7 +42,10 @@ class CorpusFile:
 
     def fetch(self) -> list[Path]:
         """The files, downloaded first if need be."""
-        if found := self.find():
+        found = self.find()
+        if self.sha256 and found == [self._download_path] and digest_of(found[0]) != self.sha256:
+            found.pop().unlink()  # It was damaged in the cache.
+        if found:
             return found
         url = self.download_url()
         if url is None:
