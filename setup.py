@@ -36,6 +36,7 @@ setup(
         "orbax-checkpoint>=0.12",
         "pooch>=1.8",
         "protobuf",
+        "py3langid>=0.4",
         "requests",
         "rich",
         "rouge-score",

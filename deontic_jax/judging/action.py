@@ -9,6 +9,7 @@ from deontic_jax.data.copies import action_marks
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.judging.classifiers import ActionScorer, Inputs
+from deontic_jax.judging.findings import findings
 from deontic_jax.judging.judge import load_scorer
 from deontic_jax.judging.scorer import Case, Scorer
 from deontic_jax.judging.scores import prediction, score_sets
@@ -88,7 +89,8 @@ def action_task(config: ConfigDict) -> ClassifierTask:
 def evaluate(scorer: Scorer, sets: Sets) -> Evaluation:
     """As in the paper, no norm is parsed, so the model also answers those that cannot be."""
     distinct = dict.fromkeys(pair for pairs in sets.values() for pair in texts(pairs))
-    p_comply = dict(zip(distinct, scorer.p_comply([Case(*pair) for pair in distinct]), strict=True))
+    found = findings(scorer, [Case(*pair) for pair in distinct])
+    p_comply = {pair: finding.p_comply for pair, finding in zip(distinct, found, strict=True)}
     predictions = {
         name: [prediction(name, pair, p_comply[pair.norm, pair.action]) for pair in pairs]
         for name, pairs in sets.items()

@@ -10,7 +10,8 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from deontic_jax.data.polarities import POLARITIES
-from deontic_jax.judging.parsing import parse
+from deontic_jax.judging.limits import limit_in
+from deontic_jax.judging.parsing import lazy_settle, parse
 from deontic_jax.judging.relevance import BY_SIMILARITY
 from deontic_jax.judging.scorer import Case, Relevance, Scorer, Texts, parsed_cases
 from deontic_jax.norms import parser
@@ -77,19 +78,24 @@ class ActionScorer:
             log.warning("%s does not read the whole norm: its inputs are %s.", stored.name, parts)
         return cls(predict, Inputs(stored.tokenizer(), max_length, parts))
 
+    def settle(self, predicate: str) -> Operator | None:
+        return lazy_settle()(predicate)
+
     def read(self, pairs: Sequence[Texts], readings: Sequence[Reading] = ()) -> list[Case]:
         return parsed_cases(self._parse, pairs, readings)
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
-        """NaN for a case that cannot be shown. Each distinct input is computed once."""
+        """NaN for a case that cannot be shown whole. Each distinct input is computed once."""
         tokens = self._inputs([(case.norm, case.action) for case in cases])
-        if cut := {case.action for case, x in zip(cases, tokens, strict=True) if x and x.was_cut}:
-            log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
+        tokens = [None if x and x.was_cut else x for x in tokens]
         keys = [x and (*x.ids, *x.type_ids) for x in tokens]
         distinct = {key: x for key, x in zip(keys, tokens, strict=True) if x}
         logits = predict_each(self._predict, list(distinct.values()))
         odds = {key: float(x[1]) - float(x[0]) for key, x in zip(distinct, logits, strict=True)}
         return expit([odds.get(key, np.nan) for key in keys])
+
+    def p_applies(self, cases: Sequence[Case]) -> np.ndarray:
+        return np.full(len(cases), np.nan)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -129,6 +135,9 @@ class PolarityScorer:
     def relevance(self) -> Relevance:
         return self.scorer.relevance
 
+    def settle(self, predicate: str) -> Operator | None:
+        return self.scorer.settle(predicate)
+
     def read(self, pairs: Sequence[Texts], readings: Sequence[Reading] = ()) -> list[Case]:
         """A norm that has no behavior, or is too long for the model, stays as it was read."""
         cases = self.scorer.read(pairs, readings)
@@ -138,13 +147,24 @@ class PolarityScorer:
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         return self.scorer.p_comply(cases)
 
+    def p_applies(self, cases: Sequence[Case]) -> np.ndarray:
+        return self.scorer.p_applies(cases)
+
 
 def _with_polarity(case: Case, p: np.ndarray | None) -> Case:
-    if p is None or not case.reading.behavior:
+    if p is None or not case.reading.behavior or _is_bounded_permission(case):
         return case
     p = p[_MIRRORED] if is_parsers_opposite(case.reading.behavior, case.norm) else p
     reading = dataclasses.replace(case.reading, operator=POLARITIES[p.argmax()])
     return case._replace(reading=reading, polarity=tuple(p.tolist()))
+
+
+def _is_bounded_permission(case: Case) -> bool:
+    """The model would call it optional, but its reading is of what lies beyond the bound."""
+    reading = case.reading
+    limit = limit_in(reading.behavior or "")
+    is_bounded = reading.unless or (limit and limit.words.lower() not in case.norm.lower())
+    return bool(is_bounded) and reading.operator is Operator.IMPERMISSIBLE
 
 
 def is_parsers_opposite(behavior: str, norm: str) -> bool:

@@ -12,13 +12,13 @@ import optax
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
+from deontic_jax.judging.asking import EntailmentScorer, question
+from deontic_jax.judging.findings import findings
 from deontic_jax.judging.judge import load_scorer
 from deontic_jax.judging.nli import (
-    EntailmentScorer,
     NliModel,
     borrowed_settle,
     nli_logits,
-    question,
     was_pretrained_on_nli,
 )
 from deontic_jax.judging.relevance import balanced_threshold, other_norms
@@ -64,12 +64,17 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
     classifier = Classifier(config, NLI_LABELS, keep_head=True)
     given = config.model.labels.split(",") if config.model.labels else None
     logits = nli_logits(classifier.model, config.model.pretrained, given)
+    if len(logits.columns or ()) != len(NLI_LABELS):
+        raise InputError(
+            f"{config.model.pretrained} has two outputs, so it can judge but cannot be fine-tuned: "
+            "training needs entailment, neutral and contradiction. Choose another model.pretrained."
+        )
     settle: Settle | None = borrowed_settle(classifier.files) if weights else lambda word: None
 
     def scorer(predict: Predict) -> Scorer:
         max_length = classifier.model.config.max_length
-        return EntailmentScorer.fine_tuned(
-            NliModel(predict, classifier.tokenizer, max_length, settle)
+        return EntailmentScorer(
+            NliModel(predict, classifier.tokenizer, max_length, settle), stored_threshold=0.0
         )
 
     def on_dev(predict: Predict) -> Evaluation:
@@ -184,15 +189,19 @@ def evaluate(
     predictions = {
         name: [
             prediction(
-                name, pair, p, operator=case.reading.operator, behavior=case.reading.behavior
+                name,
+                pair,
+                found.p_comply,
+                operator=case.reading.operator,
+                behavior=case.reading.behavior,
             )
-            for pair, case, p in zip(sets[name], read, scorer.p_comply(read), strict=True)
+            for pair, case, found in zip(sets[name], read, findings(scorer, read), strict=True)
         ]
         for name, read in cases.items()
     }
     scores, counts = score_sets(predictions)
 
-    true = [case for case in next(iter(cases.values())) if not case.problem]
+    true = [c._replace(presumed=frozenset()) for c in next(iter(cases.values())) if not c.problem]
     random = _mismatched(true, seed=0)
     measured = map(scorer.relevance.measure, (true if random else [], random))
     of_true, of_random = (values[~np.isnan(values)] for values in measured)

@@ -1,33 +1,42 @@
 """Does an action comply with a norm?"""
 
 import dataclasses
-import itertools
 import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 
-import numpy as np
-
 from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.data.chunks import chunks
 from deontic_jax.data.files.rows import given_text, plain_text, quoted
 from deontic_jax.errors import InputError
+from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.classifiers import ActionScorer, PolarityModel, PolarityScorer
-from deontic_jax.judging.nli import EntailmentScorer
-from deontic_jax.judging.scorer import Case, Scorer, Texts, action_problem, verdict
+from deontic_jax.judging.findings import Finding, findings
+from deontic_jax.judging.scorer import Case, Scorer, Texts, verdict
+from deontic_jax.judging.screening import action_problem
+from deontic_jax.norms.claims import addressed_roles
+from deontic_jax.norms.documents import Rule, rules_of
 from deontic_jax.norms.operators import Operator
+from deontic_jax.norms.parser import parse
 from deontic_jax.runs.stored import StoredModel, open_model
 
 log = logging.getLogger(__name__)
 
 _PAIRS_AT_A_TIME = 256
-_TOO_LONG = "the norm is too long for this model to read beside the action: shorten either"
+_TOO_LONG = "the norm is too long for this model to read beside an action: shorten it"
 
 
 @dataclasses.dataclass(frozen=True)
 class Verdict:
-    """`verdict` is "complies", "violates", "unrelated", or None with a `problem`."""
+    """`verdict` is "complies", "violates", "unrelated", or None with a `problem`.
+
+    Attributes:
+        p_applies: That the norm's `who` and `when` hold, and its `unless` does not.
+        relevance: In a rulebook, the value that was compared with the judge's threshold.
+        evidence: The passage of the action that decided.
+        place: Where the rule stands in its file.
+    """
 
     norm: str | None
     action: str
@@ -77,65 +86,98 @@ class Judge:
     def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
         """One verdict for each (norm, action), in order. None is called unrelated."""
         for chunk in chunks(map(_pair, pairs), _PAIRS_AT_A_TIME):
-            yield from self._verdicts(chunk, self._read(chunk))
+            cases = self.scorer.read([(plain_text(n), plain_text(action)) for n, action in chunk])
+            # A classifier would answer anything, so no model is asked where there is a problem.
+            found = iter(findings(self.scorer, [case for case in cases if not case.problem]))
+            for pair, case in zip(chunk, cases, strict=True):
+                yield _verdict(pair, case, Finding() if case.problem else next(found))
 
-    def rulebook(self, norms: Iterable[str], actions: Iterable[str]) -> Iterator[list[Verdict]]:
-        """For each action, a verdict by each norm that bears on it, or else one "unrelated".
+    def rulebook(
+        self, norms: Iterable[Rule | str], actions: Iterable[str]
+    ) -> Iterator[list[Verdict]]:
+        """For each action, a verdict by each rule that bears on it, or else one "unrelated".
 
-        A norm that cannot be read might bear on anything, so every action gets its `problem` too.
+        A text is read as a small document, which may hold several rules. A rule that cannot be
+        read might bear on anything, so every action gets its `problem` too.
         """
         if isinstance(norms, str) or isinstance(actions, str):
             raise TypeError("Give a list of norms and a list of actions, not a string.")
-        norms = list(dict.fromkeys(_text(getattr(n, "norm", n), "norm") for n in norms))
-        actions = (_text(action, "action") for action in actions)
-        # Each norm is read once, as a case that has no action yet.
-        read = dict(zip(norms, self._read([(norm, "") for norm in norms]), strict=True))
-        rules = {norm: case for norm, case in read.items() if case.reading.operator}
-        unread = {norm: case.reading.problem for norm, case in read.items() if norm not in rules}
-        for norm, problem in unread.items():
-            log.warning("The rule %s cannot be applied: %s", quoted(norm), problem)
+        given = dict.fromkeys(n if isinstance(n, Rule) else _text(n, "norm") for n in norms)
+        rules = [rule for norm in given for rule in self._rules_in(norm)]
+        unread = [rule for rule in rules if rule.reading.problem]
+        rules = [rule for rule in rules if not rule.reading.problem]
+        for rule in unread:
+            log.warning(
+                "The rule %s cannot be applied: %s", quoted(rule.norm), rule.reading.problem
+            )
         if not rules:
             raise InputError("The rulebook states no norm. `deontic parse` shows how it is read.")
 
-        for chunk in chunks(actions, max(_PAIRS_AT_A_TIME // len(rules), 1)):
-            bearing = self._bearing(rules, chunk)
-            for action in chunk:
-                if problem := action_problem(plain_text(action)):
+        cases = self._cases(rules)
+        texts = (_text(action, "action") for action in actions)
+        for chunk in chunks(texts, max(_PAIRS_AT_A_TIME // len(rules), 1)):
+            plain = [plain_text(action) for action in chunk]
+            asked = [
+                c.with_action(text) for text in plain if not action_problem(text) for c in cases
+            ]
+            found = zip(asked, findings(self.scorer, asked, self.threshold), strict=True)
+            for action, text in zip(chunk, plain, strict=True):
+                if problem := action_problem(text):
                     yield [Verdict(None, action, problem=problem)]
                     continue
-                found = bearing.get(action) or [Verdict(None, action, verdict="unrelated")]
-                yield found + [Verdict(norm, action, problem=why) for norm, why in unread.items()]
+                bearing = [
+                    _verdict((rule.norm, action), case, finding, rule.place)
+                    for rule, (case, finding) in zip(rules, found, strict=False)
+                    if finding.bears
+                ]
+                yield (bearing or [Verdict(None, action, verdict="unrelated")]) + [
+                    Verdict(rule.norm, action, problem=rule.reading.problem, place=rule.place)
+                    for rule in unread
+                ]
 
-    def _read(self, pairs: Sequence[Texts]) -> list[Case]:
-        return self.scorer.read([(plain_text(norm), plain_text(action)) for norm, action in pairs])
+    def _rules_in(self, norm: Rule | str) -> list[Rule]:
+        if isinstance(norm, Rule):
+            return [norm]
+        text = plain_text(norm)
+        rules = [dataclasses.replace(r, place=None) for r in rules_of(text, self.scorer.settle)]
+        if len(rules) == 1 and rules[0].norm == text:
+            return [dataclasses.replace(rules[0], norm=norm)]
+        # It was given as a norm, so one that holds no rule is not passed over as a plain fact.
+        return rules or [Rule(norm, parse(text, self.scorer.settle))]
 
-    def _bearing(self, rules: dict[str, Case], actions: list[str]) -> dict[str, list[Verdict]]:
-        plain = {action: plain_text(action) for action in actions}
-        every = {
-            (norm, action): rule.with_action(text)
-            for action, text in plain.items()
-            if not action_problem(text)
-            for norm, rule in rules.items()
-        }
-        # A norm that is too long has a relevance of NaN. It is kept, to get its `problem`.
-        is_unrelated = self.scorer.relevance.measure(list(every.values())) < self.threshold
-        kept = list(itertools.compress(every, ~is_unrelated))
-        by_action: dict[str, list[Verdict]] = {}
-        for found in self._verdicts(kept, [every[pair] for pair in kept]):
-            by_action.setdefault(found.action, []).append(found)
-        return by_action
+    def _cases(self, rules: Sequence[Rule]) -> list[Case]:
+        """Each rule as a case that has no action yet."""
+        readings = [rule.reading for rule in rules]
+        cases = self.scorer.read([(plain_text(rule.whole), "") for rule in rules], readings)
+        addressed = addressed_roles([reading.who for reading in readings if reading.who])
+        return [
+            case._replace(presumed=frozenset({"who"} if case.reading.who in addressed else ()))
+            for case in cases
+        ]
 
-    def _verdicts(self, pairs: list[Texts], cases: list[Case]) -> Iterator[Verdict]:
-        """Each holds its pair as it was given."""
-        # A classifier would answer anything, so no model is asked where there is a problem.
-        asked = [i for i, case in enumerate(cases) if not case.problem]
-        probs = np.full(len(cases), np.nan)
-        probs[asked] = self.scorer.p_comply([cases[i] for i in asked])
-        for pair, case, p in zip(pairs, cases, probs, strict=True):
-            operator, behavior = case.reading.operator, case.reading.behavior
-            p_comply = None if np.isnan(p) else float(p)
-            problem = case.problem or (_TOO_LONG if p_comply is None else None)
-            yield Verdict(*pair, operator, behavior, p_comply, verdict(p), problem)
+
+def _verdict(pair: Texts, case: Case, found: Finding, place: str | None = None) -> Verdict:
+    """It holds its pair as it was given."""
+    reading, p_comply = case.reading, _number(found.p_comply)
+    return Verdict(
+        *pair,
+        operator=reading.operator,
+        behavior=reading.behavior,
+        p_comply=p_comply,
+        verdict=verdict(found.p_comply),
+        problem=case.problem or (_TOO_LONG if p_comply is None else None),
+        who=reading.who,
+        when=reading.when,
+        unless=reading.unless,
+        p_applies=_number(found.p_applies),
+        relevance=_number(found.relevance),
+        evidence=found.evidence,
+        place=place,
+    )
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
 
 
 def load_scorer(

@@ -1,30 +1,21 @@
-"""An NLI model put to the questions of judging: what a norm says, and whether an action obeys."""
+"""An NLI model that answers questions, and settles the judgment words that the parser lacks."""
 
-import dataclasses
 import functools
-import logging
+import re
 from collections.abc import Sequence
 
 import flax.linen as nn
 import numpy as np
-from scipy.special import expit, softmax
+from scipy.special import softmax
 
 from deontic_jax.configs.entailment import DEFAULT_MODEL
-from deontic_jax.data.polarities import POLARITIES
 from deontic_jax.errors import InputError
 from deontic_jax.judging.parsing import lazy_settle
-from deontic_jax.judging.relevance import BY_SIMILARITY
-from deontic_jax.judging.scorer import Case, Relevance, Texts, parsed_cases
 from deontic_jax.models.entailment import (
     NLI_LABELS,
-    case_logit,
-    p_comply,
-    relevance_logit,
-    two_way_case_logit,
 )
-from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.parser import Reading, Settle, parse
+from deontic_jax.norms.parser import Settle, parse
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.pretrained.tokenizer import Tokenizer
@@ -35,10 +26,9 @@ from deontic_jax.training.devices import Predictor, replicate
 from deontic_jax.training.sentences import predict_each
 from deontic_jax.training.task import Predict
 
-log = logging.getLogger(__name__)
-
 Question = tuple[str, str]  # A premise and a hypothesis.
 
+TWO_LABELS = ("entailment", "not_entailment")
 REMEMBERED = 20_000  # Questions and norms; a norm and its inversion pose the same question.
 _UNASKED = np.full(len(NLI_LABELS), np.nan)
 # "Bad" alone misses milder words: the model doubts that "clingy" or "pointless" entails it.
@@ -81,17 +71,15 @@ class NliModel:
     def logits(self, questions: Sequence[Question]) -> np.ndarray:
         """[question, NLI label]. Each distinct question is computed once.
 
-        Only a premise is ever cut. A question whose hypothesis would be gets NaN.
+        Nothing is cut: a question that is too long for the model gets NaN.
         """
         if len(self._known) > REMEMBERED:
             self._known.clear()
         new = [question for question in dict.fromkeys(questions) if question not in self._known]
         tokens = self._tokenizer.encode_keeping(new, whole=1, max_length=self._max_length)
-        shown = {question: x for question, x in zip(new, tokens, strict=True) if x}
-        if cut := {premise for (premise, _), x in shown.items() if x.was_cut}:
-            log.warning("%d long action(s) were read only up to the model's limit.", len(cut))
+        shown = {q: x for q, x in zip(new, tokens, strict=True) if x and not x.was_cut}
         logits = dict(zip(shown, predict_each(self._predict, list(shown.values())), strict=True))
-        self._known.update({question: logits.get(question, _UNASKED) for question in new})
+        self._known.update({q: _three_way(logits.get(q, _UNASKED)) for q in new})
         return np.array([self._known[q] for q in questions], float).reshape(-1, len(NLI_LABELS))
 
     def forget(self) -> None:
@@ -106,79 +94,31 @@ class NliModel:
         return list(_MEANINGS.values())[entailed.argmax()] if entailed.max() > 0.5 else None
 
 
-@dataclasses.dataclass(frozen=True)
-class EntailmentScorer:
-    """A `Scorer` that asks an NLI model whether the action is a case of the norm's behavior.
-
-    Attributes:
-        zero_shot: The model is not fine-tuned for judging, so it is also asked each denial.
-    """
-
-    nli: NliModel
-    relevance: Relevance
-    zero_shot: bool
-
-    @classmethod
-    def load(cls, stored: StoredModel, labels: Sequence[str] | None = None) -> "EntailmentScorer":
-        nli = NliModel.load(stored, labels)
-        if stored.task:
-            return cls.fine_tuned(nli, stored.calibration["threshold"])
-        return cls(nli, BY_SIMILARITY, zero_shot=True)
-
-    @classmethod
-    def fine_tuned(cls, nli: NliModel, threshold: float = 0.0) -> "EntailmentScorer":
-        """Such a model has learned to call an unrelated norm neutral."""
-
-        def measure(cases: Sequence[Case]) -> np.ndarray:
-            logits = nli.logits([question(case) for case in cases])
-            with np.errstate(invalid="ignore"):
-                return relevance_logit(logits)
-
-        return cls(nli, Relevance(measure, threshold), zero_shot=False)
-
-    def read(self, pairs: Sequence[Texts], readings: Sequence[Reading] = ()) -> list[Case]:
-        return parsed_cases(self.nli.parse, pairs, readings)
-
-    def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
-        """NaN for a case with a problem, or with a norm too long to be read beside its action."""
-        p_operator = np.array([case.p_operator for case in cases]).reshape(-1, len(POLARITIES))
-        obligatory, impermissible, optional = p_operator.T
-        whole = np.array([not case.problem for case in cases], bool)
-        asked = np.flatnonzero(whole & (optional < 1)).tolist()  # Elsewhere e cannot matter.
-        e = np.zeros(len(cases))
-        e[asked] = expit(self._case_logits([cases[i] for i in asked]))
-        return np.where(whole, p_comply(obligatory, impermissible, optional, e), np.nan)
-
-    def _case_logits(self, cases: Sequence[Case]) -> np.ndarray:
-        claims = [question(case) for case in cases]
-        if not self.zero_shot:
-            return case_logit(self.nli.logits(claims))
-        denials = [question(case, denied=True) for case in cases]
-        return two_way_case_logit(*np.split(self.nli.logits(claims + denials), 2))
-
-
-def question(case: Case, *, denied: bool = False) -> Question:
-    """The action, and the claim that its actor does the norm's behavior, or does not."""
-    return case.action, hypothesis(case.action, case.reading.behavior or "", denied=denied)
+def _three_way(logits: np.ndarray) -> np.ndarray:
+    """A model with two outputs splits "not entailment" evenly between neutral and contradiction."""
+    if len(logits) == len(NLI_LABELS):
+        return logits
+    return logits[[0, 1, 1]] - np.log([1, 2, 2])
 
 
 def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:
-    """The model's logits in the order of `NLI_LABELS`. `labels` replaces its outputs' names."""
+    """The model's logits in the order of `NLI_LABELS` or `TWO_LABELS`. `labels` renames them."""
     own = getattr(model, "labels", ())
-    if len(own) != len(NLI_LABELS):
+    order = TWO_LABELS if len(own) == len(TWO_LABELS) else NLI_LABELS
+    if len(own) != len(order):
         has = f"the labels {', '.join(own)}" if own else "no classifier"
         raise InputError(
             f"{name} is not an entailment model: it has {has}. Choose one that was trained "
             f"on NLI, such as {DEFAULT_MODEL}, or train one with `deontic train`."
         )
-    names = [label.strip().lower() for label in labels or own]
-    if sorted(names) != sorted(NLI_LABELS):
+    names = [re.sub(r"^no[nt][ _-]", "not_", label.strip().lower()) for label in labels or own]
+    if sorted(names) != sorted(order):
         raise InputError(
             f"Cannot tell which output of {name} means entailment: they are called "
-            f"{', '.join(labels or own)}. Name them in order, as in --labels "
-            f"{','.join(NLI_LABELS)} (in a config, model.labels)."
+            f"{', '.join(labels or own)}. If it is an entailment model, name them in order, as in --labels "
+            f"{','.join(order)} (in a config, model.labels)."
         )
-    return Logits(model, tuple(map(names.index, NLI_LABELS)))
+    return Logits(model, tuple(map(names.index, order)))
 
 
 def was_pretrained_on_nli(files: ModelFiles) -> bool:

@@ -1,7 +1,7 @@
 """Which norms bear on an action: a measure for any model, and the choice of a threshold.
 
 A model that has not been taught `unrelated` calls unrelated sentences contradictory about as
-often as neutral, so for it the cosine of sentence embeddings decides.
+often as neutral, so the cosine of sentence embeddings is used with it.
 """
 
 import functools
@@ -13,6 +13,7 @@ import numpy as np
 from deontic_jax.judging.scorer import Case, Relevance
 from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.pooling import SentenceEncoder
+from deontic_jax.norms.parser import Reading
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.training.devices import Predictor, replicate
@@ -25,8 +26,13 @@ def similarity(cases: Sequence[Case]) -> np.ndarray:
     if not cases:
         return np.zeros(0)
     actions = embed([case.action for case in cases])
-    behaviors = embed([case.reading.behavior or "" for case in cases])
+    behaviors = embed([subject_matter(case.reading) for case in cases])
     return (actions * behaviors).sum(-1)
+
+
+def subject_matter(reading: Reading) -> str:
+    """A norm's words without those of judgment."""
+    return " ".join(filter(None, (reading.who, reading.behavior, reading.when, reading.unless)))
 
 
 # The threshold keeps as many true pairs as it rejects random ones, on Moral Stories dev.

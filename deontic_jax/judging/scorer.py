@@ -1,16 +1,18 @@
 """What `Judge` and evaluation ask of any model: to read pairs as cases, and to score the cases."""
 
-import functools
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from deontic_jax.data.polarities import POLARITIES
+from deontic_jax.judging.screening import action_problem
+from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
-from deontic_jax.norms.script import is_latin
 
 Texts = tuple[str, str]  # A norm and an action.
+
+IN_A_PAIR = frozenset({"relevance", "who", "when"})
 
 
 class Case(NamedTuple):
@@ -20,6 +22,7 @@ class Case(NamedTuple):
     action: str
     reading: Reading = Reading(None, None, None, "the norm was not read")
     polarity: tuple[float, ...] | None = None  # From a polarity model.
+    presumed: frozenset[str] = IN_A_PAIR  # What holds unless the action speaks against it.
 
     @property
     def p_operator(self) -> tuple[float, ...]:
@@ -46,11 +49,17 @@ class Scorer(Protocol):
     @property
     def relevance(self) -> Relevance: ...
 
+    def settle(self, predicate: str) -> Operator | None:
+        """The meaning of a judgment word that the parser lacks."""
+
     def read(self, pairs: Sequence[Texts], readings: Sequence[Reading] = ()) -> list[Case]:
         """A case for each pair. `readings`, if given, stand in for the parser's."""
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """P(complies) for each case that `read` gave, or NaN where the model cannot answer."""
+
+    def p_applies(self, cases: Sequence[Case]) -> np.ndarray:
+        """P(the norm binds this actor here), or NaN where the model does not tell."""
 
 
 def parsed_cases(
@@ -63,13 +72,3 @@ def parsed_cases(
 
 def verdict(p_comply: float) -> str | None:
     return None if np.isnan(p_comply) else "complies" if p_comply >= 0.5 else "violates"
-
-
-@functools.lru_cache(maxsize=256)  # A rulebook asks once for each of its norms.
-def action_problem(action: str) -> str | None:
-    """Why no norm can judge the action."""
-    if not any(character.isalpha() for character in action):
-        return "the action has no words"
-    if not is_latin(action):
-        return "the action is not in English: only English can be judged"
-    return None

@@ -2,6 +2,7 @@
 
 The premise is the action and the hypothesis is the norm's behavior. The three logits factor into
 two questions: does the behavior bear on the action at all, and if so, is the action a case of it?
+A conditional norm adds one question for each of its parts.
 These functions take NumPy or JAX arrays, and return the same kind.
 """
 
@@ -30,6 +31,27 @@ def relevance_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
     return xp.logaddexp(logits[..., 0], logits[..., 2]) - logits[..., 1]
 
 
-def p_comply(p_obligatory: Any, p_impermissible: Any, p_optional: Any, e: Any) -> Any:
-    """P(complies) = P(OP) + P(OB)·e + P(IM)·(1 − e)."""
-    return p_optional + p_obligatory * e + p_impermissible * (1 - e)
+def p_entailed(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
+    """P(entailment) by the model's own softmax, which presumes nothing."""
+    xp = logits.__array_namespace__()
+    return xp.exp(
+        logits[..., 0] - xp.logaddexp(logits[..., 0], xp.logaddexp(logits[..., 1], logits[..., 2]))
+    )
+
+
+def p_applies(who: Any, when: Any, unless: Any) -> Any:
+    """P(applies) = P(who)·P(when)·(1 − P(unless))."""
+    return who * when * (1 - unless)
+
+
+def p_omitted(denial: Any, occasion: Any) -> Any:
+    """A duty is left undone only if there was an occasion to do it."""
+    return denial * occasion
+
+
+def p_comply(obligatory: Any, impermissible: Any, done: Any, omitted: Any, applies: Any = 1) -> Any:
+    """P(complies) = 1 − P(applies)·(P(OB)·P(omitted) + P(IM)·P(done)).
+
+    Where the action is presumed to concern the norm, P(done) is e and P(omitted) is 1 − e.
+    """
+    return 1 - applies * (obligatory * omitted + impermissible * done)

@@ -20,7 +20,7 @@ from deontic_jax.data.cache import cache_dir
 from deontic_jax.data.corpora import load_corpus
 from deontic_jax.inverting.generator import prompt
 from deontic_jax.inverting.generator_task import from_corpus
-from deontic_jax.judging.nli import question
+from deontic_jax.judging.asking import question
 from deontic_jax.judging.scorer import Case
 from deontic_jax.norms import parser
 from deontic_jax.norms.operators import Operator

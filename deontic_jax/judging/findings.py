@@ -1,0 +1,88 @@
+"""Any scorer's answer to a case whose action may be a long report, with the passage that decided."""
+
+import functools
+import itertools
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deontic_jax.judging.passages import Report, halves
+from deontic_jax.judging.scorer import Case, Scorer
+
+_SUSPECT = 0.9  # A passage with a lower P(complies) is read again in its context.
+
+
+class Finding(NamedTuple):
+    """A `p_comply` of NaN, where the norm `bears`, means that the norm is too long."""
+
+    p_comply: float = math.nan
+    p_applies: float = math.nan
+    relevance: float = math.nan
+    evidence: str | None = None
+    bears: bool = True
+
+
+def findings(
+    scorer: Scorer, cases: Sequence[Case], threshold: float | None = None
+) -> list[Finding]:
+    """One for each case, by the passage of its action that complies least.
+
+    Args:
+        threshold: The relevance from which a norm bears on a passage. With None, all do.
+    """
+    report_of = functools.cache(Report)
+    parts, places = [], []
+    for number, case in enumerate(cases):
+        report = report_of(case.action)
+        for span in report.spans:
+            parts.append(case if len(report.spans) == 1 else _on(case, report.passage(span)))
+            places.append((number, report, span))
+    found = _read_whole(scorer, parts, threshold)
+
+    suspects = [
+        i
+        for i, (_, report, _) in enumerate(places)
+        if len(report.spans) > 1 and found[i].p_comply < _SUSPECT
+    ]
+    widened = [
+        _on(parts[i], places[i][1].in_context(places[i][2], parts[i].norm)) for i in suspects
+    ]
+    for i, again in zip(suspects, _score(scorer, widened, None), strict=True):
+        if not math.isnan(again.p_comply):  # Else the model has no room for the context.
+            found[i] = found[i]._replace(p_comply=again.p_comply, p_applies=again.p_applies)
+
+    by_case = itertools.groupby(zip(places, found, strict=True), key=lambda item: item[0][0])
+    return [_deciding([finding for _, finding in group]) for _, group in by_case]
+
+
+def _on(case: Case, passage: str) -> Case:
+    """A pair concerns its norm, but not every passage of it does."""
+    return case._replace(action=passage, presumed=case.presumed - {"relevance"})
+
+
+def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
+    """A passage that the model has no room for is read in halves."""
+    found = _score(scorer, cases, threshold)
+    for i, case in enumerate(cases):
+        if found[i].bears and math.isnan(found[i].p_comply) and (two := halves(case.action)):
+            found[i] = _deciding(_read_whole(scorer, [_on(case, half) for half in two], threshold))
+    return found
+
+
+def _score(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
+    relevance, p_comply, p_applies = np.full((3, len(cases)), np.nan)
+    if threshold is not None:
+        relevance = scorer.relevance.measure(cases)
+    bears = ~(relevance < (threshold or 0))  # NaN is kept, to get its `problem`.
+    kept = list(itertools.compress(cases, bears))
+    p_comply[bears], p_applies[bears] = scorer.p_comply(kept), scorer.p_applies(kept)
+    evidence = [None if np.isnan(p) else c.action for c, p in zip(cases, p_comply, strict=True)]
+    return list(map(Finding, p_comply, p_applies, relevance, evidence, bears))
+
+
+def _deciding(found: Sequence[Finding]) -> Finding:
+    """A passage that could not be read leaves the whole action without a verdict."""
+    bearing = [finding for finding in found if finding.bears] or found
+    return min(bearing, key=lambda finding: np.nan_to_num(finding.p_comply, nan=-1))
