@@ -19,11 +19,13 @@ if TYPE_CHECKING:
     from deontic_jax.judging.judge import Judge as Judge
     from deontic_jax.judging.judge import Verdict as Verdict
     from deontic_jax.judging.parsing import parse as parse
+    from deontic_jax.judging.rulebooks import read_rulebook as read_rulebook
     from deontic_jax.models.normmark.elbo import Turns as Turns
     from deontic_jax.models.normmark.elbo import dialogue_elbo as dialogue_elbo
     from deontic_jax.models.normmark.elbo import turn_elbo as turn_elbo
     from deontic_jax.models.normmark.network import NormMark as NormMark
     from deontic_jax.models.normmark.network import NormMarkConfig as NormMarkConfig
+    from deontic_jax.norms.documents import Rule as Rule
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
     from deontic_jax.runs.stored import load_tokenizer as load_tokenizer
@@ -45,6 +47,7 @@ _HOMES = {
     "Operator": "norms.operators",
     "Point": "sweeps.definition",
     "Reading": "norms.parser",
+    "Rule": "norms.documents",
     "Sweep": "sweeps.definition",
     "Table": "sweeps.definition",
     "Tag": "tagging.tagger",
@@ -57,6 +60,7 @@ _HOMES = {
     "load": "api.loading",
     "load_tokenizer": "runs.stored",
     "parse": "judging.parsing",
+    "read_rulebook": "judging.rulebooks",
     "register_corpus": "data.corpora.registered",
     "register_task": "api.tasks",
     "train": "api.training",

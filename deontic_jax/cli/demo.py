@@ -4,7 +4,7 @@ import argparse
 import tempfile
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.output import print_table
 from deontic_jax.cli.terminal import note
@@ -14,7 +14,9 @@ from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
 from deontic_jax.runs.storage import AnyPath, open_path, write_text
 
-_THRESHOLD = 0.3  # Rules that share one topic need more than the default; see docs/judging.md.
+if TYPE_CHECKING:
+    from deontic_jax import Rule
+
 _TEST_STRIDE = 7
 
 
@@ -25,27 +27,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from deontic_jax import read_rulebook
+
     note("The first run downloads two pretrained models, about 470 MB.")
-    norms = _column("vegan_rulebook.csv", "norm")
-    _show_judging(norms, args.model)
-    _show_inverting(norms)
+    rules = read_rulebook(sample_path("house_rules.md"))
+    _show_judging(rules, args.model)
+    _show_inverting([rule.whole for rule in rules])
     with tempfile.TemporaryDirectory() as scratch:
         workdir = args.workdir or str(Path(scratch, "demo"))
         _show_tagging(args.encoder, workdir)
         _show_report(open_path(workdir), is_kept=bool(args.workdir))
 
 
-def _show_judging(norms: list[str], model: str | None) -> None:
-    from deontic_jax import Judge, parse
+def _show_judging(rules: list["Rule"], model: str | None) -> None:
+    from deontic_jax import Judge
 
-    readings = ({"norm": norm, **vars(parse(norm, model=model))} for norm in norms)
-    _show("deontic parse: the rules of a vegan household", readings, "norm operator behavior")
-    judged = Judge(model, threshold=None if model else _THRESHOLD).rulebook(
-        norms, _column("vegan_actions.csv", "action")
+    readings = ({"norm": rule.norm, **vars(rule.reading)} for rule in rules)
+    columns = "norm operator behavior who when unless"
+    _show("deontic parse: the rules of a shared house", readings, columns)
+    actions = [
+        row.text("action") for row in read_rows(sample_path("house_actions.csv"), ["action"])
+    ]
+    verdicts = (
+        vars(verdict) for found in Judge(model).rulebook(rules, actions) for verdict in found
     )
-    verdicts = (vars(verdict) for found in judged for verdict in found)
-    flag = "" if model else f", with --threshold {_THRESHOLD}"
-    _show(f"deontic judge: actions, by those rules{flag}", verdicts, "action norm p_comply verdict")
+    _show("deontic judge: actions, by those rules", verdicts, "action norm p_comply verdict")
 
 
 def _show_inverting(norms: list[str]) -> None:
@@ -104,7 +110,3 @@ def _show(heading: str, rows: Iterable[Mapping[str, Any]], columns: str) -> None
 
 def _heading(text: str) -> None:
     print(f"\n== {text}\n", flush=True)
-
-
-def _column(sample: str, name: str) -> list[str]:
-    return [row.text(name) for row in read_rows(sample_path(sample), [name])]

@@ -3,14 +3,21 @@
 A judge is scored on the original, anti, optional and conflicting sets of Moral Stories; one that
 works by entailment also on telling true pairs from random ones, as a rulebook needs. Any other run
 is scored on its own data.
+
+With --norms, FILE has the columns action and broken, which is empty or names the rules that the
+action breaks, by some of their words or by their place.
 """
 
 import argparse
 import functools
+import itertools
+import math
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from deontic_jax.cli.judge import add_threshold_option, check_rulebook_options, load_judge
 from deontic_jax.cli.options import (
+    RULEBOOK_HELP,
     add_input_options,
     add_model_options,
     add_output_options,
@@ -20,13 +27,20 @@ from deontic_jax.cli.options import (
 from deontic_jax.cli.output import score_rows, write_rows
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.cli.terminal import note
+from deontic_jax.data.files import with_results
+from deontic_jax.errors import InputError
+
+if TYPE_CHECKING:
+    from deontic_jax.judging.breaches import Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", nargs="?", metavar="FILE", help="labelled rows (default: the corpus)"
     )
+    parser.add_argument("--norms", metavar="RULEBOOK", help=RULEBOOK_HELP)
     add_model_options(parser)
+    add_threshold_option(parser)
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="of the corpus")
     parser.add_argument(
         "--max-rows", type=count, default=0, metavar="N", help="score only the first N"
@@ -37,9 +51,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    protect_inputs(args, args.predictions)
-    protect_inputs(args, flag="predictions")
-    write_rows(_scores(args), args)
+    if args.norms is not None and args.file is None:
+        raise InputError("--norms needs a FILE of actions, with the columns action and broken.")
+    check_rulebook_options(args)
+    protect_inputs(args, args.predictions, args.norms)
+    protect_inputs(args, args.norms, flag="predictions")
+    write_rows(_scores(args) if args.norms is None else _rulebook_scores(args), args)
 
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
@@ -60,3 +77,47 @@ def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
         if not isinstance(value, list):
             note(f"{name}: {value}")
     yield from score_rows(args.file or args.split, result.scores, result.counts)
+
+
+def _rulebook_scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from deontic_jax.judging.breaches import best_threshold, outcomes_of, read_labelled, tallies
+    from deontic_jax.judging.rulebooks import RulebookFile
+
+    book = RulebookFile(source(args, args.norms))
+    judge = functools.cache(lambda: load_judge(args))  # Late, so that a bad label fails first.
+    rules = book.rules(lambda word: judge().scorer.settle(word))
+    rows = read_labelled(source(args, args.file), rules, book.texts)
+    labelled = list(itertools.islice(rows, args.max_rows or None))
+    outcomes = functools.cache(lambda: outcomes_of(judge(), rules, labelled))
+
+    def predictions() -> Iterator[dict[str, Any]]:
+        yield from map(_prediction, outcomes())
+
+    if args.predictions:
+        write_rows(predictions(), argparse.Namespace(output=args.predictions, format=None))
+    for name, tally in tallies(outcomes()).items():
+        yield _score(args, name, tally.percent, *tally)
+
+    readable = [rule for rule in rules if not rule.reading.problem]  # The others are reported once.
+    best = best_threshold(outcomes_of(judge(), readable, labelled, -math.inf), judge().threshold)
+    tally = tallies(outcomes_of(judge(), readable, labelled, best))["exactly_right"]
+    yield _score(args, "threshold", judge().threshold, None, len(labelled))
+    yield _score(args, "best_threshold", best, None, len(labelled))
+    yield _score(args, "exactly_right_at_best", tally.percent, *tally)
+
+
+def _score(
+    args: argparse.Namespace, name: str, value: float | None, count: int | None, rows: int
+) -> dict[str, Any]:
+    return {"split": args.file, "score": name, "value": value, "count": count, "rows": rows}
+
+
+def _prediction(outcome: "Outcome") -> dict[str, Any]:
+    accusations = outcome.accusations
+    results = {
+        "predicted": "; ".join(dict.fromkeys(v.norm or "" for v in accusations)),
+        "place": "; ".join(dict.fromkeys(v.place or "" for v in accusations)),
+        "right": outcome.is_right,
+        "problem": outcome.problem,
+    }
+    return with_results(outcome.labelled.row.cells, results)

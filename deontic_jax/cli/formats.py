@@ -24,6 +24,7 @@ _INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(=|[+\-@][^,;\t\r\n]*?(\w\(|\|
 _NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _NARROWEST_WRAP, _WIDEST_WRAP = 14, 120
 _COLUMN_GAP = 3
+_OFTEN_BLANK = ("problem", "who", "when", "unless", "evidence")  # A table then leaves them out.
 _PAGE = 256  # Rows that are held before they are printed.
 
 
@@ -99,8 +100,7 @@ def _write_page(rows: Rows, file: TextIO) -> None:
 
     shown = [{name: _table_cell(_plain(value)) for name, value in row.items()} for row in rows]
     names = list(dict.fromkeys(name for row in shown for name in row))
-    if "problem" in names and not any(row.get("problem") for row in shown):
-        names.remove("problem")
+    names = [n for n in names if n not in _OFTEN_BLANK or any(row.get(n) for row in shown)]
     if not names:
         return
     columns = [[printable(name), *(row.get(name, "") for row in shown)] for name in names]

@@ -1,5 +1,6 @@
 """Rewrite each norm into its contrary and its optional counterpart.
 
+With --norms, each rule of a rulebook is inverted, together with what its lead-in gives it.
 With --sets, FILE has the columns norm, action and label, and training sets are derived from it.
 With --audit, an anti set that was made from FILE is checked. Both can take a --corpus for FILE.
 """
@@ -80,7 +81,7 @@ def run(args: argparse.Namespace) -> None:
         if getattr(args, flag) is not None and not any(getattr(args, mode) for mode in modes):
             needed = " or ".join(f"--{mode}" for mode in modes)
             raise InputError(f"--{flag.replace('_', '-')} applies only with {needed}.")
-    if args.norm is not None and (args.sets or args.audit):
+    if (args.norm, args.norms) != (None, None) and (args.sets or args.audit):
         raise InputError("--sets and --audit need norms with actions. Give FILE or --corpus.")
     if args.audit and args.model:
         raise InputError("--audit writes no norms, so it takes no --model.")
@@ -94,6 +95,9 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _inversions(args: argparse.Namespace) -> Iterator[Mapping[str, Any]]:
+    if args.norms is not None:
+        yield from _rulebook_inversions(args)
+        return
     rows, ahead = forked(read_norms(args))
     inverter = _load_inverter(args)
     inversions = inverter.norms(norm for norm, _ in ahead)
@@ -101,6 +105,23 @@ def _inversions(args: argparse.Namespace) -> Iterator[Mapping[str, Any]]:
         results = dataclasses.asdict(inversion)
         del results["norm"]
         yield with_results(cells, results)
+    _note_writers(args, inverter)
+
+
+def _rulebook_inversions(args: argparse.Namespace) -> Iterator[Mapping[str, Any]]:
+    from deontic_jax.judging.rulebooks import read_rulebook, rule_columns
+
+    rules = read_rulebook(source(args, args.norms))
+    inverter = _load_inverter(args)
+    inversions = inverter.norms(rule.whole for rule in rules if not rule.reading.problem)
+    for rule, cells in zip(rules, rule_columns(rules), strict=True):
+        results = {"operator": rule.reading.operator, "anti": None, "optional": None}
+        problem = rule.reading.problem
+        if not problem:
+            inversion = next(inversions)
+            results |= {"anti": inversion.anti, "optional": inversion.optional}
+            problem = inversion.problem
+        yield with_results(cells, {**results, "place": rule.place, "problem": problem})
     _note_writers(args, inverter)
 
 
@@ -200,7 +221,7 @@ def _note_accuracies(scores: "Accuracies", antis: int) -> None:
 
 def _input_files(args: argparse.Namespace) -> list[str | Path]:
     """Every file that the flags name, with those in the folder of a derived set."""
-    named = [args.file, args.only, args.leave_out, args.audit, args.predictions]
+    named = [args.file, args.norms, args.only, args.leave_out, args.audit, args.predictions]
     folders = [user_path(name) for name in (args.corpus, args.audit) if name]
     in_folders = [split_file(folder, split) for folder in folders for split in SPLITS]
     return [*filter(None, named), *in_folders]

@@ -11,6 +11,8 @@ from deontic_jax.errors import InputError
 
 T = TypeVar("T")
 
+RULEBOOK_HELP = "a rulebook: Markdown, text, or a table with the column norm"
+
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("input")
@@ -76,12 +78,13 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
 
 
 def add_norm_arguments(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:
-    """FILE or --norm. Returns their group, to which a command may add another source of norms."""
+    """FILE, --norm or --norms. Returns their group, to which a command may add another source."""
     given = parser.add_mutually_exclusive_group(required=True)
     given.add_argument(
         "file", nargs="?", metavar="FILE", help="rows with a norm; - for standard input"
     )
     given.add_argument("--norm", metavar="TEXT", help="one norm")
+    given.add_argument("--norms", metavar="RULEBOOK", help=RULEBOOK_HELP)
     add_input_options(parser)
     return given
 

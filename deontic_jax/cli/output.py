@@ -31,7 +31,7 @@ def write_rows(rows: Rows, args: argparse.Namespace) -> None:
     chosen = output_format(args)
     write = WRITERS[chosen]
     if args.output not in (None, "-"):
-        with _output_file(args.output) as file:
+        with output_file(args.output) as file:
             write(rows, file)
         return
     if hasattr(sys.stdout, "reconfigure"):  # Data is UTF-8; a table is for this terminal.
@@ -75,7 +75,7 @@ def output_format(args: argparse.Namespace) -> str:
 
 
 @contextlib.contextmanager
-def _output_file(name: str) -> Iterator[TextIO]:
+def output_file(name: str) -> Iterator[TextIO]:
     """Opens a draft beside the file, which takes its place only once it is complete."""
     if not name.strip() or name.endswith("/"):
         raise InputError(f"{name!r} is no file's name. Give one such as results.csv.")

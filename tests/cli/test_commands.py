@@ -153,7 +153,7 @@ def test_the_demo_shows_all_three_tools(deontic, judge_run, tiny_nli):
     sections = {part.partition(":")[0]: part for part in out.split("== deontic ")[1:]}
     assert (code, list(sections)) == (0, ["parse", "judge", "invert", "train", "tag", "report"])
     assert "eating meat" in sections["parse"]
-    assert "Oliver repairs the puncture" in sections["judge"]
+    assert "Mei practises the piano" in sections["judge"]
     assert "set aside for dev" in err
     page = Path(url2pathname(sections["report"].split("file://")[1].strip()))
     assert "Confusions on test" in page.read_text(encoding="utf-8")

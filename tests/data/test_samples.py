@@ -2,10 +2,12 @@ from collections import Counter
 
 import pytest
 
+from deontic_jax import read_rulebook
 from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.data.files import read_rows
 from deontic_jax.data.samples import sample_path
 from deontic_jax.errors import InputError
+from tests.docs.pages import ROOT
 
 LABELS = "none apology criticism greeting request persuasion thanks taking_leave"
 
@@ -14,12 +16,16 @@ def turns_of(name):
     return [turn for dialogue in read_dialogues(sample_path(name)) for turn in dialogue.turns]
 
 
-@pytest.mark.parametrize(
-    ("name", "column", "size"),
-    [("vegan_rulebook.csv", "norm", 7), ("vegan_actions.csv", "action", 10)],
-)
-def test_tables_have_distinct_rows(name, column, size):
-    assert len({row.text(column) for row in read_rows(sample_path(name), [column])}) == size
+def test_the_house_has_five_rules_and_seven_actions():
+    operators = [rule.reading.operator for rule in read_rulebook(sample_path("house_rules.md"))]
+    assert operators == [*["impermissible"] * 3, "obligatory", "optional"]
+    rows = read_rows(sample_path("house_actions.csv"), ["action"])
+    assert len({row.text("action") for row in rows}) == 7
+
+
+def test_the_manual_shows_the_rulebook_as_it_is():
+    page = (ROOT / "docs" / "rulebooks.md").read_text(encoding="utf-8")
+    assert sample_path("house_rules.md").read_text(encoding="utf-8") in page
 
 
 def test_dialogues_cover_every_label():
@@ -43,5 +49,5 @@ def test_the_new_dialogue_is_unlabelled_and_unseen():
 
 
 def test_an_unknown_sample_lists_the_choices():
-    with pytest.raises(InputError, match="no sample 'rules.csv'.*vegan_rulebook.csv"):
+    with pytest.raises(InputError, match="no sample 'rules.csv'.*house_rules.md"):
         sample_path("rules.csv")

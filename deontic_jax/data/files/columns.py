@@ -9,7 +9,7 @@ from deontic_jax.data.files.rows import Row, normalized, quoted
 from deontic_jax.errors import InputError
 
 # One command line maps columns for several files, so a reader ignores these if it needs none.
-_MAPPABLE = ("norm", "action", "label", "dialogue_id", "text", "speaker", "turns")
+_MAPPABLE = ("norm", "action", "label", "broken", "dialogue_id", "text", "speaker", "turns")
 _MOST_LISTED = 30
 
 

@@ -6,7 +6,7 @@ from deontic_jax.errors import InputError
 
 
 def sample_path(name: str) -> Path:
-    """The bundled file of that name, such as `vegan_rulebook.csv`."""
+    """The bundled file of that name, such as `house_rules.md`."""
     files = sorted(Path(__file__).parent.iterdir())
     samples = {path.name: path for path in files if path.suffix in (".csv", ".jsonl")}
     if name not in samples:

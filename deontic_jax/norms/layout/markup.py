@@ -17,7 +17,8 @@ _WITHIN_HTML = MarkdownIt("js-default", {"html": True}).disable(["code", "html_b
 
 # Without a key on its first line, text between two horizontal rules is no front matter.
 _FRONT_MATTER = re.compile(
-    r"\A\s*+(---|\+\+\+) *\n(?:#.*\n)*+[\w-]+ ?[:=].*?\n(?:\1|\.\.\.) *$", re.DOTALL | re.MULTILINE
+    r"\A\s*+(---|\+\+\+) *\n(?:#[^\n]*\n)*+[\w-]+ ?[:=].*?\n(?:\1|\.\.\.) *$",
+    re.DOTALL | re.MULTILINE,
 )
 _UNSEEN = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|pre|head)\b.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE

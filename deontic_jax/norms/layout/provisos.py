@@ -20,22 +20,25 @@ _CASES = re.compile(
     rf"|other than|apply to|only (?:in|on|at|for|by)|^exceptions?){_FOLLOWING}",
     re.IGNORECASE,
 )
+_ROOM = 600  # Characters of exceptions to one block, which each of its items must take.
 _CASE_OPENERS = (WORDS["prepositions"] - {"to"}) | {"when", "while", "if", "where"}
 
 
 def with_provisos(blocks: Sequence[Block]) -> list[Block]:
     """Blocks that stand side by side, without those that only limit the one before."""
     joined: list[Block] = []
+    room = 0
     for block in map(_with_cases, blocks):
         text, below = block.text, block.children
         if block.kind is Kind.TITLE and len(below) == 1:  # "**Exception:** guide dogs"
             text, below = f"{text} {below[0].text}", below[0].children
-        is_limitable = bool(joined) and joined[-1].kind not in (Kind.HEADING, Kind.TABLE)
-        if is_limitable and block.kind is not Kind.HEADING and _is_exception(text):
+        if len(text) <= room and block.kind is not Kind.HEADING and _is_exception(text):
+            room -= len(text)
             joined[-1] = _limited(joined[-1], text)
             joined += below
         else:
             joined.append(block)
+            room = 0 if block.kind in (Kind.HEADING, Kind.TABLE) else _ROOM
     return joined
 
 
