@@ -50,6 +50,7 @@ _REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else
 _REASONS |= {"so you should", "because you should"}
 _REASON_STARTS = {"because it", "because that", "because doing so", "since it"}
 _COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
+_COURTESIES |= {"however"}
 _THREATS = {"or else", "or face", "or risk", "or be fined", "or get fined", "otherwise you"} | {
     f"or {subject} {outcome}"
     for subject in ("you", "we", "i", "it", "they", "he", "she", "people", "someone", "there")

@@ -16,8 +16,10 @@ from deontic_jax.norms.grammar.lexicon import (
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.subjects import is_anyone, names_people
 from deontic_jax.norms.grammar.verb_phrases import (
+    infinitive_position,
     is_surely_verb,
     main_clause,
+    said_of_you,
     starts_with_gerund,
     to_active,
     verb_position,
@@ -30,6 +32,7 @@ _CIRCUMSTANCES = WORDS["prepositions"] - {"of", "than", "per", "except"} | _PLAC
 _ADVICE = {"should", "ought", "is", "its", "are"}
 _LEAVE = {"okay", "ok", "fine", "acceptable", "allowed", "permitted", "alright", "welcome"}
 _NOT_CEILINGS = {"later", "earlier", "less", "fewer", "sooner", "other", "rather"}
+_APPROVED = {"approved", "authorized", "authorised", "pre-approved"}
 _OTHERS = {"anyone but", "anything but", "anyone except", "anyone other than", "everyone but"}
 
 
@@ -48,6 +51,7 @@ def as_bans(statement: Statement, *, is_rule: bool) -> list[Statement]:
     bans = []
     if stance is Operator.OBLIGATORY and not is_advice:
         bans = _beyond_only(statement) or _beyond_amounts(statement, is_granted=False)
+        bans = bans or _without_qualification(statement)
     elif stance is Operator.PERMISSIBLE:
         bans = _beyond_only(statement) if is_granted else []
         bans = bans or _beyond_permission(statement, is_granted)
@@ -156,7 +160,9 @@ def _narrowest(phrase: Phrase, only: int, form: Form, is_act: bool) -> tuple[Phr
 def _outside(circumstance: Phrase) -> str:
     """The exception that "only in the bays" or "only by staff" makes."""
     by_people = circumstance.key(0) in ("by", "for") and names_people(circumstance[1:])
-    return f"except for {circumstance[1:]}" if by_people else f"except {circumstance}"
+    if by_people:
+        return f"except for {circumstance[1:]}"
+    return f"except {'when it is ' * (circumstance.key(0) == 'for')}{circumstance}"
 
 
 def _unmet(clause: Clause) -> str:
@@ -173,6 +179,25 @@ def _unmet(clause: Clause) -> str:
     elif body.words[at].attached:  # "Can't" leaves "ca".
         before = before[:-1] + Phrase.of(before.keys[-1])
     return f"if {before + after}"
+
+
+def _without_qualification(statement: Statement) -> list[Statement]:
+    """ "You must be 18 to enter" and "Overtime must be approved" forbid the unqualified case."""
+    act, clauses = split_clauses(Phrase.of(statement.act))
+    conditions, subject = (statement.condition, *clauses), Phrase.of(statement.subject)
+    if act.key(0) == "be" and act.key(1) in _APPROVED and subject and not names_people(subject):
+        thing = replace(statement, subject="", form=Form.NOUN)
+        return [_ban(thing, subject, *conditions, f"unless it is {act[1:]}")]
+    to = infinitive_position(act, 2)
+    quality, purpose = act[1:to], act[to + 1 :]
+    if not purpose or act.key(0) not in ("be", "have", "hold") or act.key(to) != "to":
+        return []
+    age = next((key for key in quality.keys if key.isdigit()), None)
+    if act.key(0) == "be" and age and not quality.has({"under", "younger", "less"}):
+        return [_ban(statement, purpose, *conditions, f"if you are under {age}")]
+    if quality.has(WORDS["leave"] | WORDS["prerequisites"]) or names_people(quality):
+        return [_ban(statement, purpose, *conditions, f"unless {said_of_you(act[:to])}")]
+    return []
 
 
 def _beyond_permission(statement: Statement, is_granted: bool) -> list[Statement]:

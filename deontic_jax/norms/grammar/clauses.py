@@ -8,7 +8,7 @@ from deontic_jax.norms.grammar import commands, duties, evaluations, maxims, san
 from deontic_jax.norms.grammar.acts import without_asides
 from deontic_jax.norms.grammar.bounds import for_case
 from deontic_jax.norms.grammar.conditions import MAIN_CLAUSE_STARTS, condition_ends, with_condition
-from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, WORDS
+from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, WORDS, is_time
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
 from deontic_jax.norms.grammar.subjects import is_anyone, is_narration, names_people
@@ -21,6 +21,7 @@ Reader = Callable[[Phrase, Settle | None], Statement | None]
 
 # The first reader that fits has the clause, so those with the surest signs come first.
 READERS: tuple[Reader, ...] = (
+    signs.reserved_for,  # "The lift is only for staff."
     evaluations.gerund_is,  # "Saying you must go is rude."
     commands.fixed_opener,  # "Feel free to ask."
     evaluations.best_thing_is,  # "The polite thing to do is to knock."
@@ -28,7 +29,6 @@ READERS: tuple[Reader, ...] = (
     commands.marked_imperative,  # "Don't stare."
     duties.authority_says,  # "We ask guests to wait."
     duties.subject_must,  # "Guests must wait."
-    signs.reserved_for,  # "The lift is only for staff."
     evaluations.topic_is,  # "Dogs are not allowed."
     duties.you_are,  # "You are wrong to lie."
     maxims.topic_causes,  # "Boasting shows a lack of tact."
@@ -45,6 +45,7 @@ READERS: tuple[Reader, ...] = (
     signs.no_sign,  # "No smoking."
     signs.limit_sign,  # "One bag per person."
     signs.only_sign,  # "Staff only."
+    signs.state_sign,  # "Shoes off."
     commands.bare_imperative,  # "Wash hands before eating."
 )
 # These take any complement, so they come after every reader has tried every rewording.
@@ -62,7 +63,7 @@ _INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if
 _BREAKS = DASHES | {",", "and", "but", "so", ":"}
 _MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
 _COMMANDS = {"please", "do not", "never", "always", "remember", "you"} | WORDS["mostly verbs"]
-_BUT_NOT = {"but not", "but never", "just not"}
+_BUT_NOT = {"but not", "but never", "just not", ", not", ", never"}
 _LONGEST_LABEL = 8
 _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
@@ -127,6 +128,8 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     own = _trial_reading(label)
     if own and own.judgment:  # "No trolling: it spoils the thread."
         return _read_clauses(label, settle) + _read_clauses(rest, settle)
+    if is_time(label.key(0)) and is_time(label.key(len(label) - 1)):
+        label = Phrase.of("at" if label.key(0)[0].isdigit() else "on") + sentence[:mark]
     if label.match(WORDS["condition openers"]):
         return _read_clauses(label + Phrase.of(",") + rest, settle)
     statements = _read_clauses(rest, settle) if rest else []
@@ -135,13 +138,16 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         if each.judgment == signs.LIMIT:  # The label says what is limited.
             statements[at] = replace(each, act=f"{each.act} for {label}")
         elif _is_addressed_to(each, people):
-            statements[at] = replace(each, subject=str(people))
+            if each.form is Form.VERB:
+                statements[at] = replace(each, subject=str(people))
+            else:
+                statements[at] = replace(each, condition=f"for {people} {each.condition}".strip())
     return statements
 
 
 def _is_addressed_to(statement: Statement, label: Phrase) -> bool:
     """Tells "Guests: sign in" from "Guests: sign them in", where the label is only a topic."""
-    if statement.subject or statement.form is Form.NOUN or not label or is_anyone(label):
+    if statement.subject or not label or is_anyone(label):
         return False
     return names_people(label) and not Phrase.of(statement.act).has({"them", label.keys[-1]})
 
@@ -167,8 +173,8 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     first = _trial_reading(left)
     if first is None or first.stance is not Operator.PERMISSIBLE or first.negated:
         return []
-    first = _read_clause(left, settle)
-    if first is None:
+    is_aside = sentence.key(at) == "," and (left.key(0) in ("it", "its") or case.has({","}))
+    if is_aside or not (first := _read_clause(left, settle)):
         return []
     case = case[case.key(0) == "to" and first.form is Form.VERB and starts_with_verb(case[1:]) :]
     if first.form is Form.VERB and len(case) == 1 and starts_with_verb(case):
@@ -339,7 +345,7 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         return False  # "It's good to rest and be sure that you eat."
     if not first.judgment and second.form is Form.NOUN and not left.has(OBJECT_STARTS):
         return right.key(0) == "no"  # "Phone calls and music are banned" has one subject.
-    if second.judgment:
+    if second.judgment or first.operator is Operator.OPTIONAL and rest.match({", but"}):
         return True
     # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.
     listed = rest.has({"and", "or", "nor"})

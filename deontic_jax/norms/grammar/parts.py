@@ -23,6 +23,17 @@ from deontic_jax.norms.statement import Form, Statement
 
 _WHOEVER = {"those", "any person", "all persons", "every person", "each person", "all people"}
 _EVENTS = {"in the event of", "in case of", "in the case of"}
+_REASONS = {"because", "since", "out of respect", "out of consideration", "as a courtesy"}
+_REASONS |= {
+    "in order to",
+    "to keep",
+    "to avoid",
+    "to prevent",
+    "to protect",
+    "to help",
+    "to ensure",
+}
+_SAKES = {"safety", "security", "comfort", "hygiene", "reasons", "sake", "benefit", "protection"}
 _PERMITS = {"may", "can"}
 
 
@@ -41,6 +52,8 @@ def parts_of(statement: Statement) -> Parts:
     circumstance, in_condition = split_clauses(Phrase.of(statement.condition), is_condition=True)
     clauses += in_act + in_condition
 
+    if circumstance.match(_REASONS) or circumstance.key(0) == "for" and circumstance.has(_SAKES):
+        circumstance = Phrase()
     if not subject:
         subject, circumstance = _addressee(circumstance)
     who, when = "", []

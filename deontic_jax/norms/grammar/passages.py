@@ -44,6 +44,7 @@ _RULING_WORDS = {"must", "shall", "prohibited", "forbidden", "banned", "mandator
 _RULING_WORDS |= {"not allowed", "not permitted", "may not", "not tolerated", "is required"}
 _RULING_WORDS |= {"are required", "should not", "should never", "may only"}
 _PLAIN_VERDICTS = {"fine", "ok", "okay", "expected", "necessary", "essential", "inappropriate"}
+_ITSELF = {"these rules", "this rule", "the rules above", "the above rules", "the following rules"}
 _MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
 
 
@@ -69,6 +70,17 @@ def read_passage(
         rule = findings[-1] if findings and findings[-1].statements else None
         if rule and at - rule.first <= _MOST_ADDED and _refers_back(rule, sentence):
             rule.last = at
+            continue
+        if (
+            is_rulebook
+            and not rule
+            and _exception(sentence.uncapitalized())
+            and sentence.match(_THIS | _EXCEPTION_IS)
+        ):
+            problem = Unreadable(
+                "is an exception to a rule in another paragraph: put them together"
+            )
+            findings.append(Finding(at, at, [], problem))
             continue
         try:
             statements = read_sentence(sentence, settle)
@@ -194,10 +206,12 @@ def _excepts(rule: Finding, sentence: Phrase, statements: list[Statement]) -> bo
         return False
     banned, allowed = (_stems(parts_of(ban).behavior), _stems(f"{leave.subject} {leave.behavior}"))
     contrasts = sentence.key(0) in ("however", "but") or sentence.has({"however", "though"})
-    if not allowed - banned or not (banned <= allowed or contrasts and banned & allowed):
-        return False
     parts = parts_of(leave)
-    is_new = bool(_stems(parts.behavior) - banned)
+    points_back = parts.behavior.endswith((" them", " it", "doing so"))
+    is_case = banned <= allowed or contrasts and banned & allowed or points_back and any(parts[1:])
+    if not is_case or not allowed - banned:
+        return False
+    is_new = bool(_stems(parts.behavior) - banned) and not points_back
     case = " and ".join(filter(None, (parts.who, parts.behavior * is_new, parts.when)))
     rule.statements[-1] = replace(ban, condition=f"{ban.condition} except for {case}".strip())
     return True
@@ -211,7 +225,9 @@ def _stems(text: str) -> set[str]:
 def _is_rule(statement: Statement) -> bool:
     """Tells a rule from the remarks and greetings that a rulebook has among them."""
     judgment, act = Phrase.of(statement.judgment), Phrase.of(statement.act)
-    if statement.is_maxim:
+    if statement.is_maxim or any(act.match(_ITSELF, at) for at in range(len(act))):
+        return False  # "Breaking these rules earns a ban" adds no rule.
+    if statement.operator is Operator.OPTIONAL and act.match({"reach us", "find us", "contact us"}):
         return False
     if judgment.spelled() in ("", "please"):
         tells_hours = act.key(0) in ("open", "close") and act.key(1) not in OBJECT_STARTS

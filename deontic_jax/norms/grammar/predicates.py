@@ -236,6 +236,7 @@ def _modal(clause: Phrase, at: int) -> VerbGroup | None:
     if negations and denial is not None and clause.key(denial) != "no":
         end = denial + clause.match(WORDS["negators"], denial)
         end = clause.skip(WORDS["emphases"] | {","}, end)
+        end -= clause.key(end - 1) == "," and clause.match(WORDS["condition openers"], end) > 0
         return VerbGroup(force, 1, end + (clause.key(end) == "to"))
     end = clause.skip(WORDS["modal hedges"], end)
     return VerbGroup(force, 0, end + (clause.key(end) == "to"))

@@ -68,6 +68,8 @@ _REWORDINGS = [
             rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on )",
             r"\1 is not allowed ",
         ),
+        # "You don't need a ticket."
+        (r"^(you (?:do(?:n't| not) )?need) (?=an? |your )", r"\1 to have "),
         # "Children are fine to come."
         (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),
         # "Trash belongs in the bin."

@@ -72,8 +72,10 @@ def _threat_end(clause: Phrase, start: int) -> int:
     link = link or int(lead.has({"is", "are"}) and clause.key(at) in ("a", "an"))
     if not (finite and link):
         return 0
+    if verb.key(0) == "forfeit":
+        return at + link
     outcomes = WORDS["penalties"] - {"privileges", "membership", "deposit"}
-    if verb.key(0) in ("lose", "forfeit", "cost"):
+    if verb.key(0) in ("lose", "cost"):
         outcomes = WORDS["penalties"]
     elif verb.key(0) in ("get", "result", "lead"):
         outcomes = outcomes | WORDS["punishments"] | WORDS["seizures"]
@@ -151,7 +153,7 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
         statement = read_finite_clause(threat, _BAN, Phrase.of("you") + modifier[1:])
         named = "" if is_anyone(noun) else str(noun.uncapitalized())
         return statement and replace(statement, subject=named, anyone="")
-    if modifier.key(0) in ("with", "without") or modifier and doing.key(0) == "in":
+    if doing.key(0) in ("with", "without") or doing.key(0) == "in" and modifier.match(_CAUGHT):
         return read_act(threat, _BAN, Phrase.of("be") + doing, Form.VERB, noun)
     stem = subject.spelled().removesuffix("ers")  # "Trespassers"
     verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), None)

@@ -3,7 +3,8 @@
 import html
 import re
 
-from deontic_jax.norms.grammar.lexicon import WORDS, is_third_person, is_time, is_verb
+from deontic_jax.norms.grammar.idioms import in_plain_words, without_brackets
+from deontic_jax.norms.grammar.lexicon import WORDS, is_third_person, is_verb
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import NoJudgment, Unreadable
@@ -29,47 +30,10 @@ _ENTITY = re.compile(r"&#?\w{1,8};")
 _UNDERSCORES = re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)")
 _ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if", "even when")
 _ATTACHMENTS += ("as long as", "provided that", "so long as")
-_BOUNDARY = re.compile(r"[()]|(?<![.!])[.!]++[\"'”’]*+\s++")
-_ABBREVIATION = re.compile(
-    r"\b(?:[a-z]\.[a-z]|mrs?|ms|dr|st|vs|etc|approx|max|min)\.$", re.IGNORECASE
-)
+_BOUNDARY = re.compile(r"[()]|(?<![.!])(?!(?<=\b[Mm](?:ax|in))\. \d)[.!]++[\"'”’]*+\s++")
+_ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|mrs?|ms|dr|st|vs|etc|approx)\.$", re.IGNORECASE)
 _ASKING = WORDS["auxiliaries"] | {"do", "why", "what", "how", "who", "where", "when", "which"}
-_CROSSES = set("❌🚫⛔✗✘❎✖")
-_WAIVERS = {"optional", "not required", "not compulsory", "not mandatory", "voluntary"}
-_NARROWING = WORDS["exceptions"] | WORDS["provisos"] | WORDS["occasions"] | WORDS["ceilings"]
-_NARROWING |= WORDS["prepositions"] - {"to", "about", "per", "via", "of"} | {"until", "or", "and"}
-_NARROWING |= {"but"}
-_PLAINER = [
-    (re.compile(pattern, re.IGNORECASE), replacement)
-    for pattern, replacement in (
-        # "Do not: smoke; drink" has a list after its colon.
-        (r":\s*;", ":"),
-        (r";(?: (?:and|or)\b)?", ","),
-        (r"(\b(?:must|shall|should|may|not|never|to|always|please|cannot|no)|n't):", r"\1"),
-        (r"^(we [\w' ]{0,16}(?:allow|forbid|prohibit|permit|tolerate|accept)):", r"\1"),
-        (r"^don'?ts:", "Don't"),
-        # "Do not smoke, nor may you vape."
-        (
-            r",? nor (do|does|may|shall|should|must|can|will) (you|we|they|the \w+|\w+s) ",
-            r", and \2 \1 not ",
-        ),
-        # "Nothing in this lease shall prevent the tenant from hanging pictures."
-        (
-            r"^nothing (?:in|herein)\b.{0,60}? (?:prevent|prohibit|preclude)s? (.+?) from ",
-            r"\1 is not prohibited from ",
-        ),
-        # "Painting happens in the yard and nowhere else."
-        (r"\b(?:happens|takes place|is done) (?=.* nowhere else$)", "is allowed "),
-        (r",? and no(?:where|body| one) else$", " only"),
-        (r", (\w+(?: \w+){0,2}) excepted$", r", except for \1"),
-        # "Cats are allowed, dogs are not."
-        (
-            r"\b(allowed|permitted|welcome|fine|okay)"
-            r"((?:,| but|, but) [\w ]{1,40} (?:is|are)(?: not|n't))$",
-            r"\1\2 \1",
-        ),
-    )
-]
+_LONGEST_QUESTION = 8  # Words in one that stands for a condition.
 
 
 def split_sentences(text: str) -> list[Phrase]:
@@ -77,7 +41,7 @@ def split_sentences(text: str) -> list[Phrase]:
     phrase = Phrase.of(_plain_text(text))
     if len(phrase) > MAX_WORDS:
         raise Unreadable(f"longer than {MAX_WORDS} words: give one norm at a time")
-    phrase = _without_brackets(phrase)
+    phrase = without_brackets(phrase)
     sentences: list[Phrase] = []
     start, quoted, occasion = 0, False, Phrase()
     for i, key in enumerate((*phrase.keys, ".")):
@@ -86,10 +50,16 @@ def split_sentences(text: str) -> list[Phrase]:
             continue
         if key == ";" and i < len(phrase) and phrase[start:i].has({":"}):
             continue  # It only parts the items of a list.
-        sentence, start = _spelled_out(phrase[start:i]), i + 1
+        sentence = in_plain_words(_unwrapped(phrase[start:i]), mark=phrase.key(start))
+        start = i + 1
         if occasion and sentence:
             sentence, occasion = occasion + sentence.uncapitalized(), Phrase()
-        if key == "?" and sentence and not sentence.has(_ASKING) and len(sentence) < 9:
+        if (
+            key == "?"
+            and sentence
+            and not sentence.has(_ASKING)
+            and len(sentence) <= _LONGEST_QUESTION
+        ):
             subject = (
                 "you" if is_verb(sentence.key(0)) and not is_third_person(sentence.key(1)) else ""
             )
@@ -126,53 +96,6 @@ def sentences_as_written(passage: str) -> list[str]:
             cuts.append(mark.end())
     pieces = (passage[a:b].strip() for a, b in zip(cuts, [*cuts[1:], len(passage)], strict=True))
     return [piece for piece in pieces if piece]
-
-
-def _without_brackets(phrase: Phrase) -> Phrase:
-    """Keeps a bracket that narrows the norm, as plain words, and drops one that is an aside."""
-    kept, start = Phrase(), 0
-    while (
-        (opening := phrase.find({"("}, start))
-        < (closing := phrase.find({")"}, opening))
-        < len(phrase)
-    ):
-        inner, following = phrase[opening + 1 : closing].trimmed(), phrase.key(closing + 1)
-        kept, start = kept + phrase[start:opening], closing + 1
-        if not kept and following in ("", "."):
-            kept = inner
-        elif inner.spelled() in _WAIVERS:
-            kept += Phrase.of(f". It is {inner}")
-        elif inner.key(len(inner) - 1) in ("excepted", "exempt", "excluded"):
-            kept += Phrase.of(
-                f", except for {inner[: inner.find({'are', 'is'}) if inner.has({'are', 'is'}) else -1]},"
-            )
-        elif inner.key(len(inner) - 1) in (
-            "allowed",
-            "welcome",
-            "fine",
-            "ok",
-            "okay",
-            "permitted",
-        ) and following in ("", "."):
-            kept += Phrase.of(f". But {inner}")
-        elif inner.match(_NARROWING) or inner.has({"only", "not", "no"}) and not inner.has(_ASKING):
-            kept += Phrase.of(f", {inner},") if inner.match(WORDS["exceptions"]) else inner
-        elif any(map(is_time, inner.keys)) and not inner.has(_ASKING | WORDS["subject pronouns"]):
-            kept += inner
-    rest = phrase[start:]
-    return Phrase([*kept.words, *rest.words]) if start else phrase
-
-
-def _spelled_out(sentence: Phrase) -> Phrase:
-    """The sentence in plain words, for marks and turns of phrase that every reader would meet."""
-    is_crossed = sentence.key(0) in _CROSSES
-    sentence = _unwrapped(sentence)
-    text = original = str(sentence)
-    if is_crossed and not sentence.has(WORDS["negators"] | WORDS["auxiliaries"]):
-        text = f"Forbidden: {sentence.uncapitalized()}"
-    for pattern, replacement in _PLAINER:
-        text = pattern.sub(replacement, text)
-    return sentence if text == original else Phrase.of(text)
 
 
 def _plain_text(text: str) -> str:

@@ -109,6 +109,9 @@ def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     if at == len(clause) or not _is_shorthand(clause) or clause.key(0) in _PARTICULAR:
         return None
     before, after = clause[:at].trimmed(), without_asides(clause[at + 1 :])
+    if names_people(before) and len(after) == 1 and starts_with_gerund(after):
+        statement = read_act(clause[at : at + 1], Operator.IMPERMISSIBLE, after, Form.GERUND)
+        return with_condition(statement, Phrase.of("except for") + before.uncapitalized())
     if not before or after and not after.match(_CONDITIONS) or is_surely_verb(before, 0):
         return None
     if is_past(before.key(1)) and not is_word(before.key(0)):
@@ -125,8 +128,6 @@ def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
 
 def limit_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "One bag per person", "Limit of three loans" and "Minimum age 12"."""
-    if len(clause) > 2 and clause.key(1) in ("is", "are"):
-        return None
     clause = clause[clause.skip({"there is", "the", "strictly", "only"}) :]
     number = next((i for i, key in enumerate(clause.keys) if is_number(key)), len(clause))
     named, amount = clause[:number].trimmed(), clause[number:]
@@ -135,6 +136,7 @@ def limit_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     bounds = named.has(WORDS["ceilings"] | _FLOORS)
     rated = any(amount.match(_RATES, at) for at in range(1, len(amount)))
+    rated &= not starts_with_verb(amount[amount.find({"per"}) + 2 :])  # "Two buses per hour stop."
     if not bounds and (named or not (rated or amount.has(_FLOORS)) or amount.key(0) in "£$€"):
         return None
     if not bounds and any(is_third_person(k) and not is_noun(k) or is_past(k) for k in amount.keys):
@@ -166,6 +168,20 @@ def is_to_be(clause: Phrase, settle: Settle | None) -> Statement | None:
         act = clause[at:] if names_people(subject) else Phrase.of("be kept") + clause[at + 1 :]
         return read_act(clause[at : at + 1], Operator.OBLIGATORY, act, Form.VERB, subject)
     return None
+
+
+def state_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Shoes off at the door" and "Dogs on leads, please", but not "Toilets on the left"."""
+    at = clause.find({"off", "out", "away", "on", "in", "closed", "shut"})
+    things, state = clause[:at].uncapitalized(), clause[at:]
+    if not 0 < at < 3 or not is_plural(things.keys[-1]) or not _is_shorthand(clause):
+        return None
+    if things.key(0) in _PARTICULAR | WORDS["mostly verbs"] or at == 2 and starts_with_verb(things):
+        return None
+    is_asked = state.has({"please", "silent"}) or "at all times" in state.spelled()
+    if not is_asked and (state.key(0) not in ("off", "out", "away") or state.key(1) == "of"):
+        return None
+    return read_act(Phrase(), Operator.OBLIGATORY, Phrase.of("keep") + things + state, Form.VERB)
 
 
 def reserved_for(clause: Phrase, settle: Settle | None) -> Statement | None:

@@ -219,7 +219,7 @@ def said_of_you(predicate: Phrase) -> Phrase:
     """Turns "is late" or "arrives late" into "you are late" or "you arrive late"."""
     at = verb_position(predicate)
     verb = predicate.key(at)
-    verb = {"is": "are", "was": "were"}.get(
+    verb = {"be": "are", "is": "are", "was": "were"}.get(
         verb, base_form(verb) if is_third_person(verb) else verb
     )
     return Phrase.of("you") + predicate[:at] + Phrase.of(verb) + predicate[at + 1 :]
