@@ -15,6 +15,7 @@ import pytest
 # Before JAX is imported: tests compile the same few programs again and again.
 SCRATCH = tempfile.mkdtemp(prefix="deontic-tests-")
 os.environ["DEONTIC_CACHE"] = SCRATCH
+os.environ["DEONTIC_DTYPE"] = "float32"  # So that tests mean the same on every processor.
 if "PYTEST_XDIST_WORKER" not in os.environ:  # Workers share their parent's.
     os.environ["JAX_COMPILATION_CACHE_DIR"] = f"{SCRATCH}/compiled"
 os.environ["JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS"] = "0.1"

@@ -10,7 +10,7 @@ from deontic_jax.training.task import Evaluation
 
 def evaluate(model: str | None, scoring: Scoring) -> Evaluation:
     """A pretrained model, and the default one, are scored as zero-shot judges."""
-    stored = open_model(DEFAULT_MODEL if model is None else model)
+    stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(scoring.dtype)
     task = entry_of(stored) if stored.task else entry("entailment")
     if scoring.polarity is not None and not task.is_judge:
         raise InputError(f"{model} is no judge, so --polarity does not apply. Drop it.")

@@ -15,6 +15,7 @@ def load(
     labels: Sequence[str] | None = None,
     head: bool = True,
     seed: int = 0,
+    dtype: str = "float32",
 ) -> tuple[nn.Module, Params]:
     """A linen module and its float32 parameters, for `model.apply({"params": params}, ...)`.
 
@@ -23,8 +24,10 @@ def load(
         labels: Puts a new classifier with these outputs on a pretrained model.
         head: False gives a pretrained classifier's backbone, which returns hidden states.
         seed: Draws the new classifier's weights.
+        dtype: "bfloat16" rounds the operands of the layers' products, and "auto" does where
+            that is faster. The parameters and the outputs stay float32.
     """
-    stored = open_model(name)
+    stored = open_model(name).in_dtype(dtype)
     if labels is not None or not head:
         return stored.refitted(labels=labels, head=head, seed=seed)
     if stored.task is None:

@@ -16,6 +16,7 @@ from deontic_jax.api.tasks import PACKAGED, default_config, entry, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.digests import value_digest
 from deontic_jax.errors import InputError
+from deontic_jax.runs.precision import chosen_dtype
 from deontic_jax.runs.sources import file_digests
 from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
@@ -45,7 +46,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
             | file_digests(config)
             | {"devices": jax.local_device_count()}
         )
-        config = overridden(config, hosts.on_first(run.earlier_values))
+        config = overridden(config, hosts.on_first(functools.partial(_settled, config, run)))
 
         def claim() -> dict[str, Any] | None:
             # Looks first, so as to write nothing into a finished run or a folder of other files.
@@ -71,7 +72,7 @@ def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[s
     """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
     config = checked_for_training(config)
     if workdir is not None:
-        config = overridden(config, Workdir(workdir).earlier_values())
+        config = overridden(config, _settled(config, Workdir(workdir)))
         _results(Workdir(workdir), config)
     task = without_weights(config)
     return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
@@ -92,6 +93,15 @@ def checked_for_training(config: ConfigDict) -> ConfigDict:
         )
     entry(config.task).check_config(config)
     return config
+
+
+def _settled(config: ConfigDict, run: Workdir) -> dict[str, Any]:
+    """The values that a begun run keeps, and the precision that a new one records."""
+    values = run.earlier_values()
+    if config.model.get("dtype") == "auto":
+        begun = run.holds_run() and run.config.model.get("dtype", "float32")
+        values["model.dtype"] = begun or chosen_dtype("auto")
+    return values
 
 
 def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:

@@ -64,7 +64,7 @@ def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from deontic_jax.training.entry import Scoring
 
     file = source(args, args.file) if args.file else None
-    scoring = Scoring(file, args.split, args.max_rows, args.labels, args.polarity)
+    scoring = Scoring(file, args.split, args.max_rows, args.labels, args.polarity, args.dtype)
     evaluated = functools.cache(lambda: evaluate(args.model, scoring))
 
     def predictions() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad path fails first.

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.options import (
+    add_dtype_option,
     add_norm_arguments,
     add_output_options,
     forked,
@@ -70,6 +71,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument_group("with --audit").add_argument(
         "--predictions", metavar="FILE", help="score these with and without the failed rows"
     )
+    add_dtype_option(parser)
     add_output_options(parser)
 
 
@@ -130,7 +132,7 @@ def _load_inverter(args: argparse.Namespace) -> "Inverter":
     from deontic_jax.norms.pools import built_in_pools
 
     pools = built_in_pools() if args.built_in_phrases else None
-    return Inverter(args.model, seed=args.seed, pools=pools)
+    return Inverter(args.model, seed=args.seed, pools=pools, dtype=args.dtype)
 
 
 def _note_writers(args: argparse.Namespace, inverter: "Inverter") -> None:

@@ -76,7 +76,13 @@ def check_rulebook_options(args: argparse.Namespace) -> None:
 def load_judge(args: argparse.Namespace) -> "Judge":
     from deontic_jax.judging.judge import Judge
 
-    return Judge(args.model, labels=args.labels, threshold=args.threshold, polarity=args.polarity)
+    return Judge(
+        args.model,
+        labels=args.labels,
+        threshold=args.threshold,
+        polarity=args.polarity,
+        dtype=args.dtype,
+    )
 
 
 def run(args: argparse.Namespace) -> None:

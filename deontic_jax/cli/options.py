@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.errors import InputError
+from deontic_jax.runs.precision import DTYPES
 
 T = TypeVar("T")
 
@@ -60,6 +61,15 @@ def _name_and_header(text: str) -> tuple[str, str]:
     return name.strip().lower(), header
 
 
+def add_dtype_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--dtype",
+        choices=DTYPES,
+        default="auto",
+        help="the precision of the model's products (default: bfloat16 where it is faster)",
+    )
+
+
 def add_model_options(parser: argparse.ArgumentParser) -> None:
     """The flags that choose a judge's models."""
     parser.add_argument(
@@ -75,6 +85,7 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--polarity", metavar="RUN", help="a polarity run, to give operators in place of the parser"
     )
+    add_dtype_option(parser)
 
 
 def add_norm_arguments(parser: argparse.ArgumentParser) -> argparse._MutuallyExclusiveGroup:

@@ -5,7 +5,14 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from deontic_jax.cli.options import add_input_options, add_output_options, count, forked, source
+from deontic_jax.cli.options import (
+    add_dtype_option,
+    add_input_options,
+    add_output_options,
+    count,
+    forked,
+    source,
+)
 from deontic_jax.cli.output import output_format, write_rows
 from deontic_jax.cli.overwriting import protect_inputs
 from deontic_jax.data.dialogues import read_dialogues, with_turn_results
@@ -28,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--count", type=count, default=5, help="with --sample: how many turns")
     parser.add_argument("--seed", type=count, default=0, help="with --sample")
+    add_dtype_option(parser)
     add_input_options(parser)
     add_output_options(parser)
 
@@ -59,4 +67,4 @@ def _samples(args: argparse.Namespace) -> Rows:
 def _load(args: argparse.Namespace) -> "Tagger":
     from deontic_jax.tagging.tagger import Tagger
 
-    return Tagger(args.model)
+    return Tagger(args.model, dtype=args.dtype)

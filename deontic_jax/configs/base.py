@@ -20,7 +20,7 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     model.pretrained = ""  # A hub id or a Hugging Face folder.
     model.freeze_embeddings = False
     model.trainable_layers = -1  # Only this many at the top; -1 for all.
-    model.dtype = "float32"  # Of the transformer's arithmetic; weights are always float32.
+    model.dtype = "auto"  # Of the transformer's products: bfloat16 where it is fast, else float32.
     model.remat = False  # Computes each layer again for its gradient, to save memory.
 
     config.data = data = ConfigDict()
@@ -60,7 +60,7 @@ Limits = Mapping[str, set[str] | tuple[float, float]]
 BASE_LIMITS: Limits = {
     "seed": (0, 2**31 - 1),
     "model.trainable_layers": (-1, math.inf),
-    "model.dtype": {"float32", "bfloat16"},
+    "model.dtype": {"auto", "float32", "bfloat16"},
     "data.max_length": (8, math.inf),
     "optimizer.learning_rate": (1e-12, math.inf),
     "optimizer.schedule": {"constant", "linear"},

@@ -83,7 +83,9 @@ class Generator:
         stored.require_task("generator", "write norms", or_pretrained=True)
         num_beams = stored.config.model.num_beams if stored.task else 1
         model = NormModel.of(stored.model, stored.name, num_beams)
-        return cls(Predictor(model.generate, replicate(stored.params)), model, stored.tokenizer())
+        return cls(
+            Predictor(model.generate, replicate(stored.inference_params)), model, stored.tokenizer()
+        )
 
     def __call__(self, judgments: Sequence[str], behaviors: Sequence[str]) -> list[str]:
         """One norm for each row, in order.

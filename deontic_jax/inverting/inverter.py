@@ -58,6 +58,7 @@ class Inverter:
             norms. Without one, and wherever it fails the check, norms are rewritten by grammar.
         seed: Chooses the judgment phrases.
         pools: By default Social Chemistry's phrases if it is on disk, else the built-in ones.
+        dtype: Of a generator's products: "float32", "bfloat16", or "auto" for the faster.
 
     Attributes:
         written: How many sentences so far came from the "generator", and from the "grammar".
@@ -69,8 +70,11 @@ class Inverter:
         *,
         seed: int = 0,
         pools: Pools | None = None,
+        dtype: str = "auto",
     ):
-        self._generate = model if model is None or callable(model) else _load_generator(model)
+        self._generate = (
+            model if model is None or callable(model) else _load_generator(model, dtype)
+        )
         self._settle = lazy_settle()
         self.seed = seed
         self.pools = pools or default_pools()
@@ -190,8 +194,8 @@ def _inversion(
     return Inversion(norm, statement.operator, anti, optional, failure if missing else None)
 
 
-def _load_generator(model: str | os.PathLike[str]) -> Generate:
+def _load_generator(model: str | os.PathLike[str], dtype: str) -> Generate:
     from deontic_jax.inverting.generator import Generator  # Imports JAX.
     from deontic_jax.runs.stored import open_model
 
-    return Generator.load(open_model(model))
+    return Generator.load(open_model(model).in_dtype(dtype))

@@ -64,6 +64,7 @@ class Judge:
         threshold: The relevance from which a rulebook's norm bears on an action; set on dev by
             default. Lower values report more norms.
         polarity: A `polarity` run or its export, to give operators in place of the parser.
+        dtype: Of the products: "float32", "bfloat16", or "auto" for the faster.
     """
 
     def __init__(
@@ -73,10 +74,11 @@ class Judge:
         labels: Sequence[str] | None = None,
         threshold: float | None = None,
         polarity: str | os.PathLike[str] | None = None,
+        dtype: str = "auto",
     ):
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
-        stored = open_model(DEFAULT_MODEL if model is None else model)
+        stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(dtype)
         self.scorer = load_scorer(stored, labels, polarity)
         self.threshold = self.scorer.relevance.threshold if threshold is None else threshold
 
@@ -193,7 +195,8 @@ def load_scorer(
         return ActionScorer.load(stored)
     if polarity is None:
         return EntailmentScorer.load(stored, labels)
-    model = PolarityModel.load(open_model(polarity))  # The smaller one, so a mistake shows sooner.
+    # The smaller model first, so that a mistake shows sooner.
+    model = PolarityModel.load(open_model(polarity).in_dtype("auto" if stored.dtype else "float32"))
     return PolarityScorer(EntailmentScorer.load(stored, labels), model)
 
 

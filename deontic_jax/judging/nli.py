@@ -64,7 +64,9 @@ class NliModel:
             raise InputError(
                 f"{stored.name} comes from a run, which knows its labels. Drop --labels."
             )
-        predict = Predictor(nli_logits(stored.model, stored.name, labels), replicate(stored.params))
+        predict = Predictor(
+            nli_logits(stored.model, stored.name, labels), replicate(stored.inference_params)
+        )
         max_length = stored.model.config.max_length
         return cls(predict, stored.tokenizer(), max_length, borrowed_settle(stored.files))
 

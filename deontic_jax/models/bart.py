@@ -12,6 +12,7 @@ from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.encoder import EncoderLayer
 from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm, run_layer
 from deontic_jax.models.packed import last_tokens
+from deontic_jax.models.products import product
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
 
 
@@ -32,12 +33,15 @@ class BartDecoderLayer(nn.Module):
                 config.attention_dropout,
                 scale=head_size**-0.5,
                 use_bias=True,
+                dtype=config.dtype,
                 is_cross=name == "cross_attention",
                 name=name,
             )(x, context, train)
-            x += dropout(Dense(config.hidden_size, name=f"{name}_output")(heads))
+            x += dropout(Dense(config.hidden_size, config.dtype, name=f"{name}_output")(heads))
             x = LayerNorm(config.norm_epsilon, name=f"{name}_norm")(x)
-        x += dropout(FeedForward(config.inner_size, config.activation, name="feed_forward")(x))
+        x += dropout(
+            FeedForward(config.inner_size, config.activation, config.dtype, name="feed_forward")(x)
+        )
         return LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
 
 
@@ -52,7 +56,7 @@ class BartStack(nn.Module):
         config, first = self.config, self.config.first_position
         positions = Embed(first + config.max_length, config.hidden_size, name="positions")
         x = LayerNorm(config.norm_epsilon, name="norm")(x + positions(first + context.positions))
-        x = Dropout(config.dropout)(config.narrowed(x), train)
+        x = Dropout(config.dropout)(x, train)
         run = functools.partial(run_layer, remat=config.remat and context.slot is None)
         for i in range(self.num_layers):
             name = f"layer_{i}"
@@ -71,7 +75,7 @@ class Bart(Seq2Seq):
         self.decoder = BartStack(config, config.num_decoder_layers)
 
     def logits(self, states: Float[Array, "*b d"]) -> Float[Array, "*b vocabulary"]:
-        return self.words.attend(states)
+        return product(states, self.words.embedding.T, self.config.dtype)
 
 
 class BartClassifier(nn.Module):

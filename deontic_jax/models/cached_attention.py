@@ -30,6 +30,7 @@ class Attention(nn.Module):
     dropout: float
     scale: float
     use_bias: bool
+    dtype: str | None
     is_cross: bool
 
     @nn.compact
@@ -41,7 +42,7 @@ class Attention(nn.Module):
         assert source is not None and visible is not None
 
         def project(y: Array, name: str) -> Array:
-            dense = Dense(self.num_heads * self.head_size, self.use_bias, name=name)
+            dense = Dense(self.num_heads * self.head_size, self.dtype, self.use_bias, name=name)
             return split_heads(dense(y), self.num_heads)
 
         def key_and_value() -> tuple[Array, Array]:

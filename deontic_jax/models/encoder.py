@@ -43,7 +43,7 @@ class EncoderConfig:
     # DistilBERT drops nothing of the "attention" output, and ALBERT nothing of the "feed_forward".
     # Cached encodings are keyed by the repr, and do not depend on this.
     without_dropout: str = dataclasses.field(default="", repr=False)
-    dtype: str | None = None  # Of the layers' arithmetic, if not that of the parameters.
+    dtype: str | None = None  # What the operands of the layers' products are rounded to.
     remat: bool = False
 
     def check_length(self, length: int) -> None:
@@ -54,14 +54,6 @@ class EncoderConfig:
         """Of one sequence to a row, counted from 0 wherever its padding is."""
         self.check_length(mask.shape[-1])
         return jnp.maximum(jnp.cumsum(mask > 0, axis=-1) - 1, 0)
-
-    def narrowed(self, x: Array) -> Array:
-        """On the way into the layers."""
-        return x.astype(self.dtype) if self.dtype else x
-
-    def widened(self, x: Array) -> Array:
-        """On the way out, so that heads and losses are exact."""
-        return x.astype(jnp.float32) if self.dtype else x
 
 
 class Embeddings(nn.Module):
@@ -102,7 +94,7 @@ class SelfAttention(nn.Module):
     ) -> Float[Array, "... d"]:
         config = self.config
         to_query, to_key, to_value = (
-            Dense(config.hidden_size, name=name) for name in ("query", "key", "value")
+            Dense(config.hidden_size, config.dtype, name=name) for name in ("query", "key", "value")
         )
 
         def heads(y: Array) -> Array:
@@ -136,10 +128,14 @@ class SelfAttention(nn.Module):
 
         q·(xK) is (Kq)·x, and Σ w(xV) is (Σ wx)V. The keys' bias cancels in the softmax.
         """
-        params, num_heads = self.variables["params"], self.config.num_heads
+        params, config = self.variables["params"], self.config
 
         def heads(y: Array) -> Array:
-            return y.astype(rows.dtype).reshape(*y.shape[:-1], num_heads, -1)
+            return (
+                y.astype(config.dtype or y.dtype)
+                .astype(rows.dtype)
+                .reshape(*y.shape[:-1], config.num_heads, -1)
+            )
 
         probes = jnp.einsum("nhk,dhk->nhd", heads(query), heads(params["key"]["kernel"]))
         scores = jnp.einsum("nhd,ntd->nht", probes, rows) * heads(query).shape[-1] ** -0.5
@@ -167,10 +163,12 @@ class EncoderLayer(nn.Module):
         context = SelfAttention(config, name="attention")(x, visible, offsets, read_at, train)
         if read_at is not None:  # Tokens no longer mix, so the rest is needed only here.
             x = x[read_at]
-        attended = Dense(config.hidden_size, name="attention_output")(context)
+        attended = Dense(config.hidden_size, config.dtype, name="attention_output")(context)
         x += dropout(attended, train and config.without_dropout != "attention")
         x = LayerNorm(config.norm_epsilon, name="attention_norm")(x)
-        fed = FeedForward(config.inner_size, config.activation, name="feed_forward")(x)
+        fed = FeedForward(config.inner_size, config.activation, config.dtype, name="feed_forward")(
+            x
+        )
         x += dropout(fed, train and config.without_dropout != "feed_forward")
         return LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
 
@@ -206,7 +204,7 @@ class Encoder(nn.Module):
             position_ids = config.positions(attention_mask)
 
         x = Embeddings(config, name="embeddings")(input_ids, token_type_ids, position_ids, train)
-        x, visible = config.narrowed(x), same_sequence(attention_mask)
+        visible = same_sequence(attention_mask)
         offsets = self._offset_embeddings(length) if config.relative_buckets else None
         distinct = 1 if config.share_layers else config.num_layers
         layers = [EncoderLayer(config, name=f"layer_{i}") for i in range(distinct)]
@@ -214,7 +212,7 @@ class Encoder(nn.Module):
             is_last = i == config.num_layers - 1
             args = visible, offsets, read_at if is_last else None, train
             x = run_layer(layers[i % distinct], x, *args, remat=config.remat and not is_last)
-        return config.widened(x)
+        return x
 
     @nn.nowrap
     def _offset_embeddings(self, length: int) -> Float[Array, "offsets d"]:
@@ -222,4 +220,4 @@ class Encoder(nn.Module):
         rows = disentangled.offset_buckets(length, config.relative_buckets, config.max_length)
         table = Embed(2 * config.relative_buckets, config.hidden_size, name="offsets")
         norm = LayerNorm(config.norm_epsilon, name="offsets_norm")
-        return config.narrowed(norm(table(jnp.asarray(rows))))
+        return norm(table(jnp.asarray(rows)))

@@ -38,12 +38,12 @@ class UnscaledAttention(nn.Module):
     ) -> Float[Array, "*b t d"]:
         config = self.config
         query, key, value = (
-            split_heads(Dense(config.hidden_size, use_bias=False, name=name)(x), config.num_heads)
+            split_heads(
+                Dense(config.hidden_size, config.dtype, False, name=name)(x), config.num_heads
+            )
             for name in ("query", "key", "value")
         )
-        # Without 1/sqrt(d), the scores are too large for a 16-bit type.
-        scores = jnp.matmul(query, key.swapaxes(-1, -2), preferred_element_type=jnp.float32)
-        weights = attention_weights(scores, visible).astype(value.dtype)
+        weights = attention_weights(query @ key.swapaxes(-1, -2), visible)
         return merge_heads(Dropout(config.attention_dropout)(weights, train) @ value)
 
 
@@ -64,9 +64,11 @@ class GptNeoLayer(nn.Module):
         context = UnscaledAttention(config, name="attention")(normed, visible, train)
         if read_at is not None:
             x, context = x[read_at], context[read_at]
-        x += dropout(Dense(config.hidden_size, name="attention_output")(context))
+        x += dropout(Dense(config.hidden_size, config.dtype, name="attention_output")(context))
         normed = LayerNorm(config.norm_epsilon, name="feed_forward_norm")(x)
-        feed_forward = FeedForward(config.inner_size, config.activation, name="feed_forward")
+        feed_forward = FeedForward(
+            config.inner_size, config.activation, config.dtype, name="feed_forward"
+        )
         return x + dropout(feed_forward(normed))
 
 
@@ -94,7 +96,7 @@ class GptNeo(nn.Module):
 
         x = Embed(config.vocab_size, config.hidden_size, name="words")(input_ids)
         x += Embed(config.max_length, config.hidden_size, name="positions")(position_ids)
-        x = Dropout(config.embedding_dropout)(config.narrowed(x), train)
+        x = Dropout(config.embedding_dropout)(x, train)
         distance = jnp.arange(length)[:, None] - jnp.arange(length)
         earlier = same_sequence(mask) & (distance >= 0)
         for i in range(config.num_layers):
@@ -103,7 +105,7 @@ class GptNeo(nn.Module):
             layer = GptNeoLayer(config, name=f"layer_{i}")
             args = visible, read_at if is_last else None, train
             x = run_layer(layer, x, *args, remat=config.remat and not is_last)
-        return LayerNorm(config.norm_epsilon, name="norm")(config.widened(x))
+        return LayerNorm(config.norm_epsilon, name="norm")(x)
 
 
 class LinearHead(nn.Module):

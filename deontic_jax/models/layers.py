@@ -1,6 +1,7 @@
 """The parts that every transformer here shares."""
 
 import functools
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -9,6 +10,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jaxtyping import Array, Bool, Float
+
+from deontic_jax.models.products import product
 
 Params = dict[str, Any]
 
@@ -27,35 +30,35 @@ def parameter_shapes(model: nn.Module) -> Params:
     return jax.eval_shape(model.init, jax.random.key(0), np.zeros((1, 2), np.int32))["params"]
 
 
-def _as_input(*arrays: Any, dtype: Any = None, inexact: bool = True) -> list[Any]:
-    x, *params = arrays
-    return [x, *(None if param is None else param.astype(x.dtype) for param in params)]
+def cast_weights(params: Params, dtype: str | None) -> Params:
+    """For inference: rounds the layers' matrices once, and not in each call. No output changes."""
+
+    def cast(path: tuple, leaf: Array) -> Array:
+        name = jax.tree_util.keystr(path, simple=True, separator="/")
+        return leaf.astype(dtype) if re.search(r"\blayer_\d+/.*kernel$", name) else leaf
+
+    return jax.tree.map_with_path(cast, params) if dtype else params
 
 
-def _as_one_matrix(x: Array, kernel: Array, *_: Any, precision: Any = None) -> Array:
-    """x @ kernel. With the batch axes merged, the kernel's gradient needs no transposed copy."""
-    product = jnp.dot(x.reshape(-1, x.shape[-1]), kernel, precision=precision)
-    return product.reshape(*x.shape[:-1], kernel.shape[-1])
+class Dense(nn.Module):
+    """With a `dtype`, the product's operands are rounded to it. The result is never rounded."""
+
+    features: int
+    dtype: str | None = None
+    use_bias: bool = True
+
+    @nn.compact
+    def __call__(self, x: Float[Array, "*b d"]) -> Float[Array, "*b features"]:
+        kernel = self.param("kernel", INITIALIZER, (x.shape[-1], self.features), jnp.float32)
+        y = product(x, kernel, self.dtype)
+        if not self.use_bias:
+            return y
+        return y + self.param("bias", nn.initializers.zeros, (self.features,), jnp.float32)
 
 
-# Layers answer in their input's type, so one cast at the bottom sets that of a whole stack.
-Dense = functools.partial(
-    nn.Dense, kernel_init=INITIALIZER, promote_dtype=_as_input, dot_general=_as_one_matrix
-)
 Embed = functools.partial(nn.Embed, embedding_init=INITIALIZER)
-
-
-class LayerNorm(nn.LayerNorm):
-    # Flax's one-pass variance loses digits on the outlier features of pretrained models.
-    use_fast_variance: bool = False
-
-    def __call__(self, x: Array) -> Array:  # type: ignore[override]
-        return super().__call__(x).astype(x.dtype)
-
-
-class RMSNorm(nn.RMSNorm):
-    def __call__(self, x: Array) -> Array:  # type: ignore[override]
-        return super().__call__(x).astype(x.dtype)
+# Flax's one-pass variance loses digits on the outlier features of pretrained models.
+LayerNorm = functools.partial(nn.LayerNorm, use_fast_variance=False)
 
 
 def run_layer(layer: nn.Module, x: Array, *args: Any, remat: bool) -> Array:
@@ -79,16 +82,16 @@ def merge_heads(x: Float[Array, "*b h t k"]) -> Float[Array, "*b t d"]:
 def attention_weights(
     scores: Float[Array, "*b h q t"], visible: Bool[Array, "*b q t"]
 ) -> Float[Array, "*b h q t"]:
-    """Softmax over the visible keys, in float32 whatever the type of the scores."""
-    masked = jnp.where(visible[..., None, :, :], scores.astype(jnp.float32), -1e30)
-    return jax.nn.softmax(masked).astype(scores.dtype)
+    """Softmax over the visible keys."""
+    return jax.nn.softmax(jnp.where(visible[..., None, :, :], scores, -1e30))
 
 
 class FeedForward(nn.Module):
     inner_size: int
     activation: str
+    dtype: str | None = None
 
     @nn.compact
     def __call__(self, x: Float[Array, "*b d"]) -> Float[Array, "*b d"]:
-        inner = ACTIVATIONS[self.activation](Dense(self.inner_size, name="up")(x))
-        return Dense(x.shape[-1], name="down")(inner)
+        inner = ACTIVATIONS[self.activation](Dense(self.inner_size, self.dtype, name="up")(x))
+        return Dense(x.shape[-1], self.dtype, name="down")(inner)

@@ -49,7 +49,6 @@ class SentenceEncoder:
         )
         by_layer = captured["intermediates"]  # A shared layer has one entry, with every call.
         states = [x for i in range(len(by_layer)) for x in by_layer[f"layer_{i}"]["__call__"]]
-        states = list(map(self.encoder.config.widened, states))
         if self.pooling == "first":
             return states[-1][packed.starts[:, 0], packed.starts[:, 1]]
         if self.pooling != "layers":

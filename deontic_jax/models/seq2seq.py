@@ -114,10 +114,10 @@ class Seq2Seq(nn.Module):
 
     def _decoded(self, ids: Int[Array, "*b t"], context: Context, train: bool) -> Array:
         previous = jnp.where(context.positions > 0, jnp.roll(ids, 1, -1), self.config.tokens.start)
-        return self.config.widened(self.decoder(self.words(previous), context, train))
+        return self.decoder(self.words(previous), context, train)
 
     def next_logits(self, tokens: Int[Array, "b q"], context: Context) -> Array:
-        return self.logits(self.config.widened(self.decoder(self.words(tokens), context, False)))
+        return self.logits(self.decoder(self.words(tokens), context, False))
 
     @nn.nowrap
     def _layout(

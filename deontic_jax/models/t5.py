@@ -10,7 +10,8 @@ from jaxtyping import Array, Float, Int
 
 from deontic_jax.models.cached_attention import Attention, Context
 from deontic_jax.models.dropout import Dropout
-from deontic_jax.models.layers import ACTIVATIONS, Dense, Embed, RMSNorm, run_layer
+from deontic_jax.models.layers import ACTIVATIONS, Dense, Embed, run_layer
+from deontic_jax.models.products import product
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
 
 Linear = functools.partial(Dense, use_bias=False)
@@ -43,11 +44,13 @@ class T5FeedForward(nn.Module):
     def __call__(self, x: Float[Array, "*b d"], train: bool) -> Float[Array, "*b d"]:
         config, activation = self.config, ACTIVATIONS[self.config.activation]
         if config.is_gated:
-            gate = activation(Linear(config.inner_size, name="gate")(x))
-            inner = gate * Linear(config.inner_size, name="gated")(x)
+            gate = activation(Linear(config.inner_size, config.dtype, name="gate")(x))
+            inner = gate * Linear(config.inner_size, config.dtype, name="gated")(x)
         else:
-            inner = activation(Linear(config.inner_size, name="up")(x))
-        return Linear(config.hidden_size, name="down")(Dropout(config.dropout)(inner, train))
+            inner = activation(Linear(config.inner_size, config.dtype, name="up")(x))
+        return Linear(config.hidden_size, config.dtype, name="down")(
+            Dropout(config.dropout)(inner, train)
+        )
 
 
 class T5Layer(nn.Module):
@@ -59,7 +62,7 @@ class T5Layer(nn.Module):
     ) -> Float[Array, "*b q d"]:
         config = self.config
         dropout = functools.partial(Dropout(config.dropout), train=train)
-        norm = functools.partial(RMSNorm, config.norm_epsilon)
+        norm = functools.partial(nn.RMSNorm, config.norm_epsilon)
 
         def attend(name: str, bias: Array | float, is_cross: bool) -> Array:
             attention = Attention(
@@ -68,11 +71,12 @@ class T5Layer(nn.Module):
                 config.attention_dropout,
                 scale=1.0,  # T5 folds 1/sqrt(d) into its initial weights.
                 use_bias=False,
+                dtype=config.dtype,
                 is_cross=is_cross,
                 name=name,
             )
             heads = attention(norm(name=f"{name}_norm")(x), context, train, bias)
-            return dropout(Linear(config.hidden_size, name=f"{name}_output")(heads))
+            return dropout(Linear(config.hidden_size, config.dtype, name=f"{name}_output")(heads))
 
         x += attend("attention", bias, is_cross=False)
         if context.source is not None:
@@ -97,13 +101,13 @@ class T5Stack(nn.Module):
         table = Embed(config.relative_buckets, config.num_heads, name="offsets")
         bias = jnp.moveaxis(table(rows), -1, -3)  # [*b, heads, q, t], the same in every layer.
 
-        x, bias = dropout(config.narrowed(x)), config.narrowed(bias)
+        x = dropout(x)
         for i in range(self.num_layers):
             layer = T5Layer(config, name=f"layer_{i}")
             x = run_layer(
                 layer, x, context, bias, train, remat=config.remat and context.slot is None
             )
-        return dropout(RMSNorm(config.norm_epsilon, name="norm")(x))
+        return dropout(nn.RMSNorm(config.norm_epsilon, name="norm")(x))
 
 
 class T5(Seq2Seq):
@@ -114,9 +118,11 @@ class T5(Seq2Seq):
         self.words = Embed(config.vocab_size, config.hidden_size)
         self.encoder = T5Stack(config, config.num_layers)
         self.decoder = T5Stack(config, config.num_decoder_layers)
-        self.output = None if config.is_tied else Linear(config.vocab_size)
+        self.output = None if config.is_tied else Linear(config.vocab_size, config.dtype)
 
     def logits(self, states: Float[Array, "*b d"]) -> Float[Array, "*b vocabulary"]:
         if self.output is not None:
             return self.output(states)
-        return self.words.attend(states * self.config.hidden_size**-0.5)
+        return product(
+            states * self.config.hidden_size**-0.5, self.words.embedding.T, self.config.dtype
+        )

@@ -1,11 +1,12 @@
 """A model by name: a hub id, a Hugging Face folder, an export or a run's workdir."""
 
+import dataclasses
 import functools
 import logging
 import os
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import flax.linen as nn
 import jax
@@ -17,12 +18,13 @@ from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.encoder import Encoder
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, cast_weights
 from deontic_jax.pretrained.exporter import save_pretrained
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.runs.exports import MARK, RECORD, TAGGER, ExportRecord
+from deontic_jax.runs.precision import chosen_dtype
 from deontic_jax.runs.workdir import Workdir
 
 log = logging.getLogger(__name__)
@@ -41,6 +43,7 @@ class StoredModel:
     Attributes:
         files: The architecture's config.json, the tokenizer, and what else the task saved.
         task, labels, config: Those of the run that trained it; `task` is None if none did.
+        dtype: What the operands of its products are rounded to, or None if they are not.
     """
 
     def __init__(
@@ -50,15 +53,35 @@ class StoredModel:
         self.task = export.task if export else None
         self.labels: tuple[str, ...] = tuple(export.labels) if export else ()
         self.config = ConfigDict(export.config) if export else ConfigDict().lock()
+        self.dtype: str | None = None
+
+    def in_dtype(self, asked: str) -> Self:
+        """Sets the precision in which it is used. It must precede `model` and `params`."""
+        dtype = chosen_dtype(
+            asked, self.config.model.get("dtype", "float32") if self.task else None
+        )
+        self.dtype = None if dtype == "float32" else dtype
+        if self.task:
+            with self.config.unlocked():
+                self.config.model.dtype = dtype
+        return self
+
+    def rounding(self, model: nn.Module) -> nn.Module:
+        """A transformer with this `dtype`."""
+        return model.clone(config=dataclasses.replace(model.config, dtype=self.dtype))
 
     @functools.cached_property
     def model(self) -> nn.Module:
         """The classifier, generator or encoder. A tagger is more than that, and uses `restore`."""
-        return build_model(self.files, labels=self.labels or None)
+        return self.rounding(build_model(self.files, labels=self.labels or None))
 
     @property
     def params(self) -> Params:
         return jax.tree.map(jnp.asarray, self._checkpoint.params)
+
+    @property
+    def inference_params(self) -> Params:
+        return cast_weights(self.params, self.dtype)
 
     @property
     def calibration(self) -> Mapping[str, Any]:
@@ -81,7 +104,8 @@ class StoredModel:
     def refitted(self, **options: Any) -> tuple[nn.Module, Params]:
         """With a new head or none, as `load_pretrained` takes them."""
         self.check_weights()
-        return load_pretrained(self.name, **options)
+        model, params = load_pretrained(self.name, **options)
+        return self.rounding(model), params
 
     def check_weights(self) -> None:
         """Refuses those of an export if they are damaged."""

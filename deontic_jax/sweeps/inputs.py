@@ -40,6 +40,8 @@ def _check_unchanged(run: Run, digests: Mapping[str, str], digest: Digest) -> No
         return
     files, config = begun.get("files", {}), defining(stored_config(run.workdir))
     changed = [name for name, now in digests.items() if files.get(name, now) != now]
+    if run.point.config.get("model.dtype") == "auto":  # The run keeps the one that it chose.
+        config.pop("model.dtype", None)
     changed += [key for key, now in run.point.config.items() if config.get(key, now) != now]
     changed += filter(None, [changed_source(begun, run.point.config, digest)])
     if changed:

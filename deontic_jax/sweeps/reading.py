@@ -67,6 +67,7 @@ def point_name(config: Mapping[str, Any], default: Mapping[str, Any]) -> str:
         key: value
         for key, value in defining(config).items()
         if value != default[key] and key not in EARLIER_VALUES
+        if (key, value) != ("model.dtype", "float32")  # The default of stored sweeps.
     }
     leading = ("task", "model.pretrained", "data.train" if config["data.train"] else "data.corpus")
     words = [_word(config[key]) for key in leading if config[key]]

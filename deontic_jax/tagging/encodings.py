@@ -10,7 +10,7 @@ import jax
 import numpy as np
 
 from deontic_jax.data.cache import cache_dir, read_entry, write_entry
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, cast_weights
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.training.devices import Predictor, replicate
@@ -48,4 +48,6 @@ class EncodingCache:
 
     @functools.cached_property
     def _predict(self) -> Predictor:
-        return Predictor(self._encoder, replicate(self._params))
+        return Predictor(
+            self._encoder, replicate(cast_weights(self._params, self._encoder.encoder.config.dtype))
+        )

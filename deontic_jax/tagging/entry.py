@@ -37,7 +37,7 @@ def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
     dialogues = rows_to_score(stored, scoring, DIALOGUES)
     name = str(scoring.file.path) if scoring.file else scoring.split
     require_labels(dialogues, name, "score", " `deontic tag` needs none.")
-    return evaluate_tagger(Tagger(stored.name), dialogues, name)
+    return evaluate_tagger(Tagger(stored.name, dtype=scoring.dtype), dialogues, name)
 
 
 def _export(method: Method, run: StoredRun, folder: Path) -> dict[str, Any]:

@@ -16,7 +16,7 @@ import numpy as np
 from deontic_jax.data.chunks import chunks
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
-from deontic_jax.models.layers import Params
+from deontic_jax.models.layers import Params, cast_weights
 from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.runs.stored import open_model
@@ -49,13 +49,14 @@ class Tagger:
 
     Args:
         model: The workdir or the export of a `normmark` run, or of a baseline.
+        dtype: Of the encoder's products: "float32", "bfloat16", or "auto" for that of the run.
 
     Attributes:
         labels: The classes, in the order of every array of probabilities.
     """
 
-    def __init__(self, model: str | os.PathLike[str]):
-        self._stored = stored = open_model(model)
+    def __init__(self, model: str | os.PathLike[str], *, dtype: str = "auto"):
+        self._stored = stored = open_model(model).in_dtype(dtype)
         self.labels: tuple[str, ...] = stored.labels
         if stored.task not in TAGGERS:
             stored.require_task("normmark", "tag dialogues")
@@ -64,7 +65,9 @@ class Tagger:
 
         params, record = stored.restore(self._model.shapes())
         self._calibration = record["calibration"]
-        self._predict = Predictor(self._model.predict, replicate(params))
+        self._predict = Predictor(
+            self._model.predict, replicate(cast_weights(params, stored.dtype))
+        )
         head = self._model.head
         self._params = jax.tree.map(jnp.asarray, params[head.name]) if head else {}
 

@@ -23,8 +23,6 @@ def backbone_is_trained(path: str, config: ConfigDict, encoder: EncoderConfig) -
 
 def as_configured(model: Module, config: ConfigDict) -> Module:
     """The transformer with the dtype and remat of `config.model`, which an export may lack."""
-    dtype, remat = config.model.get("dtype"), config.model.get("remat", False)
-    changed = dataclasses.replace(
-        model.config, dtype=None if dtype == "float32" else dtype, remat=remat
-    )
-    return model.clone(config=changed)
+    dtype = "bfloat16" if config.model.get("dtype") == "bfloat16" else None
+    remat = config.model.get("remat", False)
+    return model.clone(config=dataclasses.replace(model.config, dtype=dtype, remat=remat))

@@ -53,7 +53,7 @@ class Logits:
 def stored_classifier(stored: StoredModel) -> tuple[Predict, int]:
     """A run's classifier, and the length limit that it was trained under."""
     max_length = min(stored.config.data.max_length, stored.model.config.max_length)
-    return Predictor(Logits(stored.model), replicate(stored.params)), max_length
+    return Predictor(Logits(stored.model), replicate(stored.inference_params)), max_length
 
 
 class Classifier:

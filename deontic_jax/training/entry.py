@@ -21,8 +21,9 @@ class Scoring:
     file: Source | None = None
     split: str = "test"
     max_rows: int = 0  # 0 for all.
-    labels: Sequence[str] | None = None  # This and `polarity` are as `Judge` takes them.
+    labels: Sequence[str] | None = None  # This and the rest are as `Judge` takes them.
     polarity: str | None = None
+    dtype: str = "auto"
 
 
 def export_model(

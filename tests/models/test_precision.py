@@ -4,12 +4,16 @@ import dataclasses
 from pathlib import Path
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 import optax
 import pytest
+from jax.extend.core import jaxprs_in_params
 
 from deontic_jax import load
 from deontic_jax.data.packing import Packer
+from deontic_jax.models.layers import cast_weights
+from deontic_jax.models.products import product
 from deontic_jax.pretrained.tokenizer import Tokens
 
 REFERENCES = Path(__file__).parents[1] / "reference"
@@ -18,6 +22,14 @@ IDS = np.random.default_rng(0).integers(3, 20, (2, 6))
 
 def variant(model, **changes):
     return model.clone(config=dataclasses.replace(model.config, **changes))
+
+
+def products(jaxpr):
+    for equation in jaxpr.eqns:
+        if equation.primitive.name == "dot_general":
+            yield equation
+        for inner in jaxprs_in_params(equation.params):
+            yield from products(inner)
 
 
 def loss(model, params):
@@ -39,12 +51,25 @@ def test_bfloat16_serves_every_product_in_the_layers_and_gives_float32_logits(fa
     model, params = load(REFERENCES / family)
     narrow = variant(model, dtype="bfloat16")
     program = jax.make_jaxpr(narrow.apply)({"params": params}, IDS)
-    products = [e for e in program.eqns if e.primitive.name == "dot_general"]
-    wide = [e for e in products if e.invars[0].aval.dtype == np.float32]
-    assert len(wide) <= 2 < len(products)  # The head's.
+    of_matrices = [e for e in products(program) if e.invars[1].aval.ndim == 2]
+    wide = [e for e in of_matrices if e.invars[0].aval.dtype == np.float32]
+    assert len(wide) <= 2 < len(of_matrices)  # The head's.
+    assert all(e.outvars[0].aval.dtype == np.float32 for e in of_matrices)
     ours, plain = (jax.jit(m.apply)({"params": params}, IDS) for m in (narrow, model))
     assert ours.dtype == np.float32
     assert np.linalg.norm(ours - plain) < 0.1 * np.linalg.norm(plain)
+    cast = jax.jit(narrow.apply)({"params": cast_weights(params, "bfloat16")}, IDS)
+    np.testing.assert_allclose(cast, ours, atol=1e-5)
+
+
+def test_a_rounded_product_and_its_gradients_are_exact_sums_of_rounded_operands():
+    x, kernel, dy = np.random.default_rng(0).normal(size=(3, 64, 64)).astype(np.float32)
+    y, backward = jax.vjp(lambda *both: product(*both, "bfloat16"), x, kernel)
+    a, b, c = (array.astype(jnp.bfloat16).astype(float) for array in (x, kernel, dy))
+    for ours, expected in zip((y, *backward(dy)), (a @ b, c @ b.T, a.T @ c), strict=True):
+        assert ours.dtype == np.float32
+        np.testing.assert_allclose(ours, expected, atol=1e-4)
+    assert np.abs(y - x @ kernel).max() > 1e-2
 
 
 def test_log_probabilities_are_summed_by_no_product_that_a_tpu_would_round():
