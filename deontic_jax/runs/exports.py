@@ -38,8 +38,14 @@ class ExportRecord:
     def read(cls, files: ModelFiles) -> "ExportRecord | None":
         """None for a model that is no export."""
         # Asking the hub about every model would keep those in the cache from working offline.
-        path = files.find(RECORD) if files.is_local or MARK in files.config else None
+        is_marked = MARK in files.config
+        path = files.find(RECORD, surely=True) if files.is_local or is_marked else None
         if path is None:
+            if is_marked and _has_our_weights(files):  # Otherwise transformers saved it again.
+                raise InputError(
+                    f"{files.name} is an export, but lacks its {RECORD}, which holds the run's "
+                    "settings. Copy or upload the whole folder again."
+                )
             return None
         content = read_json(path)
         digest = content.pop("digest", None)

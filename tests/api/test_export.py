@@ -6,6 +6,7 @@ from pathlib import Path
 import jax
 import numpy as np
 import pytest
+import safetensors.numpy
 from huggingface_hub import constants
 
 from deontic_jax import InputError, Judge, Tagger, load, train
@@ -155,6 +156,10 @@ def test_a_newer_or_damaged_record_is_refused(judge_export, tmp_path, changes, m
 def test_an_export_without_its_record_is_never_silently_zero_shot(judge_export, tmp_path, caplog):
     folder = shutil.copytree(judge_export, tmp_path / "export")
     (folder / "deontic.json").unlink()
+    with pytest.raises(InputError, match="lacks its deontic.json"):
+        Judge(folder)
+    weights = folder / "model.safetensors"  # As transformers saves them.
+    safetensors.numpy.save_file(safetensors.numpy.load_file(weights), weights, {"format": "pt"})
     assert Judge(folder).scorer.zero_shot and "lacks its deontic.json" in caplog.text
 
 
@@ -191,6 +196,9 @@ def test_a_hub_id_is_asked_for_a_record_only_if_it_is_an_export(
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert open_model("owner/export").calibration == open_model(judge_export).calibration != {}
     assert open_model("owner/plain").task is None
+    next(tmp_path.glob("*export/snapshots/*/deontic.json")).unlink()
+    with pytest.raises(InputError, match="Cannot download deontic.json .* out of reach"):
+        open_model("owner/export")
 
 
 def test_an_export_keeps_the_revision_that_its_run_began_from(judge_run, tmp_path):
