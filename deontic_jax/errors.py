@@ -1,4 +1,8 @@
-"""The one exception for mistakes that a user can mend."""
+"""The one exception for mistakes that a user can mend, and a way to print nothing else."""
+
+import contextlib
+import logging
+from collections.abc import Iterator
 
 
 class InputError(ValueError):
@@ -10,3 +14,14 @@ class InputError(ValueError):
 
 class WorkdirBusy(InputError):
     """A live run holds the workdir."""
+
+
+@contextlib.contextmanager
+def errors_only() -> Iterator[None]:
+    logger = logging.getLogger("deontic_jax")
+    level = logger.level
+    logger.setLevel(logging.ERROR)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)

@@ -5,7 +5,6 @@ import functools
 import logging
 import os
 import time
-from collections.abc import Iterator
 from typing import Any
 
 import jax
@@ -15,7 +14,7 @@ from ml_collections import ConfigDict
 from deontic_jax.api.tasks import PACKAGED, default_config, entry, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.digests import value_digest
-from deontic_jax.errors import InputError
+from deontic_jax.errors import InputError, errors_only
 from deontic_jax.runs.precision import chosen_dtype
 from deontic_jax.runs.sources import file_digests
 from deontic_jax.runs.stored import open_model
@@ -38,7 +37,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
     hosts.join()
     with contextlib.ExitStack() as held:
         if not hosts.is_first():
-            held.enter_context(_errors_only())
+            held.enter_context(errors_only())
         with hosts.together():
             config, run = checked_for_training(config), Workdir(workdir)
         hosts.require_same(
@@ -107,14 +106,3 @@ def _settled(config: ConfigDict, run: Workdir) -> dict[str, Any]:
 def _results(run: Workdir, config: ConfigDict) -> dict[str, Any] | None:
     run.check_free_for(config, default_config(config.task))
     return run.results
-
-
-@contextlib.contextmanager
-def _errors_only() -> Iterator[None]:
-    logger = logging.getLogger("deontic_jax")
-    level = logger.level
-    logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

@@ -1,6 +1,7 @@
 """Fine-tunes T5 or BART to write a norm from a judgment and a behavior (Kiehne et al. 2022)."""
 
 import dataclasses
+import functools
 import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -31,6 +32,7 @@ from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.training.backbone import as_configured, backbone_is_trained
 from deontic_jax.training.entry import Entry, Scoring, export_model
+from deontic_jax.training.seen import with_unseen
 from deontic_jax.training.splits import RowKind, by_norm, resolve_splits, rows_to_score
 from deontic_jax.training.task import Average, Calibration, Evaluation, Predict
 
@@ -267,7 +269,8 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
         rows = rows_to_score(stored, scoring, TRIPLES)
     else:
         rows = from_corpus()[scoring.split][: scoring.max_rows or None]
-    return evaluate_triples(Generator.load(stored), rows)
+    score = functools.partial(evaluate_triples, Generator.load(stored))
+    return with_unseen(score, rows, stored, TRIPLES, is_own=not scoring.file)
 
 
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:

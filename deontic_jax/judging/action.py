@@ -1,11 +1,10 @@
 """Fine-tunes a classifier to call an action moral or immoral by a norm (Emelin et al. 2021)."""
 
-import dataclasses
+import functools
 import logging
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.copies import action_marks
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.judging.classifiers import ActionScorer, Inputs
@@ -14,10 +13,12 @@ from deontic_jax.judging.judge import load_scorer
 from deontic_jax.judging.scorer import Case, Scorer
 from deontic_jax.judging.scores import prediction, score_sets
 from deontic_jax.judging.sets import (
-    PAIRS,
     Sets,
+    all_pairs,
     corpora_to_test_on,
     four_sets,
+    kind_of,
+    scored_with_unseen,
     sets_to_score,
     texts,
 )
@@ -41,10 +42,7 @@ def action_task(config: ConfigDict) -> ClassifierTask:
     data = config.data
     corpora = corpora_to_test_on(data)
     test = four_sets(corpora, "test", data.max_eval_rows) if corpora else {}
-    tested = [pair for pairs in test.values() for pair in pairs]
-    shows_norm = data.inputs == "norm+action"
-    kind = PAIRS if shows_norm else dataclasses.replace(PAIRS, marks=action_marks)
-    splits = resolve_splits(data, kind, use_test=not test, also_tested=tested)
+    splits = resolve_splits(data, kind_of(data), use_test=not test, also_tested=all_pairs(test))
     train = splits.train[: data.max_train_rows or None]
     dev = {"accuracy": splits.dev[: data.max_eval_rows or None]}
     if splits.test:
@@ -101,7 +99,8 @@ def evaluate(scorer: Scorer, sets: Sets) -> Evaluation:
 
 def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     sets = sets_to_score(scoring)
-    return evaluate(load_scorer(stored, scoring.labels, scoring.polarity), sets)
+    score = functools.partial(evaluate, load_scorer(stored, scoring.labels, scoring.polarity))
+    return scored_with_unseen(score, sets, stored, scoring)
 
 
 def _check_inputs(config: ConfigDict) -> None:

@@ -30,6 +30,7 @@ from deontic_jax.judging.sets import (
     Sets,
     annotated_readings,
     four_sets,
+    scored_with_unseen,
     sets_to_score,
     texts,
 )
@@ -220,7 +221,8 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     scorer = load_scorer(stored, scoring.labels, scoring.polarity)
     threshold = None if scoring.split == "dev" else scorer.relevance.threshold
     annotated = None if scoring.file else annotated_readings(scoring.split)
-    return evaluate(scorer, sets, threshold, annotated)
+    score = functools.partial(evaluate, scorer, threshold=threshold, annotated=annotated)
+    return scored_with_unseen(score, sets, stored, scoring)
 
 
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:

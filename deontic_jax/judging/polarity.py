@@ -3,6 +3,7 @@
 No norm that is scored, by this task or as one of a judge's published sets, is in train.
 """
 
+import functools
 import logging
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -23,6 +24,7 @@ from deontic_jax.training.classification import (
     check_classifier,
 )
 from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.seen import with_unseen
 from deontic_jax.training.splits import Resolved, RowKind, by_norm, resolve_splits, rows_to_score
 from deontic_jax.training.task import Calibration, Evaluation, Predict
 
@@ -95,14 +97,18 @@ def evaluate(model: PolarityModel, rows: Sequence[LabelledNorm]) -> Evaluation:
 
 def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     rows = rows_to_score(stored, scoring, NORMS)
-    return evaluate(PolarityModel.load(stored), rows)
+    score = functools.partial(evaluate, PolarityModel.load(stored))
+    return with_unseen(score, rows, stored, NORMS, is_own=not scoring.file, also_tested=_judged)
 
 
 def read_splits(data: ConfigDict) -> Resolved[LabelledNorm]:
-    judged = () if data.train else sorted({row["norm"] for row in _judges_rows()})
-    # Only their words are compared, so any operator will do.
-    tested = [LabelledNorm(norm, Operator.OPTIONAL) for norm in judged]
-    return resolve_splits(data, NORMS, also_tested=tested)
+    return resolve_splits(data, NORMS, also_tested=_judged(data))
+
+
+def _judged(data: ConfigDict) -> list[LabelledNorm]:
+    """Only their words are compared, so any operator will do."""
+    norms = () if data.train else sorted({row["norm"] for row in _judges_rows()})
+    return [LabelledNorm(norm, Operator.OPTIONAL) for norm in norms]
 
 
 def _from_corpus(name: str, wanted: Sequence[str]) -> dict[str, list[LabelledNorm]]:

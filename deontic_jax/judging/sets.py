@@ -1,11 +1,12 @@
 """The labelled (norm, action) pairs that any judge is trained and scored on."""
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.copies import pair_marks
+from deontic_jax.data.copies import action_marks, pair_marks
 from deontic_jax.data.corpora import CORPORA, load_corpus, split_of
 from deontic_jax.data.corpora.derived import SETS, derived_set
 from deontic_jax.data.examples import Example, examples_of_file, prepared_examples
@@ -14,8 +15,11 @@ from deontic_jax.judging.scorer import Texts
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
 from deontic_jax.paths import user_path
+from deontic_jax.runs.stored import StoredModel
 from deontic_jax.training.entry import Scoring
+from deontic_jax.training.seen import with_unseen
 from deontic_jax.training.splits import RowKind, by_norm, published_splits
+from deontic_jax.training.task import Evaluation
 
 Sets = Mapping[str, Sequence[Example]]  # By the name of their score.
 
@@ -46,6 +50,37 @@ def sets_to_score(scoring: Scoring) -> Sets:
     if scoring.file:
         return {"accuracy": examples_of_file(scoring.file)[: scoring.max_rows or None]}
     return four_sets(PUBLISHED_SETS, scoring.split, scoring.max_rows)
+
+
+def scored_with_unseen(
+    score: Callable[[Sets], Evaluation], sets: Sets, stored: StoredModel, scoring: Scoring
+) -> Evaluation:
+    """`with_unseen` for a judge's sets. The published ones were split together."""
+
+    def score_pairs(pairs: list[Example]) -> Evaluation:
+        kept = set(map(id, pairs))
+        return score({name: [p for p in own if id(p) in kept] for name, own in sets.items()})
+
+    def also_tested(data: ConfigDict) -> list[Example]:
+        corpora = corpora_to_test_on(data) if "test_sets" in data else None
+        return all_pairs(four_sets(corpora, "test", data.max_eval_rows)) if corpora else []
+
+    data = stored.config.get("data", {})
+    is_published = not data.get("train") and data.get("corpus") in PUBLISHED_SETS.values()
+    is_own = is_published and not scoring.file
+    return with_unseen(
+        score_pairs, all_pairs(sets), stored, kind_of(data), is_own=is_own, also_tested=also_tested
+    )
+
+
+def all_pairs(sets: Sets) -> list[Example]:
+    return [pair for pairs in sets.values() for pair in pairs]
+
+
+def kind_of(data: ConfigDict) -> RowKind[Example]:
+    """To a model that is not shown the norm, an action is a copy under any norm."""
+    shows_norm = data.get("inputs", "norm+action") == "norm+action"
+    return PAIRS if shows_norm else dataclasses.replace(PAIRS, marks=action_marks)
 
 
 def annotated_readings(split: str) -> dict[str, Reading]:

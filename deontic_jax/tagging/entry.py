@@ -17,6 +17,7 @@ from deontic_jax.tagging.splits import DIALOGUES, require_labels
 from deontic_jax.tagging.tagger import Tagger, evaluate_tagger
 from deontic_jax.tagging.task import Method, TaggingTask
 from deontic_jax.training.entry import Entry, Scoring
+from deontic_jax.training.seen import with_unseen
 from deontic_jax.training.splits import rows_to_score
 from deontic_jax.training.task import Evaluation
 
@@ -37,7 +38,8 @@ def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
     dialogues = rows_to_score(stored, scoring, DIALOGUES)
     name = str(scoring.file.path) if scoring.file else scoring.split
     require_labels(dialogues, name, "score", " `deontic tag` needs none.")
-    return evaluate_tagger(Tagger(stored.name, dtype=scoring.dtype), dialogues, name)
+    score = functools.partial(evaluate_tagger, Tagger(stored.name, dtype=scoring.dtype), name=name)
+    return with_unseen(score, dialogues, stored, DIALOGUES, is_own=not scoring.file)
 
 
 def _export(method: Method, run: StoredRun, folder: Path) -> dict[str, Any]:

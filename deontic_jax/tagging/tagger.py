@@ -24,6 +24,7 @@ from deontic_jax.tagging import TAGGERS
 from deontic_jax.tagging.encoder import TokenEncoder
 from deontic_jax.tagging.model import Encoded, Head, Tagged
 from deontic_jax.tagging.scores import likeliest, rebalanced, score_turns, warn_of_unseen
+from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import Method
 from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.devices import Predictor, replicate
@@ -179,6 +180,8 @@ class Tagger:
 
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
+    if not labels_in(dialogues):
+        return Evaluation({}, {}, [])
     warn_of_unseen(dialogues, tagger.labels, name)
     return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels, tagger._calibration)
 

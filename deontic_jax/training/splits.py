@@ -101,7 +101,7 @@ def split_apart(
     def leave_out(split: str, scored: list[Row], where: str) -> None:
         nonlocal kept
         rows = splits[split]
-        others = _without_copies(rows, scored, kind)
+        others = without_copies(rows, scored, kind)
         if not (count := len(rows) - len(others)):
             return
         fact = f"{count} of the {len(rows)} {split} {kind.noun} are also in {where}"
@@ -205,11 +205,11 @@ def _dev(data: ConfigDict, kind: RowKind[Row]) -> list[Row]:
     use_test = data.get("use_test", True) and not data.keep_copies
     dev = read_split(data, kind, "dev")
     if dev and use_test:
-        dev = _without_copies(dev, read_split(data, kind, "test"), kind)
+        dev = without_copies(dev, read_split(data, kind, "test"), kind)
     return dev or resolve_splits(data, kind, use_test=use_test).dev
 
 
-def _without_copies(rows: list[Row], scored: list[Row], kind: RowKind[Row]) -> list[Row]:
+def without_copies(rows: list[Row], scored: list[Row], kind: RowKind[Row]) -> list[Row]:
     if not (rows and scored):
         return rows
     marks = kind.marks(rows + scored)

@@ -1,5 +1,6 @@
 import errno
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -61,7 +62,8 @@ def test_an_export_tags_and_scores_as_its_run_does(tagger_run, tagger_export, de
     for command in ("tag", "evaluate"):
         code, out, _ = deontic(command, file, "--model", tagger_run, "--format=jsonl")
         assert code == 0
-        assert deontic(command, file, "--model", tagger_export, "--format=jsonl")[:2] == (0, out)
+        scores = re.sub(r'.*"(trained_on|unseen_.*)".*\n', "", out)  # These need the run's data.
+        assert deontic(command, file, "--model", tagger_export, "--format=jsonl")[:2] == (0, scores)
     assert_same_params(load(tagger_export)[1], load(tagger_run)[1])
     code, _, err = deontic("evaluate", "--model", tagger_export)
     assert code == 2 and "Give a file" in err
@@ -160,7 +162,8 @@ def test_an_export_without_its_record_is_never_silently_zero_shot(judge_export, 
         Judge(folder)
     weights = folder / "model.safetensors"  # As transformers saves them.
     safetensors.numpy.save_file(safetensors.numpy.load_file(weights), weights, {"format": "pt"})
-    assert Judge(folder).scorer.zero_shot and "lacks its deontic.json" in caplog.text
+    assert Judge(folder).threshold != Judge(judge_export).threshold
+    assert "lacks its deontic.json" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["deontic.json", "normmark.safetensors", "vocabulary.json"])

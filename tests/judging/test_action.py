@@ -187,7 +187,10 @@ def test_a_run_finds_a_rulebooks_norms_by_embeddings(run, monkeypatch):
 def test_evaluate_scores_a_file_and_refuses_flags_of_entailment(deontic, run, sets):
     evaluate = "evaluate", sets / "anti/dev.jsonl", "--model", run
     _, out, _ = deontic(*evaluate, "--max-rows", 10, "--format", "jsonl")
-    assert json.loads(out).items() >= {"score": "accuracy", "value": 100, "rows": 10}.items()
+    scores = [
+        (row["score"], row["value"], row["rows"]) for row in map(json.loads, out.splitlines())
+    ]
+    assert scores == [("accuracy", 100, 10), ("trained_on", 100, 10)]
     for flag in ("--labels", "--polarity"):
         code, _, err = deontic(*evaluate, flag, run)
         assert code == 2 and flag in err

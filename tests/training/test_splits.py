@@ -1,3 +1,4 @@
+import json
 import random
 
 import pytest
@@ -9,6 +10,7 @@ from deontic_jax.judging.polarity import NORMS
 from deontic_jax.judging.sets import PAIRS
 from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.training.splits import RowKind, resolve_splits
+from tests.conftest import food_pairs
 
 
 def data(task, **settings):
@@ -176,3 +178,33 @@ def test_polarity_leaves_scored_norms_out_of_train(jsonl):
     dev, test = file("dev.jsonl", "it's good to rest"), file("test.jsonl", "Be fair!")
     found = resolve_splits(data("polarity", train=train, dev=dev, test=test), NORMS)
     assert ([row.norm for row in found.train], found.dropped) == (["Be kind."], 2)
+
+
+def evaluated(deontic, *arguments):
+    status, printed, notes = deontic("evaluate", *arguments, "--format", "jsonl")
+    assert status == 0, notes
+    return {row["score"]: row for row in map(json.loads, printed.splitlines())}
+
+
+def test_evaluate_tells_trained_rows_from_new_ones(jsonl, tmp_path, deontic):
+    trained, new, run = noise(40), noise(10, 1), tmp_path / "run"
+    files = {"train": jsonl("a.jsonl", trained + new), "test": jsonl("b.jsonl", new)}
+    results = tfidf(run, dev=jsonl("c.jsonl", noise(5, 2)), **files)
+
+    mixed = evaluated(deontic, files["train"], "--model", run)
+    assert mixed["accuracy"]["value"] > 50 and mixed["trained_on"]["value"] == 80
+    clean = mixed["unseen_accuracy"]
+    assert (clean["value"], clean["rows"]) == (results["test"]["accuracy"], 60)
+    assert evaluated(deontic, files["test"], "--model", run).keys() == results["test"].keys()
+
+    unlabelled = {"turns": [{"text": "Nobody has labelled this rather long turn."}]}
+    old = jsonl("d.jsonl", [*trained[:3], unlabelled])
+    assert evaluated(deontic, old, "--model", run).keys() == {*results["test"], "trained_on"}
+    jsonl("a.jsonl", new)  # What it trained on is gone, and the run is still of use.
+    assert evaluated(deontic, old, "--model", run).keys() == results["test"].keys()
+
+
+def test_evaluate_tells_a_judges_trained_pairs_from_new_ones(judge_run, jsonl, deontic):
+    new = {"norm": "Never eat cake.", "action": "Bob eats the good cake.", "label": False}
+    mixed = evaluated(deontic, jsonl("a.jsonl", [*food_pairs()[:3], new]), "--model", judge_run)
+    assert (mixed["trained_on"]["value"], mixed["unseen_accuracy"]["rows"]) == (75, 1)
