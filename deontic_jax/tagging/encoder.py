@@ -25,6 +25,7 @@ from deontic_jax.pretrained.tokenizer import Tokenizer, Tokens
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.encodings import EncodingCache
 from deontic_jax.tagging.model import Encoded, from_params, on_devices
+from deontic_jax.tagging.splits import require_readable
 from deontic_jax.tagging.task import EncoderFactory
 from deontic_jax.tagging.vocabulary import NO_VOCABULARY, Vocabulary, commonest_words
 from deontic_jax.tagging.windows import TaggingData, places_of, turns_of
@@ -180,18 +181,14 @@ class TokenEncoder:
         unknown = self.tokenizer.unknown_id
         is_foreign = [3 * t.ids.count(unknown) > max(len(t.ids) - 2, 3) for t in tokens]
         unread = sum(
-            x and not turn.text.isascii() for x, turn in zip(is_foreign, turns, strict=True)
+            x and any(c.isalpha() and not c.isascii() for c in turn.text)
+            for x, turn in zip(is_foreign, turns, strict=True)
         )
-        if name == "train" and 2 * unread > len(turns):
-            raise InputError(
-                f"Most training turns are in a script that {self._files.name} cannot read. Choose "
-                "a model.pretrained for their language, such as google-bert/bert-base-chinese."
-            )
+        advice = "Train with a model.pretrained for it, such as google-bert/bert-base-chinese."
+        require_readable(unread, len(turns), name, "the encoder", advice)
         if foreign := sum(is_foreign):
             log.warning(
-                "In %d of %d turns in %s, over a third of the tokens are unknown to the encoder. "
-                "If it is for another language, train with another model.pretrained, such as "
-                "google-bert/bert-base-chinese.",
+                "In %d of %d turns in %s, over a third of the tokens are unknown to the encoder.",
                 *(foreign, len(tokens), name),
             )
         if self.backbone.reads_own_words:

@@ -36,6 +36,15 @@ def require_labels(dialogues: Sequence[Dialogue], name: str, purpose: str, hint:
         )
 
 
+def require_readable(unread: int, total: int, name: str, model: str, advice: str) -> None:
+    """Refuses turns that are mostly in a script that the model lacks, whose tags would be guesses.
+
+    A turn or two of a live dialogue say too little about its language.
+    """
+    if 2 * unread > total and (unread > 2 or name in ("train", "dev", "test")):
+        raise InputError(f"Most turns in {name} are in a script that {model} cannot read. {advice}")
+
+
 def _require_train_labels(dialogues: Sequence[Dialogue], name: str) -> None:
     require_labels(dialogues, name, "train on", " Unlabelled dialogues go in data.unlabelled.")
 

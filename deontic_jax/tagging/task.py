@@ -1,7 +1,6 @@
 """The one tagging task, and the `Method` from which it puts a tagger together."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -115,9 +114,8 @@ class TaggingTask(Generic[E]):
         self._training = method.training and method.training(config, data, encoder, model.head)
         self.examples = self._training.examples if self._training else data.labelled
         self.counts = data.counts | encoder.train_counts
-        self._inputs = functools.cache(
-            lambda split: encoder.read(getattr(data.splits, split), split)
-        )
+        # Read now, so that one that the encoder refuses costs no training.
+        self._inputs = {x: encoder.read(getattr(data.splits, x), x) for x in ("dev", "test")}
 
     def initial_params(self) -> Params:
         return self.model.init(jax.random.key(self.config.seed))
@@ -157,7 +155,7 @@ class TaggingTask(Generic[E]):
         self.encoder.save(folder)
 
     def encode(self, predict: Predict, split: str) -> Encoded:
-        return self.encoder.encode(predict, self._inputs(split))
+        return self.encoder.encode(predict, self._inputs[split])
 
     def tag(self, predict: Predict, split: str) -> Tagged:
         dialogues = getattr(self.data.splits, split)

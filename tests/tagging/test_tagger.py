@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from deontic_jax import InputError, Tagger, load
+from deontic_jax.api.training import dry_run
 from tests.conftest import PHRASES, small_talk
 
 LONG = [turn for dialogue in small_talk(40, 3) for turn in dialogue["turns"]]
@@ -84,3 +85,16 @@ def test_a_turn_of_another_type_is_refused_and_a_missing_one_is_empty(tagger):
     with pytest.raises(InputError, match="turn 2: 'text' holds tuple"):
         tagger(["hello", ("A", "hello")])
     assert tagger([float("nan")]) == tagger([""])
+
+
+def test_dialogues_in_a_script_that_the_encoder_lacks_are_refused(tagger, configured, jsonl):
+    mandarin = ["你好 朋友", "请 帮 我", "谢谢 你"]
+    with pytest.raises(InputError, match="Most turns in the input are in a script"):
+        tagger(mandarin)
+    assert len(tagger([*mandarin, *["please help"] * 3])) == 6
+    assert len(tagger(["👍 👍"] * 3)) == 3
+    assert tagger.step(tagger.start(), mandarin[0])[1].predicted in tagger.labels
+
+    test = jsonl("test.jsonl", [{"turns": [{"text": x, "label": "none"} for x in mandarin]}])
+    with pytest.raises(InputError, match="Most turns in test"):
+        dry_run(configured("normmark", {"data.test": test}), None, 1)

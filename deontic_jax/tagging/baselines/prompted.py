@@ -24,6 +24,7 @@ from deontic_jax.tagging.baselines.prompts import Prompts, spoken
 from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Encoded, on_devices
 from deontic_jax.tagging.scores import by_mean_probability
+from deontic_jax.tagging.splits import require_readable
 from deontic_jax.tagging.task import EncoderFactory, Method
 from deontic_jax.tagging.vocabulary import NO_VOCABULARY
 from deontic_jax.tagging.windows import TaggingData, turns_of
@@ -66,14 +67,7 @@ class PromptedEncoder:
 
     @classmethod
     def build(cls, config: ConfigDict, data: TaggingData, dry_run: bool) -> Self:
-        name, turns = config.model.pretrained, turns_of(data.splits.dev)
-        encoder = cls(config, data.labels, ModelFiles(name))
-        if 2 * encoder._count_foreign(turns) > len(turns):
-            raise InputError(
-                f"Most turns are in a script that {name} cannot read; flan-t5 is for English. "
-                "Use the remote task, with a model for this language."
-            )
-        return encoder
+        return cls(config, data.labels, ModelFiles(config.model.pretrained))
 
     @classmethod
     def load(cls, stored: StoredModel) -> Self:
@@ -92,6 +86,8 @@ class PromptedEncoder:
     def read(self, dialogues: Sequence[Dialogue], name: str) -> tuple[list[str], dict[str, int]]:
         prompts, counts = self._prompts(dialogues, name)
         if foreign := self._count_foreign(turns_of(dialogues)):
+            advice = "flan-t5 is for English. Use the remote task, with a model for this language."
+            require_readable(foreign, len(prompts), name, "the model", advice)
             log.warning(
                 "%d of %d turns in %s are in a script that the model cannot read.",
                 *(foreign, len(prompts), name),

@@ -9,6 +9,7 @@ import optax
 from jaxtyping import Array
 from ml_collections import ConfigDict
 
+from deontic_jax.errors import InputError
 from deontic_jax.models.baselines.wsvae import WsVae, window_terms
 from deontic_jax.models.layers import Params
 from deontic_jax.tagging import normmark
@@ -17,6 +18,7 @@ from deontic_jax.tagging.batches import Batch, WindowTraining
 from deontic_jax.tagging.encoder import TokenEncoder
 from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Head
+from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import Method
 from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average
@@ -52,6 +54,11 @@ def wsvae_head(config: ConfigDict, labels: Sequence[str], encoder: TokenEncoder)
 def training(
     config: ConfigDict, data: TaggingData, encoder: TokenEncoder, head: Head
 ) -> WindowTraining:
+    if _no_norm(config) not in {"none", "", *labels_in(data.splits.train)}:
+        raise InputError(
+            f"data.no_norm is {config.data.no_norm!r}, and no training turn has that label. "
+            f"Choose from: {', '.join(data.labels)}."
+        )
     if _no_norm(config) not in data.labels:
         log.warning(
             "No training turn has the label %r, so every window holds a norm, and its "

@@ -189,3 +189,8 @@ def test_test_can_be_left_unread(configured, deontic, tmp_path):
     assert results["test"] is None and results["dev"]["accuracy"] == 100
     assert deontic("report", tmp_path)[0] == 0
     assert ",100.0," in (tmp_path / "report/scores.csv").read_text()
+
+
+def test_a_mistyped_label_for_no_norm_is_refused(configured, tmp_path):
+    with pytest.raises(InputError, match="data.no_norm is 'nome'"):
+        train(configured("wsvae", {"data.no_norm": "nome"}), tmp_path / "run")
