@@ -16,7 +16,6 @@ setup(
     entry_points={"console_scripts": ["deontic = deontic_jax.cli.main:main"]},
     install_requires=[
         "array-record",  # TFDS declares it for Linux only.
-        "etils[epath]",
         "filelock>=4",
         "flax>=0.12",
         "huggingface-hub>=2.0",

@@ -1,5 +1,6 @@
 """The JSON objects in which a model or a run keeps its settings."""
 
+import contextlib
 import json
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,18 @@ from deontic_jax.errors import InputError
 def read_json(path: Path) -> dict[str, Any]:
     """A damaged file is the user's to replace, so it raises an InputError."""
     try:
-        content = json.loads(path.read_text(encoding="utf-8"))
-    except (OSError, ValueError, RecursionError) as error:
+        return json_object(path.read_bytes(), path)
+    except OSError as error:
         raise InputError(f"Cannot read {path}: {error}. Copy or download it again.") from error
-    if not isinstance(content, dict):
-        raise InputError(f"{path} does not hold a JSON object. Copy or download it again.")
-    return content
+
+
+def json_object(content: bytes, path: object) -> dict[str, Any]:
+    with contextlib.suppress(ValueError, RecursionError):
+        if isinstance(found := json.loads(content), dict):
+            return found
+    raise InputError(
+        f"Cannot read {path}, which is damaged: it is not a JSON object. Copy or download it again."
+    )
 
 
 def write_json(path: Path, content: dict[str, Any]) -> None:

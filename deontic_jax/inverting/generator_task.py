@@ -13,10 +13,16 @@ import numpy as np
 import optax
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA, load_corpus
 from deontic_jax.data.files import Source, read_rows
 from deontic_jax.data.packing import Packer
-from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
+from deontic_jax.data.rules_of_thumb import (
+    agreed_rules,
+    identity,
+    in_tenths,
+    story_norms,
+    story_prohibitions,
+    tenth_of,
+)
 from deontic_jax.errors import InputError
 from deontic_jax.inverting.generator import Generator, NormModel, Triple, evaluate_triples, prompt
 from deontic_jax.models.decoding import Search
@@ -192,24 +198,13 @@ def from_file(source: Source | str) -> list[Triple]:
 
 
 def from_corpus() -> dict[str, list[Triple]]:
-    """Social Chemistry, filtered as in the paper: one row a norm, split 80/10/10.
-
-    The norms that Moral Stories is scored on are left out. Rows are in the order of their
-    hashes, so the first few of a split are a random sample of it.
-    """
-    scored = _story_norms("dev") | _story_norms("test")
-    first: dict[int, tuple[str, Triple]] = {}
-    for triple in (*_agreed_triples(), *_recovered_prohibitions()):
-        if all(triple) and (norm := identity(triple.norm)) not in scored:
-            first.setdefault(norm, (tenth_of(norm), triple))
-    splits: dict[str, list[Triple]] = {"train": [], "dev": [], "test": []}
-    for _, (split, triple) in sorted(first.items()):
-        splits[split].append(triple)
-    return splits
-
-
-def _agreed_triples() -> Iterator[Triple]:
-    return (Triple(row["judgment"], row["behavior"], row["norm"]) for row in agreed_rules())
+    """Social Chemistry, filtered as in the paper, without the norms that judges are scored on."""
+    scored = story_norms("dev") | story_norms("test")
+    agreed = (Triple(row["judgment"], row["behavior"], row["norm"]) for row in agreed_rules())
+    triples = (*agreed, *_recovered_prohibitions())
+    return in_tenths(
+        (x for x in triples if all(x) and _identity(x) not in scored), lambda x: x.norm
+    )
 
 
 def _recovered_prohibitions() -> Iterator[Triple]:
@@ -218,16 +213,12 @@ def _recovered_prohibitions() -> Iterator[Triple]:
     The judgment is the parser's but the behavior is the annotator's, so that the task is more
     than undoing our own inflection. The two must agree on where the negation is.
     """
-    if not CORPORA[STORY_NORMS].is_obtainable("train"):
-        return
-    train = _story_norms("train")
-    for row in load_corpus(STORY_NORMS, "train"):
-        if row["polarity"] < 0 and identity(row["norm"]) in train:
-            statement = _analyzed(row["norm"])
-            is_negated = bool(re.match(r"(not|never)\b", row["behavior"], re.IGNORECASE))
-            expected = Operator.IMPERMISSIBLE, is_negated
-            if statement and (statement.stance, statement.negated) == expected:
-                yield Triple(statement.judgment, row["behavior"], row["norm"])
+    for row in story_prohibitions():
+        statement = _analyzed(row["norm"])
+        is_negated = bool(re.match(r"(not|never)\b", row["behavior"], re.IGNORECASE))
+        expected = Operator.IMPERMISSIBLE, is_negated
+        if statement and (statement.stance, statement.negated) == expected:
+            yield Triple(statement.judgment, row["behavior"], row["norm"])
 
 
 def _analyzed(norm: str) -> Statement | None:
@@ -243,10 +234,6 @@ def _as_judged(statement: Statement) -> str:
         return statement.behavior
     act = dataclasses.replace(statement, subject="").behavior
     return f"{statement.behavior.removesuffix(act)}not {act}"
-
-
-def _story_norms(split: str) -> set[int]:
-    return {identity(row["norm"]) for row in load_corpus("moral_stories", split)}
 
 
 def _identity(triple: Triple) -> int:

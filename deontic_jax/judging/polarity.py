@@ -5,14 +5,20 @@ No norm that is scored, by this task or as one of a judge's published sets, is i
 
 import functools
 import logging
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA, load_corpus
+from deontic_jax.data.corpora import load_corpus
 from deontic_jax.data.corpora.corpus import Record
 from deontic_jax.data.polarities import POLARITIES, LabelledNorm, read_polarities
-from deontic_jax.data.rules_of_thumb import STORY_NORMS, agreed_rules, identity, tenth_of
+from deontic_jax.data.rules_of_thumb import (
+    agreed_rules,
+    identity,
+    in_tenths,
+    story_prohibitions,
+    tenth_of,
+)
 from deontic_jax.judging.classifiers import PolarityModel, is_parsers_opposite
 from deontic_jax.judging.sets import PUBLISHED_SETS
 from deontic_jax.norms.operators import Operator
@@ -112,28 +118,19 @@ def _judged(data: ConfigDict) -> list[LabelledNorm]:
 
 
 def _from_corpus(name: str, wanted: Sequence[str]) -> dict[str, list[LabelledNorm]]:
-    """One row a norm, split 80/10/10. In the order of their hashes, the first few are a sample."""
-    first: dict[int, Record] = {}
-    for row in (*agreed_rules(), *_story_prohibitions()):
-        if row["norm"] and row["polarity"] is not None:
-            first.setdefault(identity(row["norm"]), row)
-    splits: dict[str, list[LabelledNorm]] = {"train": [], "dev": [], "test": []}
-    for key, row in sorted(first.items()):
-        operator = Operator.from_judgment(row["polarity"])
-        if is_parsers_opposite(row["behavior"], row["norm"]):
-            operator = operator.of_negated_behavior()
-        splits[tenth_of(key)].append(LabelledNorm(row["norm"], operator))
-    judged = _identities(_judges_rows())  # They must not help to choose the checkpoint.
-    return splits | {"dev": [row for row in splits["dev"] if identity(row.norm) not in judged]}
+    rows = (*agreed_rules(), *story_prohibitions())
+    graded = (row for row in rows if row["norm"] and row["polarity"] is not None)
+    splits = in_tenths(map(_labelled, graded), lambda row: row.norm)
+    judged = set(map(identity, {row["norm"] for row in _judges_rows()}))
+    # They must not help to choose the checkpoint.
+    return splits | {"dev": [row for row in splits["dev"] if _identity(row) not in judged]}
 
 
-def _story_prohibitions() -> Iterator[Record]:
-    """Those of Moral Stories train, for copies of Social Chemistry that lack its negative rows."""
-    if CORPORA[STORY_NORMS].is_obtainable("train"):
-        train = _identities(load_corpus("moral_stories", "train"))
-        for row in load_corpus(STORY_NORMS, "train"):
-            if row["polarity"] < 0 and identity(row["norm"]) in train:
-                yield row
+def _labelled(row: Record) -> LabelledNorm:
+    operator = Operator.from_judgment(row["polarity"])
+    if is_parsers_opposite(row["behavior"], row["norm"]):
+        operator = operator.of_negated_behavior()
+    return LabelledNorm(row["norm"], operator)
 
 
 def _judges_rows() -> Iterator[Record]:
@@ -143,10 +140,6 @@ def _judges_rows() -> Iterator[Record]:
         for split in ("dev", "test")
         for row in load_corpus(corpus, split)
     )
-
-
-def _identities(rows: Iterable[Record]) -> set[int]:
-    return set(map(identity, {row["norm"] for row in rows}))
 
 
 def _identity(row: LabelledNorm) -> int:

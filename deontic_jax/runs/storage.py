@@ -7,7 +7,6 @@ would begin again over its checkpoints, and its recursive removal reads brackets
 
 import contextlib
 import errno
-import json
 import os
 import re
 import shutil
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from deontic_jax.data.drafts import drafted, flush
+from deontic_jax.data.json_files import json_object
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 
@@ -61,12 +61,12 @@ def read_bytes(path: AnyPath) -> bytes | None:
 def read_object(path: AnyPath) -> dict[str, Any] | None:
     """The JSON object in a file, or None if there is no such file."""
     content = read_bytes(path)
-    return None if content is None else _parsed(content, path)
+    return None if content is None else json_object(content, path)
 
 
 def read_objects(path: AnyPath) -> list[dict[str, Any]]:
     """The lines of a JSONL file, without a last one that is still being written."""
-    return [_parsed(line, path) for line in (read_bytes(path) or b"").split(b"\n")[:-1]]
+    return [json_object(line, path) for line in (read_bytes(path) or b"").split(b"\n")[:-1]]
 
 
 def write_text(root: AnyPath, name: str, text: str) -> None:
@@ -188,10 +188,3 @@ def _below(path: "UPath", keys: Iterable[str]) -> dict[str, str]:
     """The keys at or below `path`, with their names from there. A listing may hold others too."""
     prefix = path.path.rstrip("/") + "/"
     return {key: key[len(prefix) :] for key in keys if f"{key}/".startswith(prefix)}
-
-
-def _parsed(content: bytes, path: AnyPath) -> dict[str, Any]:
-    with contextlib.suppress(ValueError, RecursionError):
-        if isinstance(found := json.loads(content), dict):
-            return found
-    raise InputError(f"{path} is damaged: it is not a JSON object. Copy it again.")

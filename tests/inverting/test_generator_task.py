@@ -8,7 +8,6 @@ from scipy.special import log_softmax
 from deontic_jax.api.tasks import default_config
 from deontic_jax.data import rules_of_thumb
 from deontic_jax.errors import InputError
-from deontic_jax.inverting import generator_task
 from deontic_jax.inverting.generator_task import TRIPLES, GeneratorTask, from_corpus, from_file
 from deontic_jax.pretrained.loader import load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
@@ -24,10 +23,9 @@ def rule(norm, **changes):
 def corpora(monkeypatch):
     """Rows by (corpus, split), in place of the published ones."""
     rows = {}
-    for module in (generator_task, rules_of_thumb):
-        monkeypatch.setattr(module, "load_corpus", lambda *key: rows.get(key, []))
+    monkeypatch.setattr(rules_of_thumb, "load_corpus", lambda *key: rows.get(key, []))
     present = types.SimpleNamespace(is_obtainable=lambda split: True)
-    monkeypatch.setattr(generator_task, "CORPORA", {"social_chemistry/moral_stories": present})
+    monkeypatch.setattr(rules_of_thumb, "CORPORA", {"social_chemistry/moral_stories": present})
     return rows
 
 

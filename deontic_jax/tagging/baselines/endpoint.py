@@ -1,6 +1,5 @@
 """A language model behind an OpenAI-compatible address, with its replies kept on disk."""
 
-import contextlib
 import functools
 import hashlib
 import ipaddress
@@ -17,8 +16,8 @@ from typing import Any, NamedTuple
 
 from ml_collections import ConfigDict
 
-from deontic_jax.data.cache import cache_dir
-from deontic_jax.data.drafts import drafted, removed_on_signal
+from deontic_jax.data.cache import cache_dir, read_entry, write_entry
+from deontic_jax.data.drafts import removed_on_signal
 from deontic_jax.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -104,20 +103,15 @@ class Endpoint:
     def _reply(self, prompt: str) -> str:
         options = self._options
         question = json.dumps([options.api, options.name, options.max_tokens, prompt])
-        path = self._folder / f"{_digest(question)}.json"
-        with contextlib.suppress(OSError, KeyError, TypeError, ValueError):  # Absent or damaged.
-            kept = json.loads(path.read_bytes())
-            if kept["digest"] == _digest(json.dumps(kept["answer"])):
-                return kept["answer"]
+        path = self._folder / _digest(question)
+        if kept := read_entry(path):
+            return json.loads(kept)
         text, is_whole = self._fullest(prompt)
         if len(_key()) >= _SHORTEST_KEY:  # A stand-in such as "none" may also be a label.
             text = _without_key(text)
         if is_whole:
             try:
-                self._folder.mkdir(parents=True, exist_ok=True)
-                with drafted(path) as draft:
-                    entry = {"answer": text, "digest": _digest(json.dumps(text))}
-                    draft.write_text(json.dumps(entry))
+                write_entry(path, json.dumps(text).encode())
             except OSError as error:
                 _warn_once(f"Replies cannot be kept in {self._folder}: {error.strerror}.")
         return text

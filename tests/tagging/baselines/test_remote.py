@@ -221,3 +221,10 @@ def test_only_the_first_host_asks(server, configured, monkeypatch):
     monkeypatch.setattr(hosts, "gather", lambda own: [next(from_first), own])
     encoded = task.encoder.encode(lambda calls: (np.ones((64, 3)) for _ in calls), questions)
     assert encoded.counts["no_label"] == 0 and not server.requests
+
+
+def test_a_damaged_reply_is_asked_for_again(server):
+    ask(server)
+    (kept,) = replies_folder(server.url).iterdir()
+    kept.write_bytes(kept.read_bytes().replace(b"Greeting", b"Greetinf"))
+    assert [ask(server), ask(server), len(server.requests)] == ["Greeting.", "Greeting.", 2]
