@@ -18,17 +18,19 @@ import jax
 import numpy as np
 
 from deontic_jax import Tagger, Turns, load_tokenizer, turn_elbo
+from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.tagging.splits import DIALOGUES
 from deontic_jax.tagging.vocabulary import Vocabulary
-from deontic_jax.training.splits import read_split
+from deontic_jax.training.entry import Scoring
+from deontic_jax.training.splits import rows_to_score
 
 RESULTS = Path(__file__).with_name("results") / "normmark_terms.json"
 
 
 def dev_turns(workdir, tagger):
     """All dev turns, end to end, and which of them begin a dialogue."""
-    dialogues = read_split(workdir.config.data, DIALOGUES, "dev")
+    dialogues = rows_to_score(open_model(workdir.path), Scoring(split="dev"), DIALOGUES)
     length = workdir.config.data.decoder_length
     turns = [turn for dialogue in dialogues for turn in dialogue.turns]
     words = load_tokenizer(workdir.path).encode(
