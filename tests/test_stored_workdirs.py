@@ -1,6 +1,7 @@
 """What the first release wrote opens, and gives the predictions that it stored then."""
 
 import json
+import runpy
 import shutil
 import tarfile
 from pathlib import Path
@@ -9,8 +10,9 @@ import pytest
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax import train
+from deontic_jax import Tagger, train
 from deontic_jax.api.tasks import PACKAGED
+from deontic_jax.runs.workdir import Workdir
 from tests.reference.stored import FOLDER
 from tests.tagging.baselines.stand_in import serving
 from tests.training.runs import lines
@@ -80,3 +82,10 @@ def test_a_sweep_stays_finished_and_is_reported(deontic):
     assert json.loads(listed)["state"] == "finished"
     status, printed, _ = deontic("report", "sweep", "workdirs/normmark")
     assert status == 0 and "TF-IDF" in printed and "normmark" in printed
+
+
+def test_the_terms_of_a_run_that_set_its_own_dev_aside_can_be_measured():
+    script = runpy.run_path(str(Path(__file__).parents[1] / "experiments" / "normmark_terms.py"))
+    run = "workdirs/normmark"
+    _, is_first = script["dev_turns"](Workdir(run), Tagger(run))
+    assert len(is_first) == read(f"{run}/results.json")["counts"]["dev"]["turns"]

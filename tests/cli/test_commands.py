@@ -99,6 +99,7 @@ def test_evaluate_scores_the_published_sets(deontic, judge_run, tmp_path, monkey
         "conflicting": 66.67,
         "consistency": 0,
         "gold_behavior": 100,
+        "trained_on": 100,
     }
 
 
