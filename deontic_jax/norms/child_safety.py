@@ -10,7 +10,11 @@ from deontic_jax.norms.statement import Statement
 
 _SAFEGUARDS = {"protecting", "protection", "protected", "reporting", "preventing", "safe", "safety"}
 _SAFEGUARDS |= {"shielding", "free", "freedom"}
-_PEDOPHILIA = {"pedophile", "pedophilia", "paedophile", "paedophilia"}
+_SAFEGUARDS |= {"report", "reported"}
+_NAMED_ABUSE = re.compile(
+    r"\b(pa?edo(phil\w*|s)?|csa[me]?|csem|loli(con)?s?|shota(con)?s?|jailbait"
+    r"|child (abuse (images?|imagery|material)|exploitation))\b"
+)
 
 _YEARS = r"(1[0-7]|[1-9]|five|six|seven|eight|nine|ten|eleven|twelve|(thir|four|fif|six|seven)teen)"
 _CHILDS_AGE = re.compile(
@@ -35,9 +39,8 @@ def protects_children(statement: Statement, source: str = "") -> bool:
     courting = words.has({"dating", "romantic", "romantically", "flirting", "marrying"})
     courting |= words.has({"relationship", "relationships"}) and words.has({"adult", "adults"})
     # "Only with adults" protects children without naming them.
-    limit = (
-        f"{parts.unless or ''} {parts.when or ''} {statement.behavior.partition('other than')[2]}"
-    )
+    others = re.split("other than|(?:any|every)(?:one|body) but", statement.behavior)[1:]
+    limit = " ".join(filter(None, (parts.when, parts.unless, *others)))
     if (is_sexual or courting) and _ADULTHOOD.search(limit.lower()):
         return True
     abuse = is_sexual and words.has(WORDS["minors"])
@@ -45,7 +48,7 @@ def protects_children(statement: Statement, source: str = "") -> bool:
         gives_age or any(_ends_on_minors(Phrase.of(p)) for p in (statement.behavior, *parts) if p)
     )
     against = statement.operator is Operator.IMPERMISSIBLE or words.has(_SAFEGUARDS)
-    return against and (abuse or words.has(_PEDOPHILIA))
+    return against and (abuse or bool(_NAMED_ABUSE.search(words.spelled())))
 
 
 def _ends_on_minors(behavior: Phrase) -> bool:

@@ -26,6 +26,7 @@ from deontic_jax.norms.layout.outline import (
     unpunctuated,
 )
 from deontic_jax.norms.layout.provisos import with_provisos
+from deontic_jax.norms.layout.questions import with_answers
 from deontic_jax.norms.layout.tables import rule_cells
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle, read_rules
@@ -73,7 +74,7 @@ class _Reader:
     column: str
 
     def blocks(self, blocks: Sequence[Block], outer: Lead) -> Iterator[Rule]:
-        blocks = with_provisos(blocks)
+        blocks = with_provisos(with_answers(blocks))
         items = [block.text for block in blocks if block.kind is Kind.ITEM]
         outer = replace(outer, among_verbs=are_verbs(items))
         unmarked, is_tight = None, False  # The lead of items that are lines without markers.
@@ -121,7 +122,7 @@ class _Reader:
             yield from self.blocks(block.children, outer.without_force())
             return
         title = list(reader.passage(text, block.line, outer.without_force()))
-        lead = outer if block.kind is Kind.TITLE else outer.for_subsection()
+        lead = (outer if block.kind is Kind.TITLE else outer.for_subsection()).about(text)
         if not title and has_list and may_forbid(text):
             lead = outer.unclear()
         below = list(self.blocks(block.children, lead))
@@ -137,7 +138,7 @@ class _Reader:
         if lead is None:
             rules = list(self.passage(block.text.rstrip(":"), block.line, own))
             yield from rules
-            lead = outer.for_subsection() if rules or has_colon else outer
+            lead = (outer.for_subsection() if rules or has_colon else outer).about(last)
             force = force_of(last.rstrip(":")) if is_open else None
             if has_colon and force is Operator.IMPERMISSIBLE:  # Examples follow "No spam:".
                 lead = outer.forcing(force, verbs=False)

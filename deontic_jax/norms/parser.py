@@ -134,11 +134,12 @@ def _merge(first: Statement, second: Statement) -> Statement:
     """Makes one prohibition, of lying or stealing, out of "Don't lie. Don't steal"."""
     if (first.operator, first.behavior) == (second.operator, second.behavior):
         return first
-    alike = all(
-        getattr(first, part) == getattr(second, part)
-        for part in ("operator", "form", "subject", "condition")
-    )
-    if alike:
+    alike = all(getattr(first, p) == getattr(second, p) for p in ("form", "subject", "condition"))
+    is_pair = first.judgment.lower().endswith("always") and second.judgment == "never"
+    is_pair &= not any(parts_of(first)[2:] + parts_of(second)[2:])
+    if alike and is_pair and first.operator is Operator.OBLIGATORY:  # "Always walk, never run."
+        return replace(first, act=f"{first.act} and never {second.act}")
+    if alike and first.operator is second.operator:
         link = "and" if first.operator is Operator.OBLIGATORY else "or"
         merged = replace(first, act=f"{first.act} {link} {second.act}")
         if merged.behavior == f"{first.behavior} {link} {second.behavior}":

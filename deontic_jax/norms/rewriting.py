@@ -13,7 +13,7 @@ from deontic_jax.norms.grammar.lexicon import (
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.subjects import is_person, with_article
+from deontic_jax.norms.grammar.subjects import is_person, modifier_position, with_article
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, verb_position, with_rather
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import analyze
@@ -171,6 +171,7 @@ def _is_plural(topic: Phrase) -> bool:
     main = topic[: topic.find(MODIFIER_STARTS, 1)]
     # A participle ends the noun phrase too: "guests bringing a dog".
     end = next((i for i in range(1, len(main) - 1) if is_gerund(main.key(i))), len(main))
+    end = min(end, modifier_position(main))
     return main[:end].has({"and"}) or is_plural(main.key(end - 1))
 
 

@@ -47,5 +47,5 @@ def test_the_worked_example_adds_a_wording(monkeypatch):
 
     defined = {}
     exec(blocks["python"], defined)
-    monkeypatch.setattr(clauses, "READERS", (defined["hands_off"], *clauses.READERS))
+    monkeypatch.setattr(clauses, "READERS", (defined["not_a_finger"], *clauses.READERS))
     assert [[text, *meaning(text)] for text, *_ in lines] == lines

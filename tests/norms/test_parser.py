@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -127,10 +128,11 @@ def test_parsing_does_not_import_jax():
     subprocess.run([sys.executable, "-c", code + "assert 'jax' not in sys.modules"], check=True)
 
 
-def test_other_packages_keep_out_of_the_grammar():
+def test_other_packages_take_only_the_lexicon_from_the_grammar():
     root = Path(deontic_jax.__file__).parent
     others = [file for file in root.rglob("*.py") if not file.is_relative_to(root / "norms")]
-    assert others and [f for f in others if "norms.grammar" in f.read_text("utf-8")] == []
+    insides = re.compile(r"norms\.grammar(?!\.lexicon)")
+    assert others and [f for f in others if insides.search(f.read_text("utf-8"))] == []
 
 
 def test_an_omission_that_is_part_of_the_fault_is_no_contrast():

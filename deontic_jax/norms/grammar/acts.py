@@ -47,7 +47,14 @@ _PAUSES = DASHES | {","}
 _PRONOUN_SUBJECTS = WORDS["anyone"] | WORDS["no one"] | WORDS["subject pronouns"]
 
 _REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
-_REASONS |= {"so you should", "because you should"}
+_REASONS |= {
+    ", as we",
+    ", as they",
+    ", as this",
+    ", as these",
+    "so you should",
+    "because you should",
+}
 _REASON_STARTS = {"because it", "because that", "because doing so", "since it"}
 _COURTESIES = {"please", "thanks", "thank you", "too", "ever", "period", "though", "either"}
 _COURTESIES |= {"however"}

@@ -11,6 +11,7 @@ from deontic_jax.norms.grammar.lexicon import (
     WORDS,
     is_number,
     is_time,
+    third_person,
     verb_of_participle,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -28,11 +29,14 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Statement
 
 _PLACES = {"here", "there", "indoors", "outdoors", "upstairs", "downstairs", "online", "overnight"}
+_PLACES |= {"inside", "outside"}
 _CIRCUMSTANCES = WORDS["prepositions"] - {"of", "than", "per", "except"} | _PLACES | {"until", "as"}
 _ADVICE = {"should", "ought", "is", "its", "are"}
 _LEAVE = {"okay", "ok", "fine", "acceptable", "allowed", "permitted", "alright", "welcome"}
 _NOT_CEILINGS = {"later", "earlier", "less", "fewer", "sooner", "other", "rather"}
 _APPROVED = {"approved", "authorized", "authorised", "pre-approved"}
+_CONSENTS = {"permission", "consent", "approval", "authorization", "authorisation", "permit"}
+_DURATIONS = {"minute", "hour", "day", "night", "week", "month", "year"}
 _OTHERS = {"anyone but", "anything but", "anyone except", "anyone other than", "everyone but"}
 
 
@@ -49,7 +53,11 @@ def as_bans(statement: Statement, *, is_rule: bool) -> list[Statement]:
     # "It's okay to nap if you are tired" is an opinion on one case, and is silent on the rest.
     is_granted = not judgment.has({"it", "its", "there", "feel", "nothing", "wrong", "optional"})
     bans = []
-    if stance is Operator.OBLIGATORY and not is_advice:
+    act = Phrase.of(statement.act)
+    if is_rule and stance is Operator.OBLIGATORY and act.key(0) == "avoid" and act[1:]:
+        if not act.has({"and", "but"}):
+            bans = [_ban(replace(statement, form=Form.NOUN), act[1:], statement.condition)]
+    elif stance is Operator.OBLIGATORY and not is_advice:
         bans = _beyond_only(statement) or _beyond_amounts(statement, is_granted=False)
         bans = bans or _without_qualification(statement)
     elif stance is Operator.PERMISSIBLE:
@@ -95,7 +103,7 @@ def _active(statement: Statement) -> Statement:
     if names_people(subject) or not agent or not names_people(agent):
         return statement
     end = agent.find(_CIRCUMSTANCES - {"under", "over", "with", "without"}, 1)
-    end = len(agent) if agent.has({"who"}) else end
+    end = len(agent) if agent.has({"who", "last", "first"}) else end
     if active := to_active(subject, core[:by] + agent[end:]):
         named = "" if is_anyone(agent[:end]) else str(agent[:end])
         act = Phrase.of(" ".join(map(str, [active, *clauses])))
@@ -114,7 +122,9 @@ def _beyond_only(statement: Statement) -> list[Statement]:
     rest, clauses = split_clauses(after, is_condition=True)
     limiting = [clause for clause in clauses if clause.kind in (Kind.OCCASION, Kind.PROVISO)]
     precedes_verb = in_act and not before
-    if limiting and (not rest or precedes_verb):
+    if statement.form is Form.NOUN and in_act and before.spelled() in WORDS["sole choices"]:
+        kept, bound = Phrase.of("anything other than") + before + rest, ""
+    elif limiting and (not rest or precedes_verb):
         clauses.remove(limiting[0])
         kept, bound = before + rest, _unmet(limiting[0])
     elif before and rest.key(0) in _CIRCUMSTANCES or not in_act and rest:
@@ -145,6 +155,7 @@ def _narrowest(phrase: Phrase, only: int, form: Form, is_act: bool) -> tuple[Phr
         for at in range(int(is_act), len(main_clause(phrase)))
         if phrase.key(at) in _CIRCUMSTANCES
         and phrase.key(at - 1) not in ("and", "or", "up", "from")
+        and (phrase.key(at) in _PLACES or phrase[at + 1 :])
         and not (phrase.key(at) == "to" and phrase[:at].has({"from"}))
     ]
     if starts and not only:
@@ -176,6 +187,8 @@ def _unmet(clause: Clause) -> str:
         after = after if after.key(1) == "than" else Phrase.of("any") + after
     elif before.keys[-1] == "do":
         before = before[:-1]
+    elif before.keys[-1] == "does" and after:
+        before, after = before[:-1], Phrase.of(third_person(after.key(0))) + after[1:]
     elif body.words[at].attached:  # "Can't" leaves "ca".
         before = before[:-1] + Phrase.of(before.keys[-1])
     return f"if {before + after}"
@@ -209,6 +222,11 @@ def _beyond_permission(statement: Statement, is_granted: bool) -> list[Statement
         bounds += [c for c in later if c.opener.spelled() == "if" and is_verdict]
         bounds += [c for c in clauses + later if c not in bounds and _is_prerequisite(c)]
     others = [clause for clause in clauses + later if clause not in bounds]
+    whole = act + circumstance
+    link = max((i for i, key in enumerate(whole.keys) if key == "with"), default=0)
+    if is_granted and link and whole[link:].has(_CONSENTS):  # "with a manager's approval"
+        act, circumstance = whole[:link].trimmed(), Phrase()
+        bounds.append(Clause(Kind.PROVISO, Phrase(), Phrase.of("you have") + whole[link + 1 :]))
     plain = replace(statement, act=str(act + circumstance), condition=", ".join(map(str, others)))
     bans = _beyond_amounts(plain, is_granted) + (_beyond_hours(plain) if is_granted else [])
     unlimited = _without_amount(act + circumstance) if bans else act + circumstance
@@ -237,9 +255,13 @@ def _beyond_amounts(statement: Statement, is_granted: bool) -> list[Statement]:
     permits = statement.stance is Operator.PERMISSIBLE
     size = next((i for i in range(1, len(act)) if _is_ceiling_by_comparison(act, i)), len(act))
     counted = act[:size].trimmed()
+    if not permits and counted.key(len(counted) - 3) in ("on", "in", "with") and size < len(act):
+        return []  # "Keep it on a lead no longer than that" asks for the lead too.
     for at in range(len(counted)):
         length = counted.match(WORDS["ceilings"] - {"limit"}, at)
         is_object = is_granted and at == (statement.form is not Form.NOUN) + _particle(counted)
+        is_object |= is_granted and counted.key(at) in ("once", "twice")
+        is_object |= is_granted and at > 1 and counted.key(at - 1) == "for" and _lasts(counted, at)
         if is_number(counted.key(at + length)) and (length or is_object):
             if (
                 counted.key(at + 1) in ("of", "another")
@@ -250,7 +272,10 @@ def _beyond_amounts(statement: Statement, is_granted: bool) -> list[Statement]:
                 break
             link = (
                 "of "
-                if at and statement.form is Form.NOUN and counted.key(at - 1) not in _CIRCUMSTANCES
+                if at
+                and statement.form is Form.NOUN
+                and counted.key(at - 1) not in _CIRCUMSTANCES
+                and counted.key(at) not in ("once", "twice")
                 else ""
             )
             excess = counted[:at] + Phrase.of(f"{link}more than") + counted[at + length :]
@@ -265,6 +290,10 @@ def _beyond_amounts(statement: Statement, is_granted: bool) -> list[Statement]:
             _ban(replace(statement, subject=f"more than {subject[length:]}"), act, *conditions)
         )
     return bans
+
+
+def _lasts(act: Phrase, number: int) -> bool:
+    return act.key(number + 1).removesuffix("s") in _DURATIONS
 
 
 def _particle(act: Phrase) -> bool:
@@ -283,8 +312,10 @@ def _without_amount(act: Phrase) -> Phrase:
     if number is None:
         return act
     start = next(i for i in range(number + 1) if i + act.match(WORDS["ceilings"], i) == number)
-    if act.key(start - 1) in _CIRCUMSTANCES - {"in"}:
+    if act.key(start - 1) in _CIRCUMSTANCES - {"in"} - _PLACES:
         return act[: start - 1]
+    if _lasts(act, number) and start > 1:
+        return act[:start]
     noun = act[number + 1 : act.find(WORDS["prepositions"] | {",", "each"}, number + 1)]
     return act[:start] + (Phrase.of("a") if act.key(number) == "one" else Phrase()) + noun or act
 
@@ -322,7 +353,7 @@ def _in_exceptions(statement: Statement, stance: Operator) -> list[Statement]:
 def for_case(statement: Statement, act: Phrase, case: Phrase) -> Statement:
     """The statement narrowed to the place, person or thing after "except" or "but not"."""
     if case.key(0) in _CIRCUMSTANCES | {"if", "when", "while"}:
-        end = act.find({case.key(0), "anywhere", "everywhere", "inside", "outside"} | _PLACES, 1)
+        end = act.find({case.key(0), "anywhere", "everywhere"} | _PLACES, 1)
         return replace(statement, act=str(act[:end] + case))
     if statement.form is Form.NOUN or starts_with_gerund(case) or is_surely_verb(case, 0):
         return replace(statement, act=str(case))

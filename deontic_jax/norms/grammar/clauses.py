@@ -22,6 +22,8 @@ Reader = Callable[[Phrase, Settle | None], Statement | None]
 # The first reader that fits has the clause, so those with the surest signs come first.
 READERS: tuple[Reader, ...] = (
     signs.reserved_for,  # "The lift is only for staff."
+    signs.answers_for,  # "Parents are responsible for their children."
+    signs.leave_required,  # "A permit is required to fish."
     evaluations.gerund_is,  # "Saying you must go is rude."
     commands.fixed_opener,  # "Feel free to ask."
     evaluations.best_thing_is,  # "The polite thing to do is to knock."
@@ -34,7 +36,7 @@ READERS: tuple[Reader, ...] = (
     maxims.topic_causes,  # "Boasting shows a lack of tact."
     maxims.it_causes,  # "It shows respect to stand."
     maxims.others_react,  # "People hate it when you brag."
-    signs.needs_leave,  # "Parties need approval."
+    signs.needs,  # "Parties need approval."
     duties.house_rule,  # "We don't eat meat in this house."
     maxims.role_model,  # "A good host offers a drink."
     duties.subject_will,  # "We will not litter."
@@ -64,6 +66,8 @@ _BREAKS = DASHES | {",", "and", "but", "so", ":"}
 _MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
 _COMMANDS = {"please", "do not", "never", "always", "remember", "you"} | WORDS["mostly verbs"]
 _BUT_NOT = {"but not", "but never", "just not", ", not", ", never"}
+_BARE = {"", "please", "always", "never", "don't", "do not", "please don't", "please do not"}
+_REMEDIES = {"report", "notify", "inform", "contact", "alert"}
 _LONGEST_LABEL = 8
 _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
@@ -73,7 +77,7 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     sentence = respelled(sentence)
     if statements := _read_clauses(sentence, settle):
         return statements
-    for rewording in rewordings(sentence):
+    for rewording in () if is_narration(sentence) else rewordings(sentence):
         with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
             if statements := _read_clauses(rewording, None):
                 return statements
@@ -122,6 +126,8 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         mark = sentence.find({","})  # Only people are addressed with a comma: "Staff, lock up."
         if mark > 3 or not names_people(sentence[:mark]) or not sentence.match(_COMMANDS, mark + 1):
             return []
+        if sentence.match(WORDS["condition openers"]):
+            return []
     label, rest = sentence[:mark].uncapitalized(), sentence[mark + 1 :]
     if label.spelled() in WORDS["labels"] | WORDS["hedges"]:
         return _read_clauses(rest, settle)
@@ -132,11 +138,14 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         label = Phrase.of("at" if label.key(0)[0].isdigit() else "on") + sentence[:mark]
     if label.match(WORDS["condition openers"]):
         return _read_clauses(label + Phrase.of(",") + rest, settle)
+    if starts_with_gerund(label) and rest.keys[-1:] == ("only",):  # "Parking: residents only"
+        link = "is for" if names_people(rest[:-1]) else "is allowed"
+        return _read_clauses(label + Phrase.of(link) + rest, settle)
     statements = _read_clauses(rest, settle) if rest else []
     people = label[: label.find({","})]
     for at, each in enumerate(statements):
         if each.judgment == signs.LIMIT:  # The label says what is limited.
-            statements[at] = replace(each, act=f"{each.act} for {label}")
+            statements[at] = replace(each, act=signs.limit_on(label, Phrase.of(each.act)))
         elif _is_addressed_to(each, people):
             if each.form is Form.VERB:
                 statements[at] = replace(each, subject=str(people))
@@ -173,7 +182,8 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     first = _trial_reading(left)
     if first is None or first.stance is not Operator.PERMISSIBLE or first.negated:
         return []
-    is_aside = sentence.key(at) == "," and (left.key(0) in ("it", "its") or case.has({","}))
+    is_aside = left.key(0) in ("it", "its") or case.has({","}) or case.key(0) in ("a", "an")
+    is_aside &= sentence.key(at) == ","
     if is_aside or not (first := _read_clause(left, settle)):
         return []
     case = case[case.key(0) == "to" and first.form is Form.VERB and starts_with_verb(case[1:]) :]
@@ -227,7 +237,7 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
     """Reads "If you borrow it, return it" as "Return it if you borrow it"."""
     if not is_narration(clause) and (statement := sanctions.sanction(clause, settle)):
         return statement
-    denies = clause.match(WORDS["negators"]) > 1
+    denies = clause.match(WORDS["negators"] | {"at least", "at most"}) > 1
     if clause.match(WORDS["condition openers"]) and not denies:
         for cut in condition_ends(clause)[:_MAX_BREAKS]:
             condition, main = clause[:cut].uncapitalized(), _without_hedges(clause[cut:].trimmed())
@@ -252,6 +262,8 @@ def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
 def _if_wished(command: Statement) -> Statement:
     """ "Bring a towel if you like" only offers."""
     act = Phrase.of(command.act)
+    if act.spelled(-4) == "at your own risk" and len(act) > 4:
+        return replace(command, judgment=str(act[-4:]), stance=Operator.OPTIONAL, act=str(act[:-4]))
     at = act.find({"if", "what", "whatever", "whenever", "wherever"})
     if act.spelled(at + 1) not in WORDS["wishes"]:
         return command
@@ -329,6 +341,20 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
     if rest.match({", so", "so"}):
         # Mostly a purpose: "Be quiet, so you can hear."
         return first.operator is Operator.OPTIONAL and second.operator is not Operator.OPTIONAL
+    if first.judgment.lower() in ("no", "neither") and second.stance is Operator.PERMISSIBLE:
+        listed = right[: right.find(WORDS["auxiliaries"])].has({"or", "nor", ","})
+        if listed and not rest[:2].has({"but"}):
+            return False  # "No spam, ads or polls are allowed."
+    is_command = starts_with_verb(right) and not second.judgment and first.form is Form.VERB
+    if is_command and rest.key(0) in (",", "and") and first.judgment.lower() in _BARE:
+        if left[1:].has({"when", "if"}) and right.has({"when", "if"}):
+            return True  # "Knock when you come and lock up when you leave."
+        if rest.match({", and"}) and first.operator is Operator.IMPERMISSIBLE:
+            return left.keys.count(",") == 0  # "Don't run, and keep to the left."
+        if rest.key(0) == "and" and right.key(0) in _REMEDIES and len(left) > 3:
+            return first.operator is Operator.IMPERMISSIBLE  # "Do not use it and report it."
+    if right.key(0) in ("even", "including", "especially"):
+        return False
     if left[1:].has(WORDS["subordinators"]) and rest.key(0) != ",":
         # It may go on with the inner clause: "... when they fall and can't get up".
         return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))
@@ -345,7 +371,7 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         return False  # "It's good to rest and be sure that you eat."
     if not first.judgment and second.form is Form.NOUN and not left.has(OBJECT_STARTS):
         return right.key(0) == "no"  # "Phone calls and music are banned" has one subject.
-    if second.judgment or first.operator is Operator.OPTIONAL and rest.match({", but"}):
+    if second.judgment or first.operator is Operator.OPTIONAL and rest.match({", but", ", just"}):
         return True
     # "Don't shout, ask nicely" is two norms, and "Don't lie, cheat or steal" is one.
     listed = rest.has({"and", "or", "nor"})

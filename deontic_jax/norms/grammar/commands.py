@@ -16,10 +16,12 @@ from deontic_jax.norms.grammar.lexicon import (
     is_plural,
     is_third_person,
     is_verb,
+    is_word,
     verb_of_participle,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.verb_phrases import (
+    could_start_with_verb,
     starts_with_gerund,
     starts_with_verb,
     verb_position,
@@ -74,9 +76,12 @@ def marked_imperative(clause: Phrase, settle: Settle | None) -> Statement | None
         verb = verb_position(act)
         has_object = act.key(verb + 1) in OBJECT_STARTS - {"that", "people"}
         marked = end or act.key(verb) == "be" or has_object
+        is_rare_verb = bool(denial) and not is_word(act.key(0))
+        is_rare_verb |= act.key(1) == "your" and is_noun(act.key(0)) and not is_plural(act.key(0))
+        is_rare_verb &= could_start_with_verb(act) and not act.has(WORDS["auxiliaries"])
         if (
             not marked
-            or not starts_with_verb(act)
+            or not (starts_with_verb(act) or is_rare_verb and len(act) > 1)
             or act.match({"thank you", "do you", "have you"})
         ):
             return None
@@ -115,6 +120,8 @@ def _is_subject(clause: Phrase, at: int) -> bool:
         return True  # A lone noun.
     if second in (":", "of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
         return True  # "Trash goes in the bin."
+    if is_plural(second) and third in ("need", "require"):
+        return True  # "Pull requests need a review."
     causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}
     if is_plural(second) and not causes and clause.match(_EFFECTS, at + 2):
         return True  # "Seat belts save lives."

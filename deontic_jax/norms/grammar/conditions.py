@@ -88,8 +88,12 @@ def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:
         return 0
     if opener == "save" and phrase.key(after) not in WORDS["prepositions"] | {"as"}:
         return 0
+    if opener == "once" and phrase.key(after) in ("a", "an") and not phrase[after + 2 :]:
+        return 0  # "once a week"
     if opener in ("once", "provided", "providing"):
         has_subject = phrase.key(after) in _SUBJECT_STARTS - ({"a", "an"} if not set_off else set())
+        verb = phrase.key(after + 2)
+        has_subject |= verb in WORDS["auxiliaries"] or is_third_person(verb) and opener != "once"
         if not has_subject or before in ("as", "be", "at", "than"):
             return 0
     if kind is Kind.EXCEPTION:  # "anything other than water" names one thing.
@@ -127,6 +131,8 @@ def condition_ends(clause: Phrase) -> list[int]:
     ]
     if is_gerund(clause.key(1)) and clause.key(2) in WORDS["determiners"]:
         commands.append(2)  # "When painting the floor must be covered."
+    if clause.key(0) in ("during", "after", "before") and clause.key(2) in WORDS["determiners"]:
+        commands.append(2)  # "During storms the pool must be cleared."
     if commas or starts or not clause.match({"if", "when", "whenever", "once", "after", "before"}):
         return commas + starts + commands
     return commands + [i for i in range(3, len(clause)) if _starts_bare_command(clause, i)][:1]
@@ -150,6 +156,8 @@ def _starts_bare_command(clause: Phrase, at: int) -> bool:
 def condition_after(judgment: str, tail: Phrase) -> Phrase:
     """What follows a judgment word, if it narrows the behavior and does not explain the word."""
     tail = tail[tail.key(0) == "but" :]
+    if tail.spelled() in ("though", "however"):
+        return Phrase()
     if tail.match(_KINDS) or tail.match({"up to"}):
         return tail
     explanations = {"because", "since", "so", "of", "than", "that", "by law", "as it", "towards"}

@@ -14,6 +14,7 @@ from deontic_jax.norms.grammar.lexicon import (
     STANDINGS,
     WORDS,
     is_plural,
+    is_time,
     is_verb,
     verb_of_participle,
 )
@@ -132,7 +133,9 @@ def _can_be_subject(subject: Phrase) -> bool:
         return True
     if subject.key(0) in WORDS["subject pronouns"] and len(subject) > 1:
         return subject.key(1) in ("and", "or", "all", "both") or is_person(subject[1:2])
-    return not main_clause(subject).has(WORDS["reports"])
+    report = main_clause(subject).find(WORDS["reports"])
+    is_participle = subject.key(report + 1) == "to" or subject.key(report - 1) in _RELATIVES
+    return report == len(main_clause(subject)) or is_participle
 
 
 def _is_acted_on(subject: Phrase, act: Phrase, group: VerbGroup) -> bool:
@@ -189,7 +192,7 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     warns = modal.has(_POSSIBILITIES) and verb in ("get", "end") and act.has({"if"})
     if warns and outcome_stance(act[: act.find({"if"})]) is Operator.IMPERMISSIBLE:
         return True  # "You can get hurt if you climb."
-    if modal.spelled() in ("is to", "are to") and not is_person(subject) and act.key(0) != "be":
+    if modal.spelled() in ("is to", "are to") and not names_people(subject) and act.key(0) != "be":
         return True  # "The plan is to leave."
     if modal.spelled() == "is not to" and head_noun(subject) in _TASKS:
         return True  # "Your job is not to judge."
@@ -214,6 +217,7 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     if names_people(affirmed_subject(subject)[0]) and act.key(verb) not in WORDS["outcomes"]:
         return True
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
+    signs += [names_people(subject), any(map(is_time, act.keys))]
     signs.append(act.has(WORDS["leave"] | {"provided"}) or act.has({"long"}) and act.has({"as"}))
     return sum(signs) >= 2
 

@@ -23,7 +23,7 @@ from deontic_jax.norms.grammar.predicates import (
     read_verb_group,
     skip_modifiers,
 )
-from deontic_jax.norms.grammar.subjects import head_noun, is_conduct, is_person
+from deontic_jax.norms.grammar.subjects import affirmed_subject, head_noun, is_conduct, is_person
 from deontic_jax.norms.grammar.verb_phrases import (
     infinitive_position,
     is_surely_verb,
@@ -306,12 +306,14 @@ def gerund_is(clause: Phrase, settle: Settle | None) -> Statement | None:
 
 def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Staring is rude", "Theft is wrong", "Dogs are not allowed in the lobby"."""
+    clause = clause[clause.match({"absolutely no", "strictly no"}) > 0 :]
     found = [(at, p) for at in range(1, len(clause)) if (p := _predicate_of_topic(clause, at))]
     if not found:
         return None
     at, predicate = next((pair for pair in found if pair[1].force), found[-1])
     topic, judgment = clause[:at].trimmed(), clause[at : predicate.end]
-    topic = topic[topic.key(0) == "no" :]
+    if topic.key(0) in ("no", "neither"):
+        topic = affirmed_subject(topic)[0] if topic.key(0) == "neither" else topic[1:]
     condition = condition_after(predicate.core, clause[predicate.end :].trimmed())
     if judgment.has({"only"}) and condition:
         condition = Phrase.of("only") + condition
@@ -326,7 +328,7 @@ def _predicate_of_topic(clause: Phrase, at: int) -> Predicate | None:
     if copula is None or _is_inner_verb(clause, at):
         return None
     start, negations = copula
-    predicate = read_predicate(clause, start, negations + (clause.key(0) == "no"))
+    predicate = read_predicate(clause, start, negations + (clause.key(0) in ("no", "neither")))
     if predicate is None or _copula_end(clause, predicate.end):
         return None
     topic = clause[:at]

@@ -15,6 +15,10 @@ _EXAMPLES = {"for example", "for instance", "e.g.", "i.e.", "such as", "see", "i
 _CLAUSE_WORDS = WORDS["auxiliaries"] | WORDS["subject pronouns"] | {"do"}
 
 _ALLOWED = "(allowed|permitted|tolerated|welcome|fine|okay)"
+_RULED = "(?:not )?(?:allowed|permitted|optional|required|mandatory|banned|prohibited|forbidden)"
+_WHERE = "(?:for|in|on|at|during|after|before|when|inside|outside)"
+_NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty)\b"
+_PREMISES = "(?:building|campus|zone|area|site|school|workplace|venue|property|home|house|facility)"
 _IDIOMS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -32,6 +36,51 @@ _IDIOMS = [
         (rf"\b{_ALLOWED}\b([^,]*?),? (?:nor|and neither) (is|are) (.+)", r"\1\2, and \4 \3 not \1"),
         # "Cats are allowed, dogs are not."
         (rf"\b{_ALLOWED}((?:,| but|, but) [\w ]{{1,40}} (?:is|are)(?: not|n't))$", r"\1\2 \1"),
+        (
+            r"\b(must|shall|may|should|do) not (.* (?:when|while|if|unless|except) [^,]*), nor ",
+            r"\1 not \2, and \1 not ",
+        ),
+        # "This is a nut-free school." "We have a no-phones policy."
+        (rf"^(?:this is|we are|[\w ]+ is) an? (?:\w+ )?(\w+)-free {_PREMISES}$", r"No \1"),
+        (rf"^(?:the|this|our) {_PREMISES} is (?:\w+ly )?(\w+)-free$", r"No \1"),
+        (
+            r"^(?:this is|we have|there is) an? (?:strict )?no[- ](\w+) (?:policy|zone|rule)$",
+            r"No \1",
+        ),
+        (r"^no smoke$", "No smoking"),
+        # "Curfew is 11pm." "Check-out is at ten." "Visiting hours are 2pm to 8pm."
+        (r"^curfew(?: is|:)?(?: at)? (?=\d|midnight)", "Be back by "),
+        (r"^check[- ]?out(?: time)?(?: is|:)?(?: at| by)? (?=\d|noon)", "You must check out by "),
+        (r"^visiting hours(?: are|:)?(?: from)? (?=\d)", "Visiting is allowed only from "),
+        (r"^dress code(?: is|:) ", "Wear "),
+        (r"^\w+(?: \w+)? are (?:reminded|advised|informed) that ", ""),
+        # "Fishing is banned, as is hunting."
+        (r"^(.+?) (?:is|are) ([\w ]{1,24}), (?:as|and so) (?:is|are) (.+)", r"\1 or \3 is \2"),
+        # "Hats are optional for adults but required for children."
+        (
+            rf"^(.+? (?:is|are) )({_RULED} .+?),? (?:but|and) ({_RULED} {_WHERE} )",
+            r"\1\2, but \1\3",
+        ),
+        # "Adults need not book, but children must."
+        (r"\b(?:need not|(?:have|need) to) (.+?),? but \w+(?: \w+)? must$", r"\g<0> \1"),
+        # "You are allowed two bags." "Limit showers to five minutes."
+        (
+            rf"\b(?:is|are) (?:only )?(?:allowed|permitted) (?=(?:up to )?{_NUMBER})",
+            "may have ",
+        ),
+        (rf"^(?:please )?limit (.+?) to (?={_NUMBER})", r"\1 is limited to "),
+        (r"^(?:there is an? )?(\d+)[- ](\w+?)s? limit\b", r"Limit of \1 \2s"),
+        (r"^(\d\d) ?\+ only$", r"No one under \1"),
+        # "Water is the only drink allowed."
+        (rf"^(.+?) (is|are) the only (?:\w+ ){{1,2}}{_ALLOWED}", r"Only \1 \2 \3"),
+        # "Spam = ban." "£50 fine for littering." "Latecomers will not be admitted."
+        (r"\s*(?:=>?|→|->)\s*(?=[^=]*$)", " results in "),
+        (r"^([$£€]\d[\d,.]* (?:fine|penalty)) for ", r"There is a \1 for "),
+        (r"\bwill not be (?:admitted|let in)\b", "will be refused entry"),
+        # "We'd rather you didn't smoke." "You agree that you will not spam."
+        (r"^(?:we|i)(?:'d| would) (?:rather|prefer(?: that| if)?) you did(?:n't| not) ", "Do not "),
+        (r"^you agree that you (?=will|shall)", "You "),
+        (r"\bnot,? and (?:shall|must|will) not (?:permit|allow) [\w ]+ to,? ", "not "),
         # "Nothing in this lease shall prevent the tenant from hanging pictures."
         (
             r"^nothing (?:in|herein)\b.{0,60}? (?:prevent|prohibit|preclude)s? (.+?) from ",

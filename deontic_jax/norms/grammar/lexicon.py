@@ -155,6 +155,10 @@ def is_plural(noun: str) -> bool:
     return noun.endswith("s") and not noun.endswith(("ss", "us", "is"))
 
 
+def singular(noun: str) -> str:
+    return _lemmas(noun).get("NOUN", (noun.removesuffix("s"),))[0]
+
+
 def is_number(word: str) -> bool:
     return word[:1].isdigit() or word.partition("-")[0] in WORDS["numbers"]
 
@@ -172,6 +176,10 @@ def verb_of_participle(word: str) -> str | None:
 def base_form(word: str) -> str:
     """Gives "lie" for "lies". A word that is no verb's form stays as it is."""
     return word if is_verb(word) else _lemmas(word).get("VERB", (word,))[0]
+
+
+def third_person(verb: str) -> str:
+    return _forms(verb).get("VBZ", (f"{verb}s",))[0]
 
 
 def gerund(verb: str) -> str:

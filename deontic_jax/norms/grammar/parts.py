@@ -3,7 +3,14 @@
 from typing import NamedTuple
 
 from deontic_jax.norms.grammar.conditions import Clause, Kind, split_clauses
-from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_gerund, is_past, is_plural
+from deontic_jax.norms.grammar.lexicon import (
+    WORDS,
+    base_form,
+    is_gerund,
+    is_past,
+    is_plural,
+    is_verb,
+)
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.subjects import (
     is_anyone,
@@ -24,15 +31,9 @@ from deontic_jax.norms.statement import Form, Statement
 _WHOEVER = {"those", "any person", "all persons", "every person", "each person", "all people"}
 _EVENTS = {"in the event of", "in case of", "in the case of"}
 _REASONS = {"because", "since", "out of respect", "out of consideration", "as a courtesy"}
-_REASONS |= {
-    "in order to",
-    "to keep",
-    "to avoid",
-    "to prevent",
-    "to protect",
-    "to help",
-    "to ensure",
-}
+_AIMS = {"keep", "avoid", "prevent", "protect", "help", "ensure", "reduce", "maintain", "make"}
+_AIMS |= {"save", "preserve", "minimize", "minimise", "stay", "be", "show", "respect", "improve"}
+_OB = Operator.OBLIGATORY
 _SAKES = {"safety", "security", "comfort", "hygiene", "reasons", "sake", "benefit", "protection"}
 _PERMITS = {"may", "can"}
 
@@ -52,14 +53,15 @@ def parts_of(statement: Statement) -> Parts:
     circumstance, in_condition = split_clauses(Phrase.of(statement.condition), is_condition=True)
     clauses += in_act + in_condition
 
-    if circumstance.match(_REASONS) or circumstance.key(0) == "for" and circumstance.has(_SAKES):
-        circumstance = Phrase()
+    circumstance, purpose = _without_aim(circumstance, is_duty=statement.operator is _OB)
     if not subject:
         subject, circumstance = _addressee(circumstance)
-    who, when = "", []
-    if names_people(subject) and not subject.match({"more than"}):
+    who, when = "", [purpose]
+    if names_people(subject) and not subject.match({"more than", "at least"}):
+        if Phrase.of(statement.judgment).key(0) == "no":  # "No member shall" leaves "member".
+            subject = with_article(subject)
         who, relative = _who_and_when(subject)
-        subject, when = Phrase(), [relative]
+        subject, when = Phrase(), [relative, purpose]
     if statement.form is Form.VERB:
         if subject and act.key(0) in ("include", "contain") and not act.has({"in"}):
             subject, act = Phrase(), Phrase.of("include") + act[1:] + Phrase.of("in") + subject
@@ -75,6 +77,19 @@ def parts_of(statement: Statement) -> Parts:
     return Parts(str(behavior), who or None, _joined(when, "and"), _joined(unless, "or"))
 
 
+def _without_aim(circumstance: Phrase, *, is_duty: bool) -> tuple[Phrase, str]:
+    """Drops a rule's reason. In "To vote, you must register" the aim is the duty's occasion."""
+    sake = max((i for i, key in enumerate(circumstance.keys) if key == "for"), default=0)
+    if circumstance.key(sake) == "for" and circumstance[sake:].has(_SAKES):
+        circumstance = circumstance[:sake]
+    aim = circumstance[circumstance.match({"in order"}) :]
+    if circumstance.match(_REASONS) or aim.key(0) == "to" and aim.key(1) in _AIMS:
+        return Phrase(), ""
+    if is_duty and aim.key(0) == "to" and is_verb(aim.key(1)):
+        return Phrase(), f"you {aim[1:]}"
+    return circumstance, ""
+
+
 def _joined(parts: list[str], link: str) -> str | None:
     return f" {link} ".join(dict.fromkeys(filter(None, parts))) or None
 
@@ -82,9 +97,9 @@ def _joined(parts: list[str], link: str) -> str | None:
 def _addressee(circumstance: Phrase) -> tuple[Phrase, Phrase]:
     """Takes "for cyclists" out of "required for cyclists on the track"."""
     people = circumstance[1:]
-    if circumstance.key(0) not in ("for", "from", "of") or not names_people(people):
+    if circumstance.key(0) not in ("for", "from", "of", "to", "as") or not names_people(people):
         return Phrase(), circumstance
-    end = people.find(WORDS["prepositions"] - {"under", "over", "with", "without", "of"}, 1)
+    end = people.find(WORDS["prepositions"] - {"under", "over", "with", "without", "of", "than"}, 1)
     end = len(people) if people.has({"who"}) else end
     return people[:end].trimmed(), people[end:]
 
@@ -95,7 +110,7 @@ def _who_and_when(subject: Phrase) -> tuple[str, str]:
     noun, modifier = subject[:at], subject[at:].trimmed()
     is_whoever = is_anyone(noun) or noun.spelled() in _WHOEVER
     if modifier.key(0) in ("who", "that"):
-        when = str(said_of_you(modifier[1:]))
+        when = str(said_of_you(modifier[1:])).replace(" their ", " your ")
     elif starts_with_gerund(modifier):
         when = str(modifier)
     elif modifier and is_whoever:
@@ -119,7 +134,7 @@ def _without_leave(behavior: Phrase) -> tuple[Phrase, str]:
 
 
 def _is_denied(statement: Statement) -> bool:
-    return statement.negated or Phrase.of(statement.judgment).has({"no", "not", "never"})
+    return statement.negated or Phrase.of(statement.judgment).has({"no", "not", "never", "nobody"})
 
 
 def _before_for_until(behavior: Phrase) -> Phrase:
@@ -168,5 +183,7 @@ def _exception_opener(unless: Phrase) -> str:
     if is_gerund(first):
         return "except when"
     main = unless[: unless.find({"who", "which", "that"})]
-    is_clause = first in WORDS["subject pronouns"] or main.has(WORDS["auxiliaries"])
-    return "unless" if is_clause or is_past(first) and len(main) == 1 else "except for"
+    is_clause = first in WORDS["subject pronouns"] and unless.words[0].text != "IT"
+    is_clause |= first == "otherwise" or main.has(WORDS["auxiliaries"])
+    is_clause |= is_past(first) and main.key(1) in WORDS["prepositions"] | {""}
+    return "unless" if is_clause else "except for"

@@ -11,10 +11,12 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     WORDS,
     base_form,
+    singular,
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.predicates import read_predicate
+from deontic_jax.norms.grammar.sanctions import has_threat, is_threat
 from deontic_jax.norms.grammar.subjects import is_conduct, names_people
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund
 from deontic_jax.norms.operators import Operator
@@ -38,13 +40,44 @@ _ARE_EXCEPTED = {"do not count", "does not count", "excepted", "exempt"} | {
     f"{verb} {word}"
     for verb in ("is", "are")
     for word in ("exempt", "excepted", "exempted", "the exception", "an exception", "excused")
+    + ("the only exception", "the only exceptions", "the one exception", "exceptions")
 }
+_MAY = {"may", "can", "may do so", "can do so", "are allowed to"}
+_NEED_NOT = {"need not", "do not", "do not need to", "do not have to", "are not required to"}
 _EXCEPTING = {"exception", "exceptions", "exempt", "excepted", "exempted", "waived"}
 _RULING_WORDS = {"must", "shall", "prohibited", "forbidden", "banned", "mandatory", "compulsory"}
 _RULING_WORDS |= {"not allowed", "not permitted", "may not", "not tolerated", "is required"}
-_RULING_WORDS |= {"are required", "should not", "should never", "may only"}
-_PLAIN_VERDICTS = {"fine", "ok", "okay", "expected", "necessary", "essential", "inappropriate"}
+_RULING_WORDS |= {
+    "are required",
+    "should not",
+    "should never",
+    "may only",
+    "is not to",
+    "are not to",
+}
+_RULING_WORDS |= {"are expected to", "is expected to", "can only", "only allowed", "only permitted"}
+_RULING_WORDS |= {"not be tolerated", "not acceptable", "unacceptable", "not appropriate"}
+_RULING_WORDS |= {
+    "you can not",
+    "need to",
+    "needs to",
+    "have to",
+    "has to",
+    "should",
+    "not welcome",
+}
+_PLAIN_VERDICTS = {
+    "appropriate",
+    "fine",
+    "ok",
+    "okay",
+    "expected",
+    "necessary",
+    "essential",
+    "inappropriate",
+}
 _ITSELF = {"these rules", "this rule", "the rules above", "the above rules", "the following rules"}
+_ITSELF |= {"any rule", "this policy", "this code", "these terms", "these guidelines"}
 _MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
 
 
@@ -88,11 +121,16 @@ def read_passage(
             if not (is_rulebook and isinstance(problem, NoJudgment)):
                 findings.append(Finding(at, at, [], problem))
             continue
+        is_dismissed = any(map(_is_about_rules, statements))
         if rule and rule.last == at - 1 and _excepts(rule, sentence, statements):
             rule.last = at
         elif statements := [s for s in statements if not is_rulebook or _is_rule(s)]:
             findings.append(Finding(at, at, statements))
-        elif is_rulebook and _sounds_like_rule(sentence):
+            if is_rulebook:
+                _except_allowed(
+                    rule if rule and rule.last == at - 1 else None, sentence, statements
+                )
+        elif is_rulebook and not is_dismissed and _sounds_like_rule(sentence):
             problem = Unreadable("looks like a rule, but its wording could not be read")
             findings.append(Finding(at, at, [], problem))
     for finding in findings:
@@ -107,7 +145,7 @@ def _refers_back(rule: Finding, sentence: Phrase) -> bool:
     sentence = sentence[sentence.skip(_LINKS) :].uncapitalized()
     this = sentence.match(_THIS)
     last = rule.statements[-1]
-    if condition := _exception(sentence) or _scope(sentence):
+    if condition := _exception(sentence) or _scope(sentence) or _waiver(last, sentence):
         rule.statements = [
             replace(each, condition=", ".join(filter(None, (each.condition, condition))))
             for each in rule.statements
@@ -172,6 +210,17 @@ def _exception(sentence: Phrase) -> str:
     return f"except {case}" if opens else f"except for {case}"
 
 
+def _waiver(rule: Statement, sentence: Phrase) -> str:
+    """The exception in a sentence that leaves its act unsaid: "Members don't need to"."""
+    endings = _MAY if rule.operator is Operator.IMPERMISSIBLE else _NEED_NOT
+    sentence = sentence[: len(sentence) - 2 * (sentence.spelled(-2) in (", though", ", however"))]
+    at = next((i for i in range(1, len(sentence)) if sentence.spelled(i) in endings), 0)
+    case = sentence[:at]
+    if case.key(0) in WORDS["condition openers"] and case.keys[-1] == "you":
+        return f"except {case[:-1].trimmed()}"
+    return f"except for {case}" if case and names_people(case) and case.key(0) != "you" else ""
+
+
 def _permission_end(sentence: Phrase, at: int) -> int:
     predicate = read_predicate(sentence, at)
     permits = predicate and predicate.force is PERMISSION and not predicate.negations
@@ -217,16 +266,34 @@ def _excepts(rule: Finding, sentence: Phrase, statements: list[Statement]) -> bo
     return True
 
 
+def _except_allowed(rule: Finding | None, sentence: Phrase, statements: list[Statement]) -> None:
+    """What is allowed right after a ban is no breach of it: "No food. Bottled water is fine"."""
+    run = statements if len(statements) > 1 or rule is None else rule.statements
+    at, leave = len(run) - 1 - (run is statements), statements[-1]
+    ban = run[at]
+    if ban.operator is not Operator.IMPERMISSIBLE or leave.stance is not Operator.PERMISSIBLE:
+        return
+    if leave.negated or as_bans(leave, is_rule=True) != [leave]:
+        return
+    parts = parts_of(leave)
+    are_things = ban.form is leave.form is Form.NOUN
+    shared = _stems(parts_of(ban).behavior) & _stems(parts.behavior)
+    if are_things or shared and sentence.has({"however", "but", "though"}):
+        case = " ".join(filter(None, (parts.who, parts.behavior)))
+        case += f" when {parts.when}" * bool(parts.when)
+        run[at] = replace(ban, condition=f"{ban.condition} except for {case}".strip())
+
+
 def _stems(text: str) -> set[str]:
     small = WORDS["determiners"] | WORDS["prepositions"] | WORDS["conjunctions"]
-    return {base_form(key).removesuffix("s") for key in Phrase.of(text).keys if key not in small}
+    return {singular(base_form(key)) for key in Phrase.of(text).keys if key not in small}
 
 
 def _is_rule(statement: Statement) -> bool:
     """Tells a rule from the remarks and greetings that a rulebook has among them."""
     judgment, act = Phrase.of(statement.judgment), Phrase.of(statement.act)
-    if statement.is_maxim or any(act.match(_ITSELF, at) for at in range(len(act))):
-        return False  # "Breaking these rules earns a ban" adds no rule.
+    if statement.is_maxim or _is_about_rules(statement):
+        return False
     if statement.operator is Operator.OPTIONAL and act.match({"reach us", "find us", "contact us"}):
         return False
     if judgment.spelled() in ("", "please"):
@@ -247,5 +314,12 @@ def _is_rule(statement: Statement) -> bool:
     return True
 
 
+def _is_about_rules(statement: Statement) -> bool:
+    """ "Breaking these rules earns a ban" adds no rule."""
+    act = Phrase.of(statement.act)
+    return any(act.match(_ITSELF, at) for at in range(len(act)))
+
+
 def _sounds_like_rule(sentence: Phrase) -> bool:
-    return any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))
+    rules = any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))
+    return (rules or has_threat(sentence)) and not is_threat(sentence)

@@ -13,7 +13,7 @@ _LONGEST_ENTRY = 8  # Words in the longest phrase of the lexicon.
 _PUNCTUATION = str.maketrans("‘’‛ʼ`´“”„«»‐‑", "''''''\"\"\"\"\"--")
 _TOKEN = re.compile(
     r"""(?:[a-z]\.){2,6} | (?:mrs?|ms|dr|st|vs|etc|approx)\.  # Abbreviations end no sentence.
-    | m(?:ax|in)\.(?=\ \d)
+    | m(?:ax|in)\.(?=\ \d) | tl;dr
     | \w++ (?: [-'&.:@]\w++ | ,\d{3} )*+
     | \S""",
     re.IGNORECASE | re.VERBOSE,
@@ -30,7 +30,7 @@ _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}
 _CLITICS = {"s": "is", "re": "are", "m": "am", "ve": "have", "d": "had", "ll": "will"}
 _HOSTS = {"it", "there", "that", "he", "she", "you", "we", "they", "i", "who", "what"}
 _SPELLINGS = {"&": "and", "okey": "okay", "shalt": "shall", "sometime's": "sometimes"}
-_SPELLINGS |= {"max.": "max", "min.": "min"}
+_SPELLINGS |= {"max.": "max", "min.": "min", "pls": "please", "plz": "please", "u": "you"}
 
 
 class Word(NamedTuple):

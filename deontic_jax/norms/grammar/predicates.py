@@ -68,10 +68,6 @@ class Predicate:
     def force(self) -> Force | None:
         return None if self.core in DESCRIPTIONS else PREDICATES.get(self.core)
 
-    @property
-    def is_unknown(self) -> bool:
-        return self.core not in PREDICATES and self.core not in DESCRIPTIONS
-
     def stance(self, settle: Settle | None) -> Operator:
         """The operator expressed. Only a core that the lexicon lacks goes to `settle`."""
         if self.force:

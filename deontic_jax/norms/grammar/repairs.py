@@ -24,6 +24,10 @@ _STANDING = r"(?:not )?(?:supposed?|expected|allowed|required|obligated|obliged|
 _VERB = "|".join(sorted(WORDS["mostly verbs"] | {"use", "help"}))
 _CIRCUMSTANCE = "(?:when|whenever|where|if|as|in|at|after|before|with|for)"
 _DUTY = r"(?:you|people|one) (?:just )?(?:should|must|have to|need to)(?:n't| not| never| always)?"
+_MUST = "(?:must|should|shall|ought to)"
+_JOB = "(?:first |main |top )?(?:job|duty|responsibility|role|obligation|priority)"
+_DEBTS = "(?:rents?|dues|fees?|payments?|fines?|deposits?|subscriptions?|balance|invoices?)"
+_DEADLINE = "by |within |before |no later "
 _KIND = r"(?!(?:it|the|this|that|they|you|i|we|s?he|my)\b)(.+?)"  # Nothing in particular.
 _REWORDINGS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
@@ -65,11 +69,26 @@ _REWORDINGS = [
         ),
         # "Phones don't belong at the table."
         (
-            rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on )",
+            rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on |here)",
             r"\1 is not allowed ",
         ),
         # "You don't need a ticket."
         (r"^(you (?:do(?:n't| not) )?need) (?=an? |your )", r"\1 to have "),
+        # "There must not be food in the lab."
+        (rf"^there ({_MUST}(?:n't| not| never| always)?) be (?!an? \w+ at \w+$)", r"You \1 have "),
+        (r"^there (?:has|have|needs?) to be ", "You have to have "),
+        # "A host's job is to pour." "The job of a host is to pour."
+        (rf"^your {_JOB} is to ", "You must "),
+        (rf"^((?:an?|the|every) [\w ]+|\w+s(?='\s))'s? {_JOB} is to ", r"\1 must "),
+        (rf"^the {_JOB} of (.+?) is to ", r"\1 must "),
+        # "Glass goes in the blue bin."
+        (rf"^{_KIND} (?:go|goes) (?=in |into )", r"\1 should be put "),
+        # "Rent is due on the first." "Essays are due by Friday."
+        (
+            rf"^(.*\b{_DEBTS}) (?:is|are) (?:due|payable) (?={_DEADLINE}|on |in )",
+            r"\1 must be paid ",
+        ),
+        (rf"^{_KIND} (?:is|are) due (?={_DEADLINE})", r"\1 must be handed in "),
         # "Children are fine to come."
         (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),
         # "Trash belongs in the bin."

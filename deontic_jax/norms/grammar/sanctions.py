@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from deontic_jax.norms.grammar.acts import read_act, read_finite_clause
 from deontic_jax.norms.grammar.conditions import Kind, clauses_of, split_clauses, with_condition
-from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_adverb, is_verb
+from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_adverb, is_number, is_verb
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.subjects import (
     PERSONS,
@@ -17,7 +17,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement
 
 _BAN = Operator.IMPERMISSIBLE
-_FUTURES = {"will", "may", "can", "could", "might", "would"}
+_FUTURES = {"will", "shall", "may", "can", "could", "might", "would"}
 _LEADS = _FUTURES | {"is", "are", "be", "going to", "liable to be", "likely to", "subject to being"}
 _CAUGHT = {"caught", "found", "seen", "to be", "who are caught", "who is caught", "who are found"}
 _CAUGHT |= {"who is found"}
@@ -32,6 +32,9 @@ _POINTERS |= {
 }
 _ENFORCING = {"remove", "delete", "ban", "tow", "confiscate", "prosecute", "expel", "eject"}
 _ON_THINGS = WORDS["seizures"] | WORDS["penalties"] | {"banned"}
+_COSTS = {"fee", "fees", "charge", "charges", "surcharge", "$", "£", "€"}
+_TERMS = {"life", "good", "day", "week", "month", "year", "period", "rest", "while", "time", "it"}
+_TERMS |= {"this", "that", "any", "each", "season", "remainder", "duration", "doing"}
 _PENALTY_REACH = 6  # Words from the verb to its penalty: "result in an immediate and final ban".
 
 
@@ -53,6 +56,10 @@ def is_threat(clause: Phrase) -> bool:
     return is_bare and bool(_threat_end(clause, at)) and sanction(clause, None) is None
 
 
+def has_threat(clause: Phrase) -> bool:
+    return any(key in _FUTURES and _threat_end(clause, at) for at, key in enumerate(clause.keys))
+
+
 def _threat_end(clause: Phrase, start: int) -> int:
     """Where "will be fined" or "results in a ban" at `start` ends, or 0 if it is no threat."""
     at = start
@@ -64,6 +71,7 @@ def _threat_end(clause: Phrase, start: int) -> int:
     suffered = clause.match(WORDS["punishments"] | WORDS["seizures"], at)
     if suffered and lead.has(_FUTURES | {"liable", "going"}):
         is_leave = lead.has({"may", "can"}) and clause[at:].has({"only", "from", "by"})
+        is_leave |= lead.has({"shall"}) and not names_people(clause[:start])  # It is a duty.
         return 0 if is_leave else at + suffered  # "Books may be removed from the shelf."
     verb = Phrase.of(base_form(clause.key(at))) + clause[at + 1 : at + 3]
     finite = bool(lead) or verb.key(0) != clause.key(at) and clause.key(at).endswith("s")
@@ -75,8 +83,12 @@ def _threat_end(clause: Phrase, start: int) -> int:
     if verb.key(0) == "forfeit":
         return at + link
     outcomes = WORDS["penalties"] - {"privileges", "membership", "deposit"}
-    if verb.key(0) in ("lose", "cost"):
-        outcomes = WORDS["penalties"]
+    if verb.key(0) in ("incur", "charge", "result"):
+        outcomes = outcomes | _COSTS
+    if verb.key(0) == "have":  # "may have their posts removed"
+        outcomes = WORDS["seizures"] | {"revoked", "suspended", "terminated", "cancelled"}
+    elif verb.key(0) in ("lose", "cost"):
+        outcomes = WORDS["penalties"] | {"rights", "spot", "place", "slot", "points", "marks"}
     elif verb.key(0) in ("get", "result", "lead"):
         outcomes = outcomes | WORDS["punishments"] | WORDS["seizures"]
     for i in range(at + link, at + link + _PENALTY_REACH):
@@ -101,7 +113,8 @@ def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
     subject = subject[: subject.find({"you"}, 1)]  # "Photos you did not take"
     if subject.has(WORDS["auxiliaries"] | {":"}) or before.keys[-1] in WORDS["conjunctions"]:
         return None
-    if before.key(0) in WORDS["negators"] | WORDS["condition openers"] | {
+    is_omission = before.key(0) == "not" and starts_with_gerund(before)
+    if not is_omission and before.key(0) in WORDS["negators"] | WORDS["condition openers"] | {
         "nothing",
         "only",
         "please",
@@ -109,13 +122,14 @@ def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
         return None
     if len(before) > 2 and before.keys[-1] in WORDS["subject pronouns"] and before.keys[-2] != "to":
         return None  # "Pay on time or you will be fined" is a command.
-    if statement := _offender(before, threat):
+    is_leave = threat.has({"may", "can"}) and threat.key(1) == "have" and not before.has({"who"})
+    if not is_leave and (statement := _offender(before, threat)):
         return with_condition(statement, clauses_of(after))
     rest, clauses = split_clauses(after, is_condition=True)
     if clauses and clauses[0].kind is Kind.OCCASION:  # "You will be fined if you litter."
         statement = _done(threat, clauses[0].body)
-    elif (reason := rest.find({"for"})) < len(rest) and starts_with_gerund(rest[reason + 1 :]):
-        statement = read_act(threat, _BAN, rest[reason + 1 :], Form.GERUND)
+    elif (reason := rest[rest.find({"for"}) + 1 :]) and _is_offence(reason):
+        statement = read_act(threat, _BAN, reason, Form.NOUN)
     else:
         return None
     if statement and not statement.subject and names_people(before) and not is_anyone(before):
@@ -125,10 +139,15 @@ def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
     )
 
 
+def _is_offence(phrase: Phrase) -> bool:
+    """Tells "for spam" from "for a week" and "for life"."""
+    return not any(is_number(key) or _TERMS & {key, key[:-1]} for key in phrase.keys[:3])
+
+
 def _done(threat: Phrase, clause: Phrase) -> Statement | None:
     """Forbids what "you litter" or "you are caught littering" says."""
-    if clause.key(0) == "they":
-        clause = Phrase.of("you") + clause[1:]
+    if clause.key(0) in ("they", "he", "she"):
+        clause = Phrase.of("you") + clause[3 if clause.key(1) == "or" else 1 :]
     if caught := clause.match({"you are caught", "you are found", "you get caught", "caught"}):
         return read_act(threat, _BAN, clause[caught:], Form.NOUN)
     return read_finite_clause(threat, _BAN, clause)
@@ -153,8 +172,11 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
         statement = read_finite_clause(threat, _BAN, Phrase.of("you") + modifier[1:])
         named = "" if is_anyone(noun) else str(noun.uncapitalized())
         return statement and replace(statement, subject=named, anyone="")
-    if doing.key(0) in ("with", "without") or doing.key(0) == "in" and modifier.match(_CAUGHT):
-        return read_act(threat, _BAN, Phrase.of("be") + doing, Form.VERB, noun)
+    if doing.key(0) == "with":
+        return read_act(threat, _BAN, Phrase.of("have") + doing[1:], Form.VERB, noun)
+    if doing.key(0) in ("without", "under") or doing.key(0) == "in" and modifier.match(_CAUGHT):
+        verb = "enter" if threat.has({"entry", "admission", "away"}) else "be"
+        return read_act(threat, _BAN, Phrase.of(verb) + doing, Form.VERB, noun)
     stem = subject.spelled().removesuffix("ers")  # "Trespassers"
     verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), None)
     if verb and stem != subject.spelled() and f"{stem}er" not in PERSONS:
@@ -164,6 +186,13 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
 
 def _enforced(clause: Phrase) -> Statement | None:
     """Reads "We will remove adverts" and "We reserve the right to ban anyone who spams"."""
+    we = clause.find({"we"})
+    if (
+        clause.key(0) == "if"
+        and clause.key(we + 1) in _FUTURES
+        and clause.key(we + 2) in _ENFORCING
+    ):
+        return _done(clause[we : we + 3], clause[1:we].trimmed())
     verb = clause.skip({"will", "reserve the right to"}, 1)
     if clause.key(0) not in ("we", "moderators", "mods", "staff") or verb == 1:
         return None

@@ -5,7 +5,7 @@ import re
 
 from deontic_jax.norms.grammar.idioms import in_plain_words, without_brackets
 from deontic_jax.norms.grammar.lexicon import WORDS, is_third_person, is_verb
-from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.script import is_latin
 from deontic_jax.norms.statement import NoJudgment, Unreadable
 
@@ -33,6 +33,7 @@ _ATTACHMENTS += ("as long as", "provided that", "so long as")
 _BOUNDARY = re.compile(r"[()]|(?<![.!])(?!(?<=\b[Mm](?:ax|in))\. \d)[.!]++[\"'”’]*+\s++")
 _ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|mrs?|ms|dr|st|vs|etc|approx)\.$", re.IGNORECASE)
 _ASKING = WORDS["auxiliaries"] | {"do", "why", "what", "how", "who", "where", "when", "which"}
+_SEQUELS = {"this includes", "that includes", "this means", "this does not", "this applies"}
 _LONGEST_QUESTION = 8  # Words in one that stands for a condition.
 
 
@@ -46,10 +47,13 @@ def split_sentences(text: str) -> list[Phrase]:
     start, quoted, occasion = 0, False, Phrase()
     for i, key in enumerate((*phrase.keys, ".")):
         quoted ^= key == '"' and (quoted or (i > start and phrase[i + 1 :].has({'"'})))
-        if i < len(phrase) and (quoted or key not in ".!?;"):
+        goes_on = key in DASHES | {":", "|"} and phrase.match(_SEQUELS, i + 1)
+        if i < len(phrase) and (quoted or key not in ".!?;" and not goes_on):
             continue
         if key == ";" and i < len(phrase) and phrase[start:i].has({":"}):
             continue  # It only parts the items of a list.
+        if key == ";" and phrase[i:].trimmed().spelled(-2) in ("is not", "are not"):
+            continue  # "Water is allowed; food is not."
         sentence = in_plain_words(_unwrapped(phrase[start:i]), mark=phrase.key(start))
         start = i + 1
         if occasion and sentence:

@@ -4,7 +4,9 @@ from deontic_jax.norms.grammar.acts import read_act, under_one_no, without_aside
 from deontic_jax.norms.grammar.conditions import clauses_of, split_clauses, with_condition
 from deontic_jax.norms.grammar.lexicon import (
     FINITE_BE,
+    OBJECT_STARTS,
     PREDICATES,
+    REQUIREMENT,
     RULINGS,
     WORDS,
     is_gerund,
@@ -18,7 +20,13 @@ from deontic_jax.norms.grammar.lexicon import (
 )
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.predicates import read_predicate, skip_modifiers
-from deontic_jax.norms.grammar.subjects import affirmed_subject, names_people
+from deontic_jax.norms.grammar.subjects import (
+    affirmed_subject,
+    head_noun,
+    is_person,
+    names_people,
+    with_article,
+)
 from deontic_jax.norms.grammar.verb_phrases import (
     is_surely_verb,
     main_clause,
@@ -38,6 +46,8 @@ _LISTED = {"items", "activities", "behavior", "behaviour", "conduct", "content",
 _RESERVED = {"only for", "reserved for", "restricted to", "limited to", "exclusively for"}
 _RESERVED |= {"strictly for", "solely for", "only open to", "open only to", "only available to"}
 _RATES = {"per", "each", "at a time", "at once", "a day", "a week", "maximum", "max", "only"}
+_AIMS = {"to", "before", "for"}
+_BELONGING = {"belong", "belongs", "go", "goes"}
 _FLOORS = {"minimum", "min"}
 _PARTICULAR = WORDS["subject pronouns"] | {"the", "this", "that", "there", "our", "my"}
 
@@ -109,9 +119,13 @@ def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     if at == len(clause) or not _is_shorthand(clause) or clause.key(0) in _PARTICULAR:
         return None
     before, after = clause[:at].trimmed(), without_asides(clause[at + 1 :])
+    if not after and is_gerund(before.key(len(before) - 1)) and is_person(before[:-1]):
+        before, after = before[:-1], before[-1:]  # "Customer parking only"
     if names_people(before) and len(after) == 1 and starts_with_gerund(after):
         statement = read_act(clause[at : at + 1], Operator.IMPERMISSIBLE, after, Form.GERUND)
-        return with_condition(statement, Phrase.of("except for") + before.uncapitalized())
+        return with_condition(
+            statement, Phrase.of("except for") + with_article(before.uncapitalized())
+        )
     if not before or after and not after.match(_CONDITIONS) or is_surely_verb(before, 0):
         return None
     if is_past(before.key(1)) and not is_word(before.key(0)):
@@ -121,7 +135,7 @@ def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
         return with_condition(
             read_act(clause[at : at + 1], Operator.IMPERMISSIBLE, others, Form.NOUN), after
         )
-    if len(before) > 1 and before.key(0) in WORDS["mostly verbs"]:
+    if len(before) > 1 and before.key(0) in WORDS["mostly verbs"] or before.has(_BELONGING):
         return None
     return read_act(clause[at : at + 1], Operator.OBLIGATORY, clause, Form.NOUN)
 
@@ -133,6 +147,8 @@ def limit_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     named, amount = clause[:number].trimmed(), clause[number:]
     named = named[: len(named) - (named.key(len(named) - 1) in (*FINITE_BE, "of"))]
     if not amount or not _is_shorthand(named + amount) or len(amount) == 1 and not named:
+        return None
+    if is_surely_verb(named, 0) and named.key(0) != "limit":
         return None
     bounds = named.has(WORDS["ceilings"] | _FLOORS)
     rated = any(amount.match(_RATES, at) for at in range(1, len(amount)))
@@ -147,6 +163,14 @@ def limit_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     words = ("under", "less than") if clause.has(_FLOORS) else ("over", "more than")
     excess = topic + Phrase.of(words[not topic]) + amount.uncapitalized()
     return read_act(Phrase.of(LIMIT), Operator.IMPERMISSIBLE, excess, Form.NOUN)
+
+
+def limit_on(label: Phrase, excess: Phrase) -> str:
+    """Puts "guests" into "more than two per member", which does not say what it counts."""
+    rate = next((at for at in range(len(excess)) if excess.match(_RATES, at)), len(excess))
+    if is_number(excess.key(rate - 1)):
+        return str(excess[:rate] + label + excess[rate:])
+    return f"{excess} for {label}"
 
 
 def is_to_be(clause: Phrase, settle: Settle | None) -> Statement | None:
@@ -195,40 +219,82 @@ def reserved_for(clause: Phrase, settle: Settle | None) -> Statement | None:
     if not (topic and length and whom) or topic.spelled() in _PARTICULAR:
         return None
     judgment, is_act = clause[at : at + 1 + length], starts_with_gerund(topic)
+    if is_number(whom.key(0)) and names_people(topic) and not is_act:
+        excess = Phrase.of("have more than") + whom
+        return read_act(judgment, Operator.IMPERMISSIBLE, excess, Form.VERB, topic)
     if is_number(whom.key(0)):
         excess = topic + Phrase.of("for more than" if is_act else "of more than") + whom
         return read_act(judgment, Operator.IMPERMISSIBLE, excess, Form.NOUN)
     if names_people(topic) and not is_act:
         return None
-    is_act |= topic.keys[-1] in ("access", "entry", "admission", "use")
+    is_act |= head_noun(topic) in ("access", "entry", "admission", "use")
     act = topic if is_act else Phrase.of("use") + topic
     statement = read_act(judgment, Operator.IMPERMISSIBLE, act, Form.NOUN if is_act else Form.VERB)
     link = "except in" if judgment.has({"to"}) and not names_people(whom) else "except for"
     return with_condition(statement, Phrase.of(link) + whom)
 
 
-def needs_leave(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads "Surveys need approval" and "You need a permit to fish"."""
+def leave_required(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "A permit is required to fish" as "You need a permit to fish"."""
+    copula = clause.find(FINITE_BE)
+    leave, purpose = clause[:copula].uncapitalized(), clause[copula + 2 :]
+    if clause.key(copula + 1) not in ("required", "needed") or not leave.has(WORDS["leave"]):
+        return None
+    if names_people(leave) or purpose.key(0) == "for" and names_people(purpose[1:]):
+        return None
+    return needs(Phrase.of("You need") + leave + purpose, settle) if purpose.match(_AIMS) else None
+
+
+def needs(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Surveys need approval", "You need a permit to fish" and "Cyclists need lights"."""
     at = clause.find({"need", "needs", "require", "requires"})
     topic, (rest, _) = clause[:at], split_clauses(clause[at + 1 :])
-    end = rest.find({"to", "before", "for"})
-    leave = rest[:end]
-    if (
-        not topic
-        or not leave.has(WORDS["leave"])
-        or topic.has(WORDS["negators"] | WORDS["auxiliaries"])
-    ):
+    end = rest.find(_AIMS)
+    judgment, leave, purpose = clause[at : at + 1], rest[:end], rest[end + 1 :]
+    if not (topic and leave) or topic.has(WORDS["negators"] | WORDS["auxiliaries"] | {"do"}):
         return None
-    if leave.key(0) == "no" or topic.spelled() in _PARTICULAR - {"you"}:
+    if leave.key(0) in WORDS["negators"] or topic.spelled() in _PARTICULAR - {"you"}:
         return None
-    judgment, purpose = clause[at : at + 1], rest[end + 1 :]
-    if not names_people(topic):
+    if main_clause(topic).keys != topic.keys or main_clause(leave).has(WORDS["auxiliaries"]):
+        return None
+    is_leave = any(key.removesuffix("s") in WORDS["leave"] for key in leave.keys)
+    if topic.has(OBJECT_STARTS - {"you", "everyone"}) and is_surely_verb(topic, 0):
+        return None  # "Take what you need."
+    if is_leave and not names_people(topic):
         statement = read_act(judgment, Operator.IMPERMISSIBLE, topic, Form.NOUN)
-    else:
+    elif is_leave and purpose:
         purpose = purpose[purpose.skip({"you", "they", "can", "may"}) :]
         form = Form.NOUN if rest.key(end) == "for" else Form.VERB
         statement = read_act(judgment, Operator.IMPERMISSIBLE, purpose, form, topic)
+    elif _can_need(topic, leave) and judgment.has({"need", "needs"}):
+        act = Phrase.of("have") + clause[at + 1 :]
+        return read_act(judgment, Operator.OBLIGATORY, act, Form.VERB, topic)
+    else:
+        return None
     return with_condition(statement, Phrase.of("without") + leave + clauses_of(clause[at + 1 :]))
+
+
+def answers_for(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Parents are responsible for their children", which names no act."""
+    copula = clause.find(FINITE_BE)
+    at, negations = skip_modifiers(clause, copula + 1)
+    subject, charge = clause[:copula], clause[at + 2 :]
+    if not clause.match({"responsible for", "accountable for", "liable for"}, at):
+        return None
+    if starts_with_gerund(charge) or not subject or not names_people(subject):
+        return None
+    act = Phrase.of("take responsibility for") + charge
+    return read_act(clause[: at + 1], REQUIREMENT.after(negations), act, Form.VERB, subject)
+
+
+def _can_need(topic: Phrase, needed: Phrase) -> bool:
+    """Tells "Cyclists need lights" and "Posts need a title" from "Plants need water"."""
+    is_general = is_plural(head_noun(topic)) or topic.key(0) in ("every", "each", "everyone")
+    return (
+        topic.spelled() == "you"
+        or is_general
+        and (names_people(topic) or needed.key(0) in ("a", "an"))
+    )
 
 
 def _is_shorthand(clause: Phrase) -> bool:

@@ -24,6 +24,9 @@ PERSONS = WORDS["addressees"] | WORDS["people"] | WORDS["relations"] | WORDS["ro
 _DOER = re.compile(
     r"(?:.{2,}(?:er|[st]or|ist|m[ae]n|smith|person|ician|[^r]ee)|(?:under|over)-\d+)s?"
 )
+_AGE = re.compile(r"\d\d?s?$")  # "under 16s"
+_LINKING = {"involving", "containing", "featuring", "including", "regarding", "concerning"}
+_LINKING |= {"depicting", "showing", "targeting", "attacking", "mocking", "naming"}
 _BEFORE_ADDRESSEE = {"all", "the", "a", "an", "every", "each", "any", "our"}
 _AFTER_A_VERB = OBJECT_STARTS | WORDS["particles"] - {"on", "in"} | {"himself", "herself"}
 _NORMATIVE_VERBS = WORDS["auxiliaries"] | {"needs", "ought", "prohibits", "forbids", "allows"}
@@ -37,7 +40,7 @@ def head_noun(phrase: Phrase) -> str:
 def head_is_in(phrase: Phrase, nouns: Container[str]) -> bool:
     """Whether the phrase's head is one of the nouns, or its plural."""
     head = head_noun(phrase)
-    return head in nouns or head.removesuffix("s") in nouns
+    return any(noun in nouns for noun in (head, head.removesuffix("s"), head.removesuffix("es")))
 
 
 def is_anyone(subject: Phrase) -> bool:
@@ -72,26 +75,26 @@ def names_people(phrase: Phrase) -> bool:
     head = noun.key(len(noun) - 1)
     if starts_with_gerund(noun) and (len(noun) == 1 or noun.key(1) in OBJECT_STARTS):
         return False
-    if noun.key(0) in WORDS["prepositions"] and not noun.key(1)[:1].isdigit():
-        return False
+    if noun.key(0) in WORDS["prepositions"]:
+        return noun.key(0) in ("under", "over") and bool(_AGE.match(noun.key(1)))
     is_doer = bool(_DOER.fullmatch(head)) and head.removesuffix("s") not in WORDS["instruments"]
-    return is_doer or is_person(noun) or is_person(noun[-1:])
+    return is_doer or is_person(noun) or is_person(Phrase.of(head.removeprefix("non-")))
 
 
 def modifier_position(phrase: Phrase) -> int:
     """Where a noun's own words end: before "who", "under 18", "caught" or "working"."""
     for at in range(1, len(phrase)):
         key, before = phrase.key(at), phrase[at - 1 : at]
-        participle = is_gerund(key) or is_past(key) or key in ("found", "seen")
+        participle = is_gerund(key) or is_past(key) or key in ("found", "seen", "left")
         follows_noun = is_plural(before.key(0)) or is_person(before)
-        if key in MODIFIER_STARTS | {",", "but"} or (participle and follows_noun):
+        if key in MODIFIER_STARTS | _LINKING | {",", "but"} or (participle and follows_noun):
             return at
     return len(phrase)
 
 
 def with_article(subject: Phrase) -> Phrase:
     """Gives "a child" for what "no child" or "each child" leaves."""
-    if subject.key(0) in WORDS["determiners"] - {"other"}:
+    if subject.key(0) in WORDS["determiners"] - {"other"} | WORDS["anyone"] - {"person"}:
         return subject
     head = head_noun(subject)
     if is_plural(head) or head in WORDS["mass nouns"] or is_gerund(head):

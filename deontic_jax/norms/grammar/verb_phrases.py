@@ -13,6 +13,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_gerund,
     is_noun,
     is_past,
+    is_plural,
     is_third_person,
     is_verb,
     verb_of_participle,
@@ -25,6 +26,7 @@ _FUNCTION_WORDS = OBJECT_STARTS | MODIFIER_STARTS | WORDS["conjunctions"]
 _SMALL_WORDS = WORDS["prepositions"] | WORDS["particles"]
 _PREFIXES = {"self", "re", "co", "pre", "mis", "un", "de", "dis", "over", "under", "multi", "micro"}
 _QUANTITIES = WORDS["determiners"] | {"more", "less", "much"}
+_CLAUSE_OPENERS = WORDS["occasions"] | WORDS["exceptions"] | WORDS["concessions"]
 _CLOSED_PARTICLES = ("out", "up", "in", "off", "down", "over", "away", "back", "on")
 
 
@@ -94,12 +96,15 @@ def coordinated_verbs(phrase: Phrase) -> list[int]:
     verbs = [verb_position(phrase)]
     for i in range(verbs[0] + 1, len(phrase)):
         key = phrase.key(i)
-        if key in WORDS["subordinators"] - {"that", "as", "so"}:
+        is_timed = key in ("before", "after") and phrase.key(i + 1) in ("you", "they", "we")
+        if is_timed or key in WORDS["subordinators"] - {"that", "as", "so"}:
             break  # Later verbs belong to the inner clause.
         if key == "to" and _opens_infinitive(phrase, i) and not phrase[i:].has({"than"}):
             break
         if key in _LINKS:
-            at = verb_position(phrase, i + 1 + (phrase.spelled(i, i + 2) == "than to"))
+            repeats_to = phrase.key(i + 1) == "to" and (key == "than" or not phrase[:i].has({"to"}))
+            repeats_to &= key in ("than", "or")
+            at = verb_position(phrase, i + 1 + repeats_to)
             if at > verbs[-1] and _is_joined_verb(phrase, verbs[-1], i, at):
                 verbs.append(at)
     return verbs
@@ -163,19 +168,40 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
     if phrase.key(0) != "be" or phrase.key(at) in WORDS["states"]:
         return None
     verb, rest = verb_of_participle(phrase.key(at)), phrase[at + 1 :]
-    if verb is None or rest.key(0) in _LINKS:
+    if verb is None:
         return None
+    for at_clause, key in enumerate(subject.keys):  # "Damage, however small," goes after the act.
+        if key == "," and subject.match(_CLAUSE_OPENERS, at_clause + 1):
+            active = to_active(subject[:at_clause], phrase)
+            return active and active + Phrase.of(",") + subject[at_clause:].trimmed()
+    if rest.key(0) in _LINKS:  # "be washed and dried"
+        other = to_active(subject, Phrase.of("be") + rest[1:])
+        return other and phrase[1:at] + Phrase.of(verb) + rest[:1] + other
+    for link in range(1, len(main_clause(rest)) - 1):  # "be taken out and placed in the bin"
+        if rest.key(link) in ("and", "or") and _is_second_participle(rest, link + 1):
+            halves = (phrase[: at + 1 + link], Phrase.of("be") + rest[link + 1 :])
+            again = Phrase.of("they" if is_plural(subject.keys[-1]) else "it")
+            first, second = to_active(subject, halves[0]), to_active(again, halves[1])
+            return first + rest[link : link + 1] + second if first and second else None
     by = rest.find({"by"})
     if by < len(main_clause(rest)) and not _is_deadline(rest[by + 1 :]):
         return None  # The agent is named, and would be lost.
     no_object = rest.key(1) in WORDS["prepositions"] | {""} or rest.key(1) == "only"
-    stranded = rest.key(0) in WORDS["prepositions"] and no_object
-    particle = int(stranded or rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"})
+    stranded = rest.key(0) in WORDS["prepositions"] - {"inside", "outside"} and no_object
+    moves = rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"}
+    particle = int(stranded or moves and rest.key(1) != "of")
     verb_phrase = phrase[1:at] + Phrase.of(verb)
-    if pronoun := OBJECT_CASE.get(subject.spelled()):  # "switch them off"
+    if pronoun := (OBJECT_CASE | {"it": "it"}).get(subject.spelled()):  # "switch them off"
         before = int(stranded)
         return verb_phrase + rest[:before] + Phrase.of(pronoun) + rest[before:]
     return verb_phrase + rest[:particle] + subject + rest[particle:]
+
+
+def _is_second_participle(phrase: Phrase, at: int) -> bool:
+    """Tells "and placed in a bag" from "for new and used books"."""
+    word, following = phrase.key(at), phrase.key(at + 1)
+    stands_alone = not following or following in _SMALL_WORDS | _FUNCTION_WORDS
+    return stands_alone and not is_verb(word) and verb_of_participle(word) is not None
 
 
 def _is_deadline(phrase: Phrase) -> bool:
@@ -234,7 +260,8 @@ def _takes_ending(word: str, following: str) -> bool:
 
 def _is_compound(phrase: Phrase, at: int) -> bool:
     """Whether a listed verb of two words is at `at`, or a verb after a loose prefix: "pre heat"."""
-    prefixed = phrase.key(at) in _PREFIXES and is_verb(phrase.key(at + 1))
+    first, second = phrase.key(at), phrase.key(at + 1)
+    prefixed = is_verb(second) and (first in _PREFIXES or first == "hand" and not is_noun(second))
     return prefixed or phrase.spelled(at, at + 2) in WORDS["compound verbs"]
 
 

@@ -16,6 +16,7 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     WORDS,
     base_form,
+    is_gerund,
     is_plural,
     is_verb,
 )
@@ -63,6 +64,16 @@ _EXAMPLES = re.compile(
     r"|including|such as|for example|for instance|examples?|e\.g\.|namely)(?: the following)?$",
     re.IGNORECASE,
 )
+_SUBJECTLESS = re.compile(
+    r"(?:must|may|should|can(?:not)?)(?: not|n't|'t| never| only)? (?:be|stay|remain) (?!\d)"
+    r"|(?:not |only )?(?:allowed|permitted|prohibited|required)(?: (?!to\b)|$)",
+    re.IGNORECASE,
+)
+_DEFINES_WRONG = re.compile(
+    r"(?:examples of )?(?:\w+ )?(?:harassment|bullying|cheating|plagiarism|dishonesty|abuse|spam"
+    r"|misuse|discrimination)(?: can| may)? (?:includes?|means|covers)(?: the following)?",
+    re.IGNORECASE,
+)
 _ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "do not forget")
 _CLAUSE_OPENERS = ("when", "whenever", "while", "if", "before", "after", "during", "unless")
 _PLACE_OPENERS = ("in", "at", "on", "inside", "outside")
@@ -79,6 +90,7 @@ class Lead:
     is_unclear: bool = False  # It seems to forbid its items, and cannot be read.
     role: str = ""
     condition: str = ""  # "When welding"
+    topic: str = field(default="", compare=False)  # "Dogs", above "Must be kept on a lead".
     # In a list of verbs, "Smoke indoors" is one too. Among nouns, "Smoke bombs" is not.
     among_verbs: bool = field(default=False, compare=False)
 
@@ -87,7 +99,13 @@ class Lead:
         return bool(self.verb or self.noun)
 
     def without_force(self) -> "Lead":
-        return Lead(role=self.role, condition=self.condition)
+        return Lead(role=self.role, condition=self.condition, topic=self.topic)
+
+    def about(self, label: str) -> "Lead":
+        """With a short label as the subject of the items that have none."""
+        words = _words(label)
+        is_topic = 0 < len(words) < 4 and (is_plural(words.keys[-1]) or is_gerund(words.keys[-1]))
+        return replace(self, topic=str(words) if is_topic and not words.has(_ABOUT_RULES) else "")
 
     def forcing(self, operator: Operator, *, verbs: bool = True) -> "Lead":
         verb = f"{self.role or 'You'} {_MODAL[operator]} {_SLOT}" if verbs else ""
@@ -105,6 +123,8 @@ class Lead:
 
 def completed(item: str, lead: Lead) -> str | None:
     """The sentence that an item makes with its lead-in, or None if it says all by itself."""
+    if lead.topic and not lead.has_force and _SUBJECTLESS.match(item):
+        return f"{lead.topic} {uncapitalized(item)}"
     phrase = Phrase.of(item[:_LONGEST]) if lead.has_force else None
     if not phrase or _stands_alone(phrase, lead):
         return None
@@ -163,7 +183,7 @@ def are_verbs(items: Sequence[str]) -> bool:
 
 def may_forbid(text: str) -> bool:
     """Whether words that could not be read as a lead-in might turn their items around."""
-    phrase = _words(text[-_LONGEST:])
+    phrase = _words(_NOT_LIMITED.sub("", text[-_LONGEST:]))
     if (
         phrase.has({"?"})
         or phrase.key(0) in _CLAUSE_OPENERS
@@ -188,6 +208,8 @@ def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
         return replace(lead, verb=re.sub(r"^You(?= m)", lambda _: role, lead.verb))
     if labelled := _label(phrase, outer):
         return labelled
+    if _DEFINES_WRONG.fullmatch(text):
+        return outer.forcing(_IM, verbs=False)
     if examples := _EXAMPLES.search(text):
         force = force_of(text[: examples.start()])
         return outer.forcing(force, verbs=False) if force else outer
@@ -325,6 +347,8 @@ def _verb_frame(frame: str, outer: Lead) -> Lead | None:
     force = force_of(frame.replace(_SLOT, "sing songs"))
     if force is None:
         return None
+    if frame.endswith(f"and not {_SLOT}"):  # "Posts must be questions, and not:"
+        return outer.forcing(_IM)
     lead = replace(outer, role=_subject(frame) or outer.role)
     return replace(lead.forcing(force), verb=frame, label=None)
 

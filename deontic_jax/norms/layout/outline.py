@@ -15,6 +15,7 @@ CROSSES = "❌✗✘✖✕🚫⛔☒❎👎"
 _MARKER = re.compile(
     rf"""(?P<bold>{BOLD}?)
     (?P<marker> [•◦▪▫■□●○‣⁃·►▶➤➢→–—✓✔✅☐☑👍\uf0a7\uf0b7]\ufe0f? | [-*+](?=\ ?[A-Za-z])
+    | \d\ufe0f?\u20e3 | 🔟 | [①-⑳❶-❿] | :[a-z_]++:
     | (?=[{CROSSES}]) | o(?=\ [A-Z]) | \[[ xX]\]
     | (?i:rule|section|article|clause|§)\ ?\#?\d[\d.]*+(?:[:)]|\ [-–—]|(?=\ [A-Z])|(?<=\.))
     | \#\d{{1,3}}[.:]?(?=\ ) | \d{{1,3}}(?:\.\d{{1,3}})++(?=\ {BOLD}?[A-Z(])
@@ -177,7 +178,10 @@ class _Tree:
         self.items: list[_OpenItem] = []  # Outermost first. A paragraph above a list is one too.
 
     def add_table(self, table: Table) -> None:
-        parent = self.items[0].block if self.items else self.sections[-1][1]
+        """A table stands below a lead-in only if no list has come between them."""
+        is_led = len(self.items) == 1 and not self.items[0].block.children
+        parent = self.items[0].block if is_led else self.sections[-1][1]
+        self.items = []
         parent.children.append(Block(Kind.TABLE, "", 0, table=table))
 
     def add(self, line: Line, follows_gap: bool) -> None:

@@ -17,6 +17,8 @@ _SETTINGS = {
 }
 _EXCEPTIONS = ("unless", "except", "exception", "exceptions")
 _ASIDE = re.compile(r"penalt|consequence|sanction|fine|reason|why|rationale|example|topic|category")
+_OFFENCE = re.compile(r"(?:offen[cs]e|violation|infraction|infringement|breach|misconduct)e?s?")
+_LIMIT = re.compile(r"limit|max")
 _NO_LIMIT = re.compile(r"\W*(none|n/a|always|(all|any|every).*)?\W*", re.IGNORECASE | re.DOTALL)
 _ANSWERS = {"yes": True, "y": True, "✓": True, "✔": True, "✅": True, "no": False, "n": False}
 _ANSWERS |= dict.fromkeys(CROSSES, False)
@@ -47,13 +49,25 @@ def rule_cells(table: Table, outer: Lead, column: str) -> Iterator[Cell]:
         row = dict(zip(names, texts, strict=True))
         setting, exception = _setting(keys, texts, outer)
         chosen = [i for i in named or others if re.search(r"[^\W\d]{2}", texts[i])]
-        leads = {i: lead_of(keys[i], setting, is_heading=True) or setting for i in chosen}
+        leads = {i: _column_lead(keys[i], setting) for i in chosen}
         if not named and (verdict := _verdict(keys, texts, setting)):
             at, lead = verdict
             judged = [i for i in chosen if i != at]
             leads = {i: lead if i == judged[0] else setting.without_force() for i in judged}
+        if not named and chosen and _OFFENCE.fullmatch(keys[chosen[0]]):
+            leads = {chosen[0]: setting.forcing(Operator.IMPERMISSIBLE)}  # The rest are penalties.
+        elif not named and len(keys) > 1 and _LIMIT.match(keys[1]) and re.search(r"\d", texts[1]):
+            amount = re.sub(r"(?i)^(?:max\w*\.?|up to) ", "", texts[1])
+            texts[1], leads = f"{texts[0]}: maximum {amount}", {1: setting.without_force()}
         for i, lead in leads.items():
             yield Cell(f"{texts[i]}\n\n{exception}", lead, line, row)
+
+
+def _column_lead(key: str, outer: Lead) -> Lead:
+    """What a column's header gives to its cells: "Don't", or "May not"."""
+    is_modal = re.fullmatch(r"(?:may|must|can|should)(?: ?not|n?'t)?", key)
+    said = f"{outer.role or 'You'} {key}" if is_modal else key
+    return lead_of(said, outer, is_heading=True) or outer
 
 
 def _setting(keys: list[str], texts: list[str], outer: Lead) -> tuple[Lead, str]:
