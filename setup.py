@@ -32,7 +32,7 @@ setup(
         "openai",
         "openpyxl",
         "optax>=0.2.6",
-        "orbax-checkpoint>=0.12",
+        "orbax-checkpoint>=0.12.13",
         "pooch>=1.8",
         "protobuf",
         "py3langid>=0.4",
@@ -51,7 +51,8 @@ setup(
         "universal-pathlib>=0.3",
     ],
     extras_require={
-        "cuda": ["jax[cuda12]"],
+        "cuda": ["jax[cuda13]"],
+        "cuda12": ["jax[cuda12]"],  # For drivers before 580, and for cards before Turing.
         "tpu": ["jax[tpu]"],
         "gcs": ["gcsfs"],
         "dev": [

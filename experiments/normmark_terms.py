@@ -86,7 +86,7 @@ def main():
         "command": f"python experiments/normmark_terms.py runs/{name}",
         "dev": {name: round(float(value), 2) for name, value in dev.items()},
         "training": [
-            {name: round(value, 2) for name, value in row.items() if name != "split"}
+            {k: round(x, 2) for k, x in row.items() if not k.endswith(("split", "_per_second"))}
             for row in logged
             if row["split"] == "train"
         ],

@@ -9,8 +9,8 @@ import traceback
 from pathlib import Path
 from typing import Any
 
+from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.terminal import log_as_notes, note
-from deontic_jax.cli.train import reuse_freed_memory
 from deontic_jax.errors import InputError, WorkdirBusy
 from deontic_jax.sweeps.running import BUSY
 

@@ -6,11 +6,10 @@ Any key can be set as --config.KEY=VALUE, such as --config.training.epochs=2 or
 
 import argparse
 import contextlib
-import ctypes
-import platform
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from deontic_jax.cli.allocator import reuse_freed_memory
 from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import output_format, score_rows, write_rows
 from deontic_jax.cli.overwriting import protect_config, protect_run
@@ -19,8 +18,6 @@ from deontic_jax.errors import InputError
 
 if TYPE_CHECKING:
     from ml_collections import ConfigDict
-
-_TRIM_THRESHOLD, _MMAP_MAX, _ARENA_MAX = -1, -4, -8  # From malloc.h.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -101,15 +98,3 @@ def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, 
     is_table = output_format(args) == "table"  # Which would show a rate of 3e-05 as 0.000.
     for key, value in flatten_dict(plan, sep=".").items():
         yield {"key": key, "value": str(value) if is_table else value}
-
-
-def reuse_freed_memory() -> None:
-    """Has glibc keep the memory that a training step frees, for the next step.
-
-    On a CPU, XLA otherwise maps a step's scratch memory anew, and faults on every page of it. This
-    must come before JAX starts its threads. It changes the whole process, which a command may do
-    and a library should not.
-    """
-    if platform.libc_ver()[0] == "glibc":
-        for setting, value in ((_ARENA_MAX, 1), (_MMAP_MAX, 0), (_TRIM_THRESHOLD, -1)):
-            ctypes.CDLL(None).mallopt(setting, value)

@@ -48,6 +48,7 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     training.patience = 0  # Evaluations without a new best before stopping; 0 for no limit.
     training.metric = "accuracy"  # The dev score that picks the best checkpoint.
     training.log_every = 20
+    training.profile_steps = 0  # Records a JAX profile of this many, soon after the start.
     training.save_minutes = 10.0  # Between evaluations; 0 for never.
     training.accumulate = 1  # A device works off its share of a batch in this many parts.
     training.shard_optimizer = False

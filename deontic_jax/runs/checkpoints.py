@@ -89,10 +89,10 @@ class Checkpoints:
 
 def _write(folder: Path, arrays: Any, record: dict[str, Any]) -> None:
     folder.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(folder) as draft, _checkpointer() as writer:
+    with drafted(folder) as draft, _checkpointer(_writer) as writer:
         draft.mkdir()
         if jax.tree.leaves(arrays):  # A model on a server has none, which Orbax refuses.
-            writer.save(draft / _ARRAYS, arrays)
+            writer.save(draft / _ARRAYS, jax.tree.map(np.asarray, arrays))
         (draft / _RECORD).write_text(json.dumps(record))
         seal(draft)
 
@@ -121,7 +121,7 @@ def _arrays_in(folder: AnyPath, like: Any) -> Any:
     if not jax.tree.leaves(like):
         return like
     target = jax.tree.map(lambda leaf: np.empty(leaf.shape, leaf.dtype), like)
-    with storage.fetched(folder / _ARRAYS) as local, _checkpointer() as reader:
+    with storage.fetched(folder / _ARRAYS) as local, _checkpointer(_reader) as reader:
         digests = _digests_in(folder).items()
         own = {name.removeprefix(f"{_ARRAYS}/"): x for name, x in digests if name != _RECORD}
         if name := damaged_in(local, own):
@@ -142,19 +142,31 @@ def _arrays_in(folder: AnyPath, like: Any) -> Any:
     return arrays
 
 
+def _reader(ocp: Any, **options: Any) -> Any:
+    return ocp.StandardCheckpointHandler(**options)
+
+
+def _writer(ocp: Any, **options: Any) -> Any:
+    """The standard one writes the same files, but first copies every array."""
+    handlers = ocp.type_handlers
+    uncopied = handlers.NumpyHandler(deepcopy_host_arrays=False)
+    registry = handlers.create_type_handler_registry((np.ndarray, uncopied))
+    return ocp.PyTreeCheckpointHandler(type_handler_registry=registry, **options)
+
+
 @contextlib.contextmanager
-def _checkpointer() -> Iterator[Any]:
+def _checkpointer(make_handler: Callable[..., Any]) -> Iterator[Any]:
     """One that waits for no other host, and does not log the tracebacks of what it raises."""
     import orbax.checkpoint as ocp  # Slow to import.
 
     _ignore_late_replies()
     index = jax.process_index()
     alone = ocp.options.MultiprocessingOptions(primary_host=index, active_processes={index})
-    handler = ocp.StandardCheckpointHandler(multiprocessing_options=alone)
     logger = logging.getLogger("absl")
     level = logger.level
     logger.setLevel(logging.CRITICAL)
     try:
+        handler = make_handler(ocp, multiprocessing_options=alone)
         with ocp.Checkpointer(handler, multiprocessing_options=alone) as checkpointer:
             yield checkpointer
     finally:

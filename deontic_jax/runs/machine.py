@@ -10,6 +10,7 @@ MACHINE_KEYS = {
     "model.retries",
     "model.timeout",
     "training.accumulate",
+    "training.profile_steps",
     "training.save_minutes",
     "training.shard_optimizer",
 }

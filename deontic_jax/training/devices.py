@@ -36,8 +36,18 @@ def replicate(tree: Any) -> Any:
 
 
 def to_host(tree: Any) -> Any:
-    """NumPy copies, which outlive the step that reuses the devices' memory."""
-    return jax.tree.map(np.array, tree)
+    """NumPy arrays that outlive the step that reuses the devices' memory, with one copy of each.
+
+    JAX keeps the copy that it makes of an accelerator's array, or of one in slices. Of a whole
+    array on a CPU it gives only a view.
+    """
+
+    def fetch(x: Any) -> np.ndarray:
+        is_view = isinstance(x, jax.Array) and x.is_fully_replicated and is_cpu
+        return np.array(x) if is_view else np.asarray(x)
+
+    is_cpu = jax.default_backend() == "cpu"
+    return jax.tree.map(fetch, tree)
 
 
 def _layout(*axes: str) -> NamedSharding:

@@ -24,15 +24,38 @@ def feed(task: Task, options: ConfigDict, seed: int, first_step: int) -> Iterato
     return batches if jax.process_count() == 1 else _in_common_shapes(batches)
 
 
+def step_indices(
+    sizes: np.ndarray, batch_size: int, seed: int, first_step: int
+) -> Iterator[np.ndarray]:
+    """The examples of each step, on all hosts together."""
+    first_epoch, done = divmod(first_step, math.ceil(len(sizes) / batch_size))
+    epochs = (epoch_batches(sizes, batch_size, seed, n) for n in itertools.count(first_epoch))
+    return itertools.islice(itertools.chain.from_iterable(epochs), done, None)
+
+
+def idle_devices(task: Task, options: ConfigDict, num_devices: int) -> str | None:
+    """What to tell a user whose batches leave some devices, or some parts, without an example."""
+    batch_size, num_parts = options.batch_size, num_devices * options.accumulate
+    most = min(batch_size, len(task.examples))
+    if most >= num_parts:
+        return None
+    idle = num_devices - math.ceil(most / options.accumulate)  # A device's parts are adjacent.
+    effect = (
+        f"{idle} of {num_devices} devices idle"
+        if idle
+        else f"{num_parts - most} of its {num_parts} parts empty"
+    )
+    remedies = [f"raise training.batch_size to {num_parts}"] * (len(task.examples) >= num_parts)
+    remedies += ["lower training.accumulate"] * (options.accumulate > 1)
+    remedies += ["use fewer devices"] * (num_devices > 1)
+    return f"A batch of {most} leaves {effect}. To avoid that, {' or '.join(remedies)}."
+
+
 def _own_batches(task: Task, options: ConfigDict, seed: int, first_step: int) -> Iterator[Batch]:
     num_parts = jax.device_count() * options.accumulate
     collate = task.collator(math.ceil(options.batch_size / num_parts))
     sizes = np.array([task.size(example) for example in task.examples])
-    first_epoch, done = divmod(first_step, math.ceil(len(sizes) / options.batch_size))
-    epochs = (
-        epoch_batches(sizes, options.batch_size, seed, n) for n in itertools.count(first_epoch)
-    )
-    for indices in itertools.islice(itertools.chain.from_iterable(epochs), done, None):
+    for indices in step_indices(sizes, options.batch_size, seed, first_step):
         parts = deal(indices, sizes, num_parts)[hosts.own_share(num_parts)]
         batch = stack([collate([task.examples[i] for i in part]) for part in parts])
         yield jax.tree.map(

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 import jax
 import numpy as np
 from jax.experimental import multihost_utils
+from jax.experimental.compilation_cache import compilation_cache
 
 from deontic_jax.errors import InputError, WorkdirBusy
 from deontic_jax.training import cluster
@@ -20,9 +21,36 @@ T = TypeVar("T")
 
 
 def join() -> None:
-    """Connects to the processes that the environment names, if any, before JAX's first use."""
-    if jax.distributed.is_initialized() or not (settings := cluster.settings()):
-        return
+    """Connects to the processes that the environment names, if any, and starts JAX's devices."""
+    if not jax.distributed.is_initialized() and (settings := cluster.settings()):
+        _connect(settings)
+    if _backend() == "gpu" and jax.process_count() > 1:
+        # Only process 0 writes the cache. Where it finds a program and the others do not, they
+        # wait for ever for its share of the autotuning.
+        jax.config.update("jax_enable_compilation_cache", False)
+        compilation_cache.reset_cache()
+    if jax.process_count() > 1:
+        gather(None)  # The first exchange has a short time-out, so make it while all are here.
+
+
+def _backend() -> str:
+    """The one that JAX_PLATFORMS puts first. JAX skips "cuda" in silence where it sees no GPU."""
+    asked = (jax.config.jax_platforms or "").partition(",")[0]
+    try:
+        if (backend := jax.default_backend()) != "cpu" or asked in ("", "cpu"):
+            return backend
+        cause = "it sees no such device"
+    except (RuntimeError, AssertionError) as error:  # The latter if it has skipped them all.
+        if not asked:
+            raise
+        cause = str(error).partition(" (set JAX_PLATFORMS")[0] or "it sees no such device"
+    raise InputError(
+        f"JAX_PLATFORMS asks for {asked}, which JAX cannot use here: {cause}. Check the driver "
+        "and the installation or, to train on the CPU, set JAX_PLATFORMS=cpu."
+    )
+
+
+def _connect(settings: dict[str, Any]) -> None:
     jax.config.update("jax_enable_preemption_service", False)  # It would swallow SIGTERM.
     try:
         jax.distributed.initialize(**settings, shutdown_timeout_seconds=30)
@@ -33,7 +61,6 @@ def join() -> None:
             f"DEONTIC_CLUSTER is {os.environ['DEONTIC_CLUSTER']}, but JAX finds no such cluster "
             f"here ({error}). Start the command with srun or on a TPU's workers, or unset it."
         ) from error
-    gather(None)  # The first exchange has a short time-out, so make it while all are here.
 
 
 def is_first() -> bool:

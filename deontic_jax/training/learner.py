@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import jax
@@ -13,7 +13,7 @@ from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
 from deontic_jax.models.layers import Params
-from deontic_jax.training import sharding
+from deontic_jax.training import hosts, sharding
 from deontic_jax.training.devices import AXIS, all_devices, replicate, to_host
 from deontic_jax.training.feed import feed
 from deontic_jax.training.optimizer import make_optimizer
@@ -42,18 +42,22 @@ class Learner:
         self.shapes = TrainState(counter, trainable, jax.eval_shape(optimizer.init, trainable))
         self.frozen_shapes: FlatParams = shapes
         self._is_sharded = options.shard_optimizer
-        step = Step(
+        self._step = Step(
             *(task.loss, optimizer, config.seed, self.num_steps),
             clip_norm=config.optimizer.clip_norm,
             is_sharded=self._is_sharded,
         )
+        self._update = self.pmapped(all_devices())
+
+    def pmapped(self, devices: Sequence[jax.Device]) -> Any:
+        """The step, from (state, frozen, parts, pause, seed) to the next state and a report."""
         axes = TrainState(None, None, 0 if self._is_sharded else None)  # type: ignore[arg-type]
-        self._update = jax.pmap(
-            functools.partial(_update, step),
+        return jax.pmap(
+            functools.partial(_update, self._step),
             AXIS,
             in_axes=(axes, None, 0, 0, 0),
             out_axes=(axes, None),
-            devices=all_devices(),
+            devices=devices,
             donate_argnums=0,
         )
 
@@ -75,14 +79,15 @@ class Learner:
         """Replicated, and valid until the next step."""
         return whole_params(self._state.trainable, self._frozen)
 
-    def saved(self) -> TrainState:
-        """The state as plain NumPy arrays, for any number of devices. Every host must call it."""
+    def saved(self) -> TrainState | None:
+        """The state as plain NumPy arrays, for any number of devices.
+
+        Every host must call it, and only the first spends memory on the result.
+        """
         step, trainable, optimizer = self._state
         if self._is_sharded:
             optimizer = sharding.unshard(optimizer, self.shapes.optimizer)
-        else:
-            optimizer = to_host(optimizer)
-        return TrainState(to_host(step), to_host(trainable), optimizer)
+        return to_host(TrainState(step, trainable, optimizer)) if hosts.is_first() else None
 
     def run(self, until: int, wants_pause: Callable[[], bool] = bool) -> Iterator[tuple[int, Sums]]:
         """Yields each step's number and sums, up to `until` or soon after any host wants a pause.

@@ -24,9 +24,11 @@ from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training import hosts
 from deontic_jax.training.devices import Predictor, replicate, to_host
+from deontic_jax.training.feed import idle_devices
 from deontic_jax.training.learner import Learner, Sums
 from deontic_jax.training.monitor import Monitor
 from deontic_jax.training.signals import StopRequest
+from deontic_jax.training.speed import Speedometer
 from deontic_jax.training.task import Batch, Predict, Task
 
 log = logging.getLogger(__name__)
@@ -104,7 +106,11 @@ class _Training:
             state = hosts.arrays_from_first(lambda: self._latest.restore(like)[0], like)
             log.info("Resuming from step %d.", state.step)
         learner.place(initial, state)
-        self._monitor = Monitor(workdir, learner.step, learner.num_steps)
+        self._monitor = Monitor(
+            workdir, learner.step, learner.num_steps, self._options.profile_steps
+        )
+        if learner.num_steps:  # Otherwise the task need not know its examples' sizes.
+            self._speed = Speedometer(task, config, learner.step)
 
     def run(self) -> tuple[int, float]:
         """The steps made, and the time from which wall time counts over all restarts."""
@@ -116,6 +122,8 @@ class _Training:
                 *(len(self._task.examples), learner.num_steps),
                 *(jax.device_count(), jax.default_backend()),
             )
+            if warning := idle_devices(self._task, self._options, jax.device_count()):
+                log.warning(warning)
         with contextlib.closing(self._monitor):
             hosts.on_first(self._monitor.open)
             while True:
@@ -139,6 +147,7 @@ class _Training:
         learner, every = self._learner, self._eval_every
         until = min((learner.step // every + 1) * every, learner.num_steps)
         due = time.monotonic() + 60 * (self._options.save_minutes or math.inf)
+        self._speed.start()
         for step, sums in learner.run(
             until, lambda: self._stop.number > 0 or time.monotonic() > due
         ):
@@ -146,16 +155,17 @@ class _Training:
                 raise self._diverged(f"The loss is not finite at step {step}")
             for name, pair in sums.items():
                 self._unlogged[name] = np.add(self._unlogged.get(name, 0), pair).tolist()
-            self._monitor.advance()
+            self._speed.count_step()
+            self._monitor.advance(step)
             if step % self._options.log_every == 0 or self._is_evaluated(step):
                 means = {name: total / n for name, (total, n) in self._unlogged.items() if n}
-                self._record(step, "train", means)
+                self._record(step, "train", means | self._speed.read())
                 self._unlogged = {}
 
     def _save(self) -> None:
         step, state = self._learner.step, self._learner.saved()
         # A bad gradient shows in the loss only a step later.
-        if not all(np.isfinite(leaf).all() for leaf in jax.tree.leaves(state)):
+        if not hosts.on_first(lambda: all(np.isfinite(x).all() for x in jax.tree.leaves(state))):
             raise self._diverged(f"The gradient is not finite at step {step}")
         record = {"seconds": time.monotonic() - self._began, "unlogged": self._unlogged}
         hosts.on_first(self._monitor.publish)

@@ -1,5 +1,6 @@
 """What a run needs of each device's memory, worked out from shapes alone."""
 
+import heapq
 import math
 from typing import Any
 
@@ -7,10 +8,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
-from deontic_jax.data.batching import deal, epoch_batches
+from deontic_jax.data.batching import deal, epoch_batches, stack
 from deontic_jax.training.learner import Learner
 from deontic_jax.training.step import FlatParams, whole_params
-from deontic_jax.training.task import Task
+from deontic_jax.training.task import Batch, Task
+
+_PARTS_TRIED = 32
 
 
 def estimate(task: Task, config: ConfigDict, num_devices: int) -> dict[str, Any]:
@@ -34,16 +37,25 @@ def estimate(task: Task, config: ConfigDict, num_devices: int) -> dict[str, Any]
     }
 
 
+def largest_batch(task: Task, config: ConfigDict, num_devices: int) -> Batch:
+    """One part of a step, in the shape that the fullest parts of the first epoch need."""
+    batch_size, num_parts = config.training.batch_size, num_devices * config.training.accumulate
+    sizes = np.array([task.size(example) for example in task.examples])
+    steps = epoch_batches(sizes, batch_size, config.seed, 0)
+    parts = (part for indices in steps for part in deal(indices, sizes, num_parts))
+    fullest = heapq.nlargest(_PARTS_TRIED, parts, key=lambda part: sizes[part].sum())
+    collate = task.collator(math.ceil(batch_size / num_parts))
+    batches = stack([collate([task.examples[i] for i in part]) for part in fullest])
+    return jax.tree.map(lambda x: x[0], batches)
+
+
 def _activations(
     task: Task, config: ConfigDict, num_devices: int, trainable: FlatParams, frozen: FlatParams
 ) -> int:
     """What the forward pass of a first batch keeps for the backward pass, before any fusion."""
     if not trainable:
         return 0
-    batch_size, num_parts = config.training.batch_size, num_devices * config.training.accumulate
-    sizes = np.array([task.size(example) for example in task.examples])
-    part = deal(epoch_batches(sizes, batch_size, config.seed, 0)[0], sizes, num_parts)[0]
-    batch = task.collator(math.ceil(batch_size / num_parts))([task.examples[i] for i in part])
+    batch = largest_batch(task, config, num_devices)
 
     def backward(trainable: FlatParams, frozen: FlatParams, batch: Any) -> Any:
         def total(trainable: FlatParams) -> jax.Array:

@@ -1,4 +1,4 @@
-"""A run's progress bar, metrics.jsonl and TensorBoard files."""
+"""A run's progress bar, metrics.jsonl, TensorBoard files and profile."""
 
 import contextlib
 import datetime
@@ -18,10 +18,12 @@ from tensorboardX.summary import scalar
 
 from deontic_jax.runs import storage
 from deontic_jax.runs.workdir import Workdir
+from deontic_jax.training.profile import Profile
 
 log = logging.getLogger(__name__)
 
 _METRICS, _BOARD = "metrics.jsonl", "tensorboard"
+_UNITS = {"examples_per_second": "examples/s", "tokens_per_second": "tokens/s"}
 
 
 class Monitor:
@@ -30,14 +32,16 @@ class Monitor:
     Only the first host opens it. Records are written in the caller's thread, so a full disk shows.
     """
 
-    def __init__(self, workdir: Workdir, first_step: int, num_steps: int):
+    def __init__(self, workdir: Workdir, first_step: int, num_steps: int, profile_steps: int):
         self._workdir, self._held = workdir, contextlib.ExitStack()
         self._first_step, self._num_steps, self._began = first_step, num_steps, time.monotonic()
         self._board: EventsWriter = None
+        self._profile_steps = profile_steps
+        self._profile: Profile | None = None
         console = rich.console.Console(stderr=True)
         self._bar = rich.progress.Progress(
             rich.progress.MofNCompleteColumn(),
-            rich.progress.BarColumn(),
+            rich.progress.BarColumn(bar_width=20),
             rich.progress.TimeRemainingColumn(),
             "left  {task.description}",
             console=console,
@@ -58,6 +62,10 @@ class Monitor:
             self._events.mkdir(exist_ok=True)
             self._board = EventsWriter(str(self._events / "events"), f".{uuid.uuid4().hex[:8]}")
             self._write_event(self._first_step + 1, session_log=SessionLog(status=SessionLog.START))
+        self._profile = Profile(
+            self._events, self._profile_steps, self._first_step, self._num_steps
+        )
+        self._held.callback(self._profile.close)
         self._bar.start()
 
     def close(self) -> None:
@@ -67,8 +75,10 @@ class Monitor:
                 self._board.close()
         self._held.close()
 
-    def advance(self) -> None:
+    def advance(self, step: int) -> None:
         self._bar.advance(self._row)
+        if self._profile:
+            self._profile.after(step)
 
     def record(self, step: int, split: str, values: Mapping[str, float]) -> None:
         with storage.explained(self._workdir.path), self._metrics.open("a") as file:
@@ -76,13 +86,13 @@ class Monitor:
             for name, value in values.items():
                 self._write_event(step, summary=scalar(f"{split}/{name}", value))
         if split == "train" and not self._bar.disable:
-            self._bar.update(self._row, description=f"loss {values['loss']:.4g}")
+            in_bar = {name: values[name] for name in ("loss", *_UNITS) if name in values}
+            self._bar.update(self._row, description=_summary(in_bar))
             return
         pace = (time.monotonic() - self._began) / max(step - self._first_step, 1)
         left = datetime.timedelta(seconds=round(pace * (self._num_steps - step)))
         shown = f", {left} left" if step > self._first_step else ""
-        summary = "  ".join(f"{name} {value:.4g}" for name, value in values.items())
-        log.info("step %d/%d%s  %s: %s", step, self._num_steps, shown, split, summary)
+        log.info("step %d/%d%s  %s: %s", step, self._num_steps, shown, split, _summary(values))
 
     def publish(self) -> None:
         self._workdir.check_lock()
@@ -100,3 +110,10 @@ class Monitor:
     def _write_event(self, step: int, **content: object) -> None:
         self._board.write_event(Event(wall_time=time.time(), step=step, **content))
         self._board.flush()
+
+
+def _summary(values: Mapping[str, float]) -> str:
+    return "  ".join(
+        f"{x:,.{int(x < 100)}f} {_UNITS[name]}" if name in _UNITS else f"{name} {x:.4g}"
+        for name, x in values.items()
+    )

@@ -11,7 +11,7 @@ import jax
 import numpy as np
 
 from deontic_jax.training import hosts
-from deontic_jax.training.devices import AXIS, spread
+from deontic_jax.training.devices import AXIS, spread, to_host
 
 
 def slices(array: Any, count: int) -> Any:
@@ -45,9 +45,10 @@ def shard(tree: Any) -> Any:
 
 
 def unshard(tree: Any, like: Any) -> Any:
-    """The reverse, one array at a time. Every host must call it."""
+    """The reverse, one array at a time. Every host must call it, and the first keeps them."""
 
-    def collect(x: jax.Array, plain: Any) -> np.ndarray:
-        return joined(hosts.concatenate(np.array(x)), plain.shape)
+    def collect(x: jax.Array, plain: Any) -> np.ndarray | None:
+        whole = hosts.concatenate(to_host(x))
+        return joined(whole, plain.shape) if hosts.is_first() else None
 
     return jax.tree.map(collect, tree, like)

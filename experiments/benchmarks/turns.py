@@ -13,7 +13,7 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
 from typing import Any, NamedTuple
 
-from deontic_jax.cli.train import reuse_freed_memory
+from deontic_jax.cli.allocator import reuse_freed_memory
 
 
 class Contender(NamedTuple):

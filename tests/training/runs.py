@@ -26,7 +26,7 @@ def run(config, workdir, stop_at=None, number=signal.SIGTERM, fixed_noise=False)
     """The results, exit status or error. The last process gets a signal after `stop_at` steps."""
     steps = iter(range(1, 10**6))
 
-    def advance(_):
+    def advance(*_):
         if next(steps) == stop_at and jax.process_index() == jax.process_count() - 1:
             signal.raise_signal(number)
 
@@ -70,11 +70,17 @@ def lines(path):
     return [json.loads(line) for line in path.read_text().splitlines()]
 
 
+def metrics(workdir):
+    """Without the speeds, which no two runs share."""
+    rows = lines(workdir / "metrics.jsonl")
+    return [{k: x for k, x in row.items() if not k.endswith("_per_second")} for row in rows]
+
+
 def assert_identical(workdir, other):
     for kind in ("latest", "best"):
         np.testing.assert_equal(arrays(workdir, kind), arrays(other, kind))
-    for name in ("metrics.jsonl", "predictions.jsonl"):
-        assert lines(workdir / name) == lines(other / name)
+    assert metrics(workdir) == metrics(other)
+    assert lines(workdir / "predictions.jsonl") == lines(other / "predictions.jsonl")
     ours, theirs = (json.loads((w / "results.json").read_text()) for w in (workdir, other))
     assert ours | {"wall_seconds": 0} == theirs | {"wall_seconds": 0}
 

@@ -12,7 +12,7 @@ import pytest
 from deontic_jax import InputError
 from deontic_jax.training import hosts
 from tests.training import runs
-from tests.training.runs import assert_close, lines, run
+from tests.training.runs import assert_close, metrics, run
 
 SHORT = {"training.steps": 10, "training.eval_every": 5, "optimizer.learning_rate": 1e-3}
 SHARDED = {"training.shard_optimizer": True, "training.accumulate": 2}
@@ -75,9 +75,7 @@ def test_two_hosts_reach_the_parameters_and_scores_of_one_device(cluster, task):
     many, single = (json.loads((w / task / "results.json").read_text()) for w in (first, one))
     assert (len(many["devices"]), len(single["devices"])) == (4, 1)
     assert (many["counts"], many["test"]) == (single["counts"], single["test"])
-    for ours, theirs in zip(
-        *(lines(w / task / "metrics.jsonl") for w in (first, one)), strict=True
-    ):
+    for ours, theirs in zip(metrics(first / task), metrics(one / task), strict=True):
         assert ours.pop("split") == theirs.pop("split")
         assert ours == pytest.approx(theirs, rel=1e-3)
 

@@ -13,7 +13,7 @@ from deontic_jax import InputError, Judge, load, train
 from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.training.classification import ClassifierTask
 from deontic_jax.training.task import Average, Evaluation
-from tests.training.runs import arrays, assert_close, assert_identical, lines, run
+from tests.training.runs import arrays, assert_close, assert_identical, lines, metrics, run
 
 SHORT = {"training.steps": 12, "training.eval_every": 3, "model.trainable_layers": 1}
 
@@ -82,7 +82,7 @@ def test_a_resumed_run_equals_one_left_alone_and_frozen_layers_stay(
 
     alone, resumed = load(tmp_path / "alone")[1], load(tmp_path / "resumed")[1]
     jax.tree.map(np.testing.assert_array_equal, alone, resumed)
-    assert lines(tmp_path / "alone/metrics.jsonl") == lines(tmp_path / "resumed/metrics.jsonl")
+    assert metrics(tmp_path / "alone") == metrics(tmp_path / "resumed")
     same = jax.tree.map(np.array_equal, alone["backbone"], load(tiny_nli)[1]["backbone"])
     frozen = {name for name, leaves in same.items() if all(jax.tree.leaves(leaves))}
     assert frozen == {"embeddings", "layer_0"}
