@@ -9,6 +9,7 @@ from typing import Any
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
@@ -36,7 +37,11 @@ class Learner:
         wanted = options.steps or max(round(options.epochs * self.steps_per_epoch), 1)
         self.num_steps = wanted if rates else 0
         matrices = {path for path in rates if shapes[path].ndim > 1}
-        optimizer = make_optimizer(config.optimizer, rates, matrices, self.num_steps)
+        self._rates = np.array(list(rates.values()), np.float32)
+        self._optimizer_of = functools.partial(
+            _optimizer, config.optimizer, list(rates), matrices, self.num_steps
+        )
+        optimizer = self._optimizer_of(self._rates)
         trainable = {path: shapes.pop(path) for path in rates}
         counter = jax.ShapeDtypeStruct((), np.int32)
         self.shapes = TrainState(counter, trainable, jax.eval_shape(optimizer.init, trainable))
@@ -50,12 +55,15 @@ class Learner:
         self._update = self.pmapped(all_devices())
 
     def pmapped(self, devices: Sequence[jax.Device]) -> Any:
-        """The step, from (state, frozen, parts, pause, seed) to the next state and a report."""
+        """The step, from (state, frozen, parts, pause, seed, rates) to the next state and a report.
+
+        `rates` is float32 [device, trainable array].
+        """
         axes = TrainState(None, None, 0 if self._is_sharded else None)  # type: ignore[arg-type]
         return jax.pmap(
-            functools.partial(_update, self._step),
+            functools.partial(_update, self._step, self._optimizer_of),
             AXIS,
-            in_axes=(axes, None, 0, 0, 0),
+            in_axes=(axes, None, 0, 0, 0, 0),
             out_axes=(axes, None),
             devices=devices,
             donate_argnums=0,
@@ -97,12 +105,13 @@ class Learner:
         """
         pending, is_paused = None, False
         seed = np.full(jax.local_device_count(), self._config.seed, np.int32)
+        rates = np.tile(self._rates, (jax.local_device_count(), 1))
         while self.step < until and not is_paused:
             pause = np.full(jax.local_device_count(), wants_pause(), np.int32)
             parts = next(self._batches)
             if jax.default_backend() == "cpu":  # There a waiting step already takes its memory.
                 jax.block_until_ready(pending)
-            self._state, report = self._update(self._state, self._frozen, parts, pause, seed)
+            self._state, report = self._update(self._state, self._frozen, parts, pause, seed, rates)
             self.step += 1
             if pending:
                 sums, is_paused = _read(pending)
@@ -113,11 +122,26 @@ class Learner:
             yield self.step, _read(pending)[0]
 
 
+def _optimizer(
+    config: ConfigDict, paths: list[str], matrices: set[str], num_steps: int, rates: Any
+) -> optax.GradientTransformation:
+    by_path = {path: rates[index] for index, path in enumerate(paths)}
+    return make_optimizer(config, by_path, matrices, num_steps)
+
+
 def _update(
-    step: Step, state: TrainState, frozen: FlatParams, parts: Batch, pause: Any, seed: Any
+    step: Step,
+    optimizer_of: Callable[[Any], optax.GradientTransformation],
+    state: TrainState,
+    frozen: FlatParams,
+    parts: Batch,
+    pause: Any,
+    seed: Any,
+    rates: Any,
 ) -> Any:
-    # As an argument, the seed is no part of the program, so repeats find it compiled.
-    state, terms = dataclasses.replace(step, seed=seed)(state, frozen, parts)
+    # As arguments, the seed and the rates are no part of the program, so a sweep compiles it once.
+    step = dataclasses.replace(step, seed=seed, optimizer=optimizer_of(rates))
+    state, terms = step(state, frozen, parts)
     sums = {name: jnp.array(term, jnp.float32) for name, term in terms.items()}
     return state, (sums, jax.lax.pmax(pause, AXIS))
 
