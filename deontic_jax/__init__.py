@@ -28,7 +28,9 @@ if TYPE_CHECKING:
     from deontic_jax.norms.documents import Rule as Rule
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
+    from deontic_jax.reporting.files import report as report
     from deontic_jax.runs.stored import load_tokenizer as load_tokenizer
+    from deontic_jax.sweeps.calling import run_sweep as run_sweep
     from deontic_jax.sweeps.definition import Point as Point
     from deontic_jax.sweeps.definition import Sweep as Sweep
     from deontic_jax.sweeps.definition import Table as Table
@@ -63,6 +65,8 @@ _HOMES = {
     "read_rulebook": "judging.rulebooks",
     "register_corpus": "data.corpora.registered",
     "register_task": "api.tasks",
+    "report": "reporting.files",
+    "run_sweep": "sweeps.calling",
     "train": "api.training",
     "turn_elbo": "models.normmark.elbo",
 }

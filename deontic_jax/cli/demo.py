@@ -81,7 +81,7 @@ def _show_tagging(encoder: str | None, workdir: str) -> None:
 
 
 def _show_report(workdir: AnyPath, is_kept: bool) -> None:
-    from deontic_jax.cli.report import write_report
+    from deontic_jax.reporting.files import write_report
     from deontic_jax.reporting.study import read_studies
 
     _heading("deontic report: that run's scores, curves and errors")

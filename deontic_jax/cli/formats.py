@@ -4,7 +4,6 @@ import csv
 import itertools
 import json
 import math
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
@@ -13,15 +12,11 @@ from typing import Any, TextIO
 
 from deontic_jax.cli.terminal import UNPRINTABLE, printable
 from deontic_jax.data.chunks import chunks
+from deontic_jax.data.formulas import defused
 from deontic_jax.errors import InputError
 
 Rows = Iterable[Mapping[str, Any]]
 
-_FORMULA = re.compile(r"[\t\r]|[\s\x00\ufeff]*[=+\-@＝＋－＠]")
-# A spreadsheet that is set to another separator starts a cell within ours. There a sign counts
-# only before a call, so that ";-)" and the dashes of a list stay as they are.
-_INNER_FORMULA = re.compile(r'(?<=[,;\t\r\n])(?="?(=|[+\-@][^,;\t\r\n]*?(\w\(|\|)))')
-_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)([eE][+-]?\d+)?")
 _NARROWEST_WRAP, _WIDEST_WRAP = 14, 120
 _COLUMN_GAP = 3
 _OFTEN_BLANK = ("problem", "who", "when", "unless", "evidence")  # A table then leaves them out.
@@ -77,10 +72,7 @@ def _write_cells(rows: Iterable[Iterable[str]], file: TextIO, delimiter: str = "
 
 def _csv_cell(value: Any) -> str:
     value = _plain(value)
-    text = value if isinstance(value, str) else "" if value is None else _json(value)
-    # An apostrophe makes a spreadsheet show a formula instead of running it.
-    mark = "'" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else ""
-    return mark + _INNER_FORMULA.sub("'", text)
+    return defused(value if isinstance(value, str) else "" if value is None else _json(value))
 
 
 def _write_table(rows: Rows, file: TextIO) -> None:

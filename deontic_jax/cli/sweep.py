@@ -7,9 +7,8 @@ The same command again resumes, and retries the points that failed.
 import argparse
 import re
 import shlex
-import sys
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from deontic_jax.cli.options import add_input_options, add_output_options, config_changes, count
 from deontic_jax.cli.output import write_rows
@@ -19,10 +18,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 from deontic_jax.runs.storage import open_path
 
-if TYPE_CHECKING:
-    from deontic_jax.sweeps.folder import Run
-
-POINT_COMMAND = (sys.executable, "-P", "-m", "deontic_jax.cli.sweep_point")
+_SHOWN = ("index", "row", "state", "dev", "name", "problem")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,40 +38,32 @@ def run(args: argparse.Namespace) -> int:
     changes = config_changes(args)
     protect_inputs(args)
 
-    from deontic_jax.sweeps.folder import MANIFEST, Run, check_folder, store_plan
+    from deontic_jax.sweeps.folder import MANIFEST
     from deontic_jax.sweeps.reading import read_sweep
     from deontic_jax.sweeps.running import Runner, is_leader
+    from deontic_jax.sweeps.worker import Worker
 
     plan, folder = read_sweep(args.file, changes), open_path(args.workdir)
     protect_parts(*(user_path(args.workdir) / name for name in (MANIFEST, "runs", "failures")))
     for point in plan.points:
         protect_config(point.config)
-    runs = [Run.in_sweep(point, folder) for point in plan.points]
-    indices = _indices(args, len(runs))
-    runner = Runner(runs, plan.keep, POINT_COMMAND, args.file)
-
-    def work() -> None:
-        from deontic_jax.sweeps.inputs import check_inputs  # --list can do without its imports.
-
-        check_folder(plan, folder)
-        check_inputs(runs)
-        if is_leader():
-            store_plan(plan, folder)
-        runner.run(indices)
+    indices, worker = _indices(args, len(plan.points)), Worker(args.file)
+    runner = Runner(plan, folder, worker)
 
     if not (args.list or is_leader()):
-        work()
-        return 128 + runner.stopped_by if runner.stopped_by else 0
+        runner.run(indices)
+        return 128 + worker.stopped_by if worker.stopped_by else 0
 
     def rows() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad --output fails first.
         if not args.list:
-            work()
-        yield from (_row(index, runs[index]) for index in indices)
+            runner.run(indices)
+        for record in map(runner.record, indices):
+            yield {name: record[name] for name in _SHOWN}
 
     write_rows(rows(), args)
-    if runner.stopped_by:
+    if worker.stopped_by:
         note("The sweep was stopped. The same command resumes it.")
-        return 128 + runner.stopped_by
+        return 128 + worker.stopped_by
     if runner.failed:
         note(
             f"{len(runner.failed)} of {len(indices)} points failed. The same command retries them."
@@ -92,18 +80,6 @@ def _indices(args: argparse.Namespace, total: int) -> Sequence[int]:
     if args.index >= total:
         raise InputError(f"--index is {args.index}, and {args.file} has points 0 to {total - 1}.")
     return [args.index]
-
-
-def _row(index: int, run: "Run") -> dict[str, Any]:
-    state, cause = run.status()
-    return {
-        "index": index,
-        "row": run.point.row,
-        "state": state,
-        "dev": run.scores("dev").get(run.metric) if state == "finished" else None,
-        "name": run.point.name,
-        "problem": cause,
-    }
 
 
 def _share(text: str) -> tuple[int, int]:

@@ -1,5 +1,7 @@
-"""The tables as Markdown, as LaTeX, and as records for CSV."""
+"""The tables as Markdown, as LaTeX, and as plain records."""
 
+import itertools
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -52,7 +54,15 @@ def latex(studies: Sequence[Study]) -> str:
     )
 
 
-def scores(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
+def records(studies: Sequence[Study]) -> dict[str, list[dict[str, Any]]]:
+    return {
+        "scores": list(_scores(studies)),
+        "seeds": list(_seeds(studies)),
+        "differences": list(_differences(studies)),
+    }
+
+
+def _scores(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
     for place, filled, line in _lines(studies):
         row, table, chosen = line.row, filled.table, line.row.chosen
         for score in table.columns or [""]:  # Without a test set, a row still has its dev score.
@@ -70,7 +80,21 @@ def scores(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
             }
 
 
-def differences(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
+def _seeds(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
+    """What each mean of `_scores` was taken over."""
+    for place, filled, line in _lines(studies):
+        runs = chosen.finished if (chosen := line.row.chosen) else []
+        for score, run in itertools.product(filled.table.columns or [""], runs):
+            yield place | {
+                "score": score,
+                "seed": run.seed,
+                "test": _rounded(run.scores("test").get(score)),
+                "dev": _rounded(run.scores("dev")[run.metric]),
+                "run": run.point.name,
+            }
+
+
+def _differences(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
     for place, filled, line in _lines(studies):
         for score, difference in line.differences.items():
             low, high = difference.interval or (None, None)
@@ -94,7 +118,7 @@ def _lines(studies: Sequence[Study]) -> Iterator[tuple[dict[str, Any], FilledTab
 
 
 def _rounded(value: float | None) -> float | None:
-    return None if value is None else round(value, 4)
+    return None if value is None or not math.isfinite(value) else round(value, 4)
 
 
 def _one_line(value: Any) -> str:

@@ -68,6 +68,18 @@ def settings_grid(row: Row) -> Grid:
     return Grid("Settings", [*columns, Column("", "text")], rows)
 
 
+def seeds_grid(row: Row) -> Grid:
+    """Every score of each seed of the chosen setting."""
+    runs = chosen.finished if (chosen := row.chosen) else []
+    names = list(dict.fromkeys(name for run in runs for name in run.scores("test")))
+    rows = []
+    for run in runs:
+        scores = [run.scores("dev")[run.metric], *map(run.scores("test").get, names)]
+        rows.append([str(run.seed), *("" if x is None else f"{x:.2f}" for x in scores)])
+    headings = ["Seed", f"Dev {row.runs[0].metric}", *(f"Test {name}" for name in names)]
+    return Grid("Seeds", [Column(heading) for heading in headings], rows)
+
+
 def described(values: Mapping[str, Any]) -> str:
     """Config values, under the last part of their keys where that is enough."""
     short = [key.rpartition(".")[2] for key in values]

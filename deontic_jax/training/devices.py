@@ -60,6 +60,11 @@ def _pmapped(predict: Callable[[Params, Any], Any]) -> Callable[[Params, Any], A
     return jax.pmap(predict, AXIS, in_axes=(None, 0), devices=jax.local_devices())
 
 
+def forget_predictors() -> None:
+    """Lets go of the functions that were compiled for prediction, and of all that they hold."""
+    _pmapped.cache_clear()
+
+
 class Predictor:
     """Runs a pure `predict(params, batch)` over batches, one to a device at a time.
 

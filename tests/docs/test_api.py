@@ -68,14 +68,15 @@ def test_a_new_corpus_trains_a_tagger(run):
 
 def test_a_new_task_is_swept_and_reported(run):
     run("A new task")
-    printed = run("A new sweep")["printed"]
+    names = run("A new sweep")
     by_rows = {
         results["counts"]["train"]["rows"]: results["test"]["accuracy"]
         for path in Path("runs/rows/runs").glob("*/results.json")
         for results in [json.loads(path.read_text())]
     }
     assert by_rows[4] < 90 and by_rows[500] == 100
-    assert "500 rows" in printed and "100.0" in printed
+    assert "500 rows" in names["printed"] and "100.0" in names["printed"]
+    assert names["accuracy"] == {f"{rows} rows": score for rows, score in by_rows.items()}
     with Path("runs/rows/report/differences.csv").open() as file:
         (gain,) = csv.DictReader(file)
     assert 0 < float(gain["low"]) < 100 - by_rows[4] < float(gain["high"])

@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 
+import deontic_jax
 from deontic_jax import Table, Tagger
 from deontic_jax.reporting.escaping import latex
 from deontic_jax.reporting.figures import line_plot
@@ -95,6 +96,20 @@ def test_settings_are_chosen_by_their_mean_on_dev(report):
     assert (gap["baseline"], gap["difference"], gap["clusters"]) == ("plain", "40.0", "20")
     assert 15 < float(gap["low"]) < 40 < float(gap["high"]) < 65
     assert gap["row"] == f"'{ODD}"
+
+
+def test_each_seed_of_the_chosen_setting_keeps_its_scores(report, tmp_path):
+    found = deontic_jax.report(report.parent, output=tmp_path)
+    assert json.loads(json.dumps(found)) == found
+    seeds = [seed for seed in found["seeds"] if seed["score"] == "accuracy"]
+    assert [(seed["row"], seed["seed"], seed["dev"], seed["test"]) for seed in seeds] == [
+        ("plain", 0, 70, 40),
+        ("plain", 1, 80, 60),
+        (ODD, 0, 60, 90),
+    ]
+    assert (found["scores"][0]["mean"], found["differences"][0]["difference"]) == (50, 40)
+    assert [float(row["test"]) for row in records(tmp_path / "seeds.csv")[:2]] == [40, 60]
+    assert "0 70.00 40.00 1 80.00 60.00" in " ".join(Page(tmp_path / "report.html").texts)
 
 
 def test_markdown_marks_the_papers_figures_and_keeps_its_columns(report):

@@ -1,12 +1,28 @@
 import json
 import os
+import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import jax
+import numpy as np
 import pytest
 
-from deontic_jax.cli import sweep as sweep_command
+from deontic_jax import (
+    ArrayTask,
+    InputError,
+    Point,
+    Sweep,
+    default_config,
+    load,
+    register_task,
+    report,
+    run_sweep,
+    train,
+)
+from deontic_jax.sweeps import worker
 from deontic_jax.sweeps.reading import point_name
 
 STAND_IN = (sys.executable, "-I", "-S", str(Path(__file__).with_name("stand_in.py")))
@@ -46,6 +62,7 @@ class Bench:
     def doom(self, fates):
         (self.folder / "fates").write_text(json.dumps(fates))
         (self.folder / "attempts").write_text("")
+        (self.folder / "processes").write_text("")
 
     def __call__(self, *flags):
         code, out, self.err = self._deontic(
@@ -60,6 +77,11 @@ class Bench:
     def attempts(self):
         return (self.folder / "attempts").read_text().splitlines()
 
+    def processes(self):
+        """For each attempt, the number of its process."""
+        ids = (self.folder / "processes").read_text().split()
+        return [list(dict.fromkeys(ids)).index(own) for own in ids]
+
     def kept(self):
         self("--list")
         runs = (self.workdir / "runs" / name for name in self.column("name"))
@@ -68,7 +90,7 @@ class Bench:
 
 @pytest.fixture
 def bench(tmp_path, deontic, tiny_nli, monkeypatch):
-    monkeypatch.setattr(sweep_command, "POINT_COMMAND", STAND_IN)
+    monkeypatch.setattr(worker, "COMMAND", STAND_IN)
     monkeypatch.setenv("FATES", str(tmp_path / "fates"))
     return Bench(tmp_path, deontic, tiny_nli)
 
@@ -133,6 +155,33 @@ def test_a_failure_spares_the_rest_and_is_retried(bench, deontic, fate, cause):
     assert bench() == 0
     assert bench.attempts() == ["1.0 0", "2.0 0", "3.0 0"]
     assert bench.column("problem") == [None] * 6
+
+
+@pytest.mark.parametrize(
+    ("fate", "status", "processes"),
+    [
+        (None, 0, [0, 0, 0, 0]),
+        ("busy", 0, [0, 0, 0, 0]),
+        ("refused", 1, [0, 0, 1, 1]),
+        ("killed", 1, [0, 0, 1, 2, 2, 3]),  # It has a second chance, in a new process.
+        ("crowded", 0, [0, 0, 1, 1, 1, 2]),  # It dies only after other points.
+    ],
+)
+def test_one_process_serves_until_a_point_fails(bench, fate, status, processes):
+    bench.write(rates=(1, 2))
+    bench.doom({1: fate})
+    assert (bench(), bench.processes()) == (status, processes)
+    with pytest.raises(ChildProcessError):  # None is left.
+        os.waitpid(int((bench.folder / "processes").read_text().split()[-1]), os.WNOHANG)
+
+
+def test_a_point_with_code_of_its_own_has_a_process_of_its_own(bench, registries):
+    bench.write(
+        "from deontic_jax import register_task; register_task('own', print); "
+        "c = default_config('own'); points[2:] = [Point(c, 'own')]; c.seed = 1; "
+        "points += [Point(c, 'own'), Point(config, 'tiny')]"
+    )
+    assert (bench(), bench.processes()) == (0, [0, 0, 1, 2, 3])
 
 
 def test_a_busy_point_is_skipped(bench):
@@ -267,7 +316,7 @@ def test_only_a_jobs_first_task_records_prunes_and_prints(bench, task):
     task(0)
     bench.doom({0: "refused"})
     assert (bench(), bench.column("state")) == (1, ["failed", "finished"] * 3)
-    assert len(bench.attempts()) == 6  # It joins the others even for a point that has finished.
+    assert bench.processes() == [0, 1, 2, 3, 4, 5]  # It joins the others even for a finished point.
 
 
 @pytest.mark.parametrize("index", [0, 1])
@@ -291,15 +340,84 @@ def test_an_address_that_no_point_could_use_is_refused(bench, name):
 
 def test_neither_command_starts_a_backend(bench):
     program = f"""
-from deontic_jax.cli import main, sweep
-sweep.POINT_COMMAND = {STAND_IN!r}
+from deontic_jax.cli import main
+from deontic_jax.sweeps import worker
+worker.COMMAND = {STAND_IN!r}
 assert main.main(["sweep", {str(bench.file)!r}, "--workdir", {str(bench.workdir)!r}]) == 0
 assert main.main(["report", {str(bench.workdir)!r}]) == 0
+import deontic_jax
+assert len(deontic_jax.run_sweep({str(bench.file)!r}, {str(bench.workdir)!r} + "2")) == 6
 """
     environment = os.environ | {"JAX_PLATFORMS": "absent"}
     done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True)
     assert done.returncode == 0, done.stderr
     assert "20.5 ± 0.7" in done.stdout.decode()  # The rate that won on dev, not on test.
+
+
+def test_python_gets_plain_records_also_in_a_thread(bench):
+    bench.doom({0: "refused"})
+    options = {"changes": {"training.steps": 7}, "indices": np.arange(2, 4)}
+    with ThreadPoolExecutor() as pool:
+        records = pool.submit(run_sweep, bench.file, bench.workdir, **options).result()
+    failed, finished = json.loads(json.dumps(records))
+    assert (failed["index"], failed["problem"]) == (2, "The loss is not finite.")
+    assert (finished["state"], finished["dev"]) == ("finished", 80)
+    assert (finished["config"]["seed"], finished["config"]["training.steps"]) == (1, 7)
+    assert Path(finished["workdir"], "results.json").exists()
+    with pytest.raises(InputError, match="0 to 5"):
+        run_sweep(bench.file, bench.workdir, indices=[-1])
+
+
+def test_python_is_interrupted_once_the_point_has_saved(bench):
+    bench.doom({1: "SIGINT"})
+    with pytest.raises(KeyboardInterrupt):
+        run_sweep(bench.file, bench.workdir)
+    assert (len(bench.attempts()), len(list(bench.workdir.glob("runs/*/saved")))) == (2, 1)
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+def test_a_task_that_only_the_caller_knows_is_swept(tmp_path, registries):
+    def build(config):
+        scale, values = 100 / config.seed, {"train": 0.2, "dev": 1.0, "test": 0.1}
+        return ArrayTask(
+            *(config, {"w": np.zeros(())}),
+            **{name: {"x": np.full(4, x)} for name, x in values.items()},
+            loss=lambda params, example, key: params["w"] ** 2,
+            scores=lambda params, example: {"accuracy": scale * example["x"]},
+        )
+
+    register_task("own", build)
+    config, points = default_config("own"), []
+    for config.seed in (0, 1, 2):
+        points.append(Point(config, "own"))
+    records = run_sweep(Sweep(points), tmp_path / "out")
+    assert [record["dev"] for record in records] == [None, 100, 50]
+    assert "ZeroDivisionError" in records[0]["problem"]
+    assert [seed["test"] for seed in report(tmp_path / "out")["seeds"]] == [10, 5]
+
+
+def test_a_caller_that_holds_an_accelerator_trains_on_it(bench, monkeypatch):
+    jax.devices()
+    monkeypatch.setattr(jax, "default_backend", lambda: "tpu")
+    (record,) = run_sweep(bench.file, bench.workdir, indices=[0])
+    assert (bench.attempts(), "rows.csv" in record["problem"]) == ([], True)
+
+
+def test_a_later_point_compiles_nothing_and_equals_a_run_alone(configured, tmp_path, monkeypatch):
+    def config(rate, seed):  # With one batch, every seed meets the same shapes.
+        changes = {"training.steps": 3, "training.batch_size": 64, "data.mismatched": 0.0}
+        return configured("entailment", changes | {"optimizer.learning_rate": rate, "seed": seed})
+
+    jax.devices()  # The caller is using JAX.
+    monkeypatch.setenv("JAX_COMPILATION_CACHE_DIR", str(tmp_path / "compiled"))
+    monkeypatch.setenv("JAX_PERSISTENT_CACHE_MIN_COMPILE_TIME_SECS", "0")
+    points = [Point(config(1e-3, 0), "first"), Point(config(3e-3, 1), "later")]
+    first, later = run_sweep(Sweep(points), tmp_path / "out")
+    last_compiled = max(path.stat().st_mtime for path in (tmp_path / "compiled").glob("*-cache"))
+    assert last_compiled <= Path(first["workdir"], "results.json").stat().st_mtime
+    train(config(3e-3, 1), tmp_path / "alone")
+    weights = [load(run)[1] for run in (later["workdir"], tmp_path / "alone")]
+    jax.tree.map(np.testing.assert_array_equal, *weights)
 
 
 def test_real_points_train_fail_and_report(deontic, configured, tmp_path):

@@ -15,7 +15,7 @@ from deontic_jax.errors import InputError
 
 Read = Callable[[str], Iterable[Mapping[str, Any]]]
 
-_PUBLISHED = frozenset(CORPORA)
+PUBLISHED = frozenset(CORPORA)
 _SPLITS = ("train", "dev", "test", "unlabelled")
 
 
@@ -33,7 +33,7 @@ def register_corpus(
             and perhaps `id`, or with `norm`, `action`, `label` and perhaps `id`.
         splits: Those that `read` serves. Without dev, a part of train is set aside.
     """
-    if name in _PUBLISHED or not name:
+    if name in PUBLISHED or not name:
         raise InputError(f"The name {name!r} is taken or empty. Give your corpus another.")
     if kind not in _KINDS:
         raise InputError(f"kind is {kind!r}. Choose from: {', '.join(_KINDS)}.")
