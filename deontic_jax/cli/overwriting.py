@@ -16,7 +16,7 @@ from typing import Any
 
 from deontic_jax.errors import InputError
 from deontic_jax.paths import OUTPUTS, protect, real_path, refuse_overwriting, user_path
-from deontic_jax.runs.storage import names, open_path
+from deontic_jax.runs.storage import AnyPath, names, open_path, read_object
 from deontic_jax.sweeps.folder import stored_config
 
 _RUN_FILES = ("run.json", "config.json", "results.json", "metrics.jsonl", "predictions.jsonl")
@@ -53,6 +53,7 @@ def protect_inputs(
             folder = open_path(model) if model.startswith("gs://") else user_path(model)
             if "run.json" in names(folder):
                 protect_config(stored_config(folder))
+                _protect_recorded(folder)
 
 
 def protect_config(config: Mapping[str, Any]) -> None:
@@ -91,6 +92,16 @@ def _protect_model(model: str) -> None:
     for parent, _, files in os.walk(folder) if any(map(_is_file, OUTPUTS.values())) else ():
         parts = (name for name in files if name in _RUN_FILES or not name.endswith(_ROW_SUFFIXES))
         protect(Path(parent, name) for name in parts)
+
+
+def _protect_recorded(workdir: AnyPath) -> None:
+    """A run's data by its digests, since a relative name finds it only from where the run began."""
+    from deontic_jax.runs.sources import file_digest  # Slow to import.
+
+    run = read_object(workdir / "run.json") or {}
+    recorded = (run[kind] for kind in ("files", "sources") if isinstance(run.get(kind), dict))
+    digests = [digest for by_name in recorded for digest in by_name.values()]
+    protect(output for output in OUTPUTS.values() if (file_digest(output) or "") in digests)
 
 
 def _is_file(path: str | Path) -> bool:

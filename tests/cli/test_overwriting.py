@@ -1,5 +1,6 @@
 """No output lands on what a command reads, however the command comes to read it."""
 
+import hashlib
 import json
 import py_compile
 import subprocess
@@ -99,3 +100,11 @@ def test_an_earlier_output_is_replaced(deontic):
     for norm in ("Never lie.", "Never hum."):
         assert deontic("parse", "--norm", norm, "--output", "run/parsed.csv")[0] == 0
         assert norm in Path("run/parsed.csv").read_text()
+
+
+def test_a_runs_data_is_kept_from_another_folder_too(deontic, monkeypatch):
+    Path("train.jsonl").write_text("mine")
+    digest = hashlib.sha256(b"mine").hexdigest()[:16]
+    Path("run/run.json").write_text(json.dumps({"files": {"train.jsonl": digest}}))
+    monkeypatch.chdir("sets")
+    assert_refused(deontic, "evaluate other.jsonl --model ../run --output ../train.jsonl")
