@@ -20,6 +20,7 @@ Marks = Sequence[Collection[Hashable]]  # For each row.
 _STOCK_BYTES = 30  # About five English words, or ten Chinese characters.
 _RECURRING_STOCK_BYTES = 60
 _MOST_CONTEXTS = 4  # A copied passage is cut or not at either end. A formula has more neighbours.
+_MOST_VERSIONS = 16  # A turn that more dialogues have is a formula, however many there are.
 _SAMPLE, _NEARLY_ALL = 200, 0.8  # Parsing every norm of a corpus takes long.
 _SMALL_WORDS = re.compile(
     r"\b(a|an|the|to|of|in|on|at|for|with|not|never|be|being|you|your|they|their|them)\b"
@@ -73,7 +74,7 @@ def pair_marks(pairs: Sequence[Example]) -> Marks:
 
 
 def dialogue_marks(dialogues: Sequence[Dialogue]) -> Marks:
-    """The same turns, or a passage that is most of one dialogue and opens one of the two."""
+    """The same turns, a passage that is most of one and opens one of the two, or an edited copy."""
     texts = [tuple(_plain(turn.text) for turn in dialogue.turns) for dialogue in dialogues]
     counts = collections.Counter(texts)
     usual = statistics.median_low(counts.values()) if counts else 0
@@ -82,7 +83,8 @@ def dialogue_marks(dialogues: Sequence[Dialogue]) -> Marks:
         recurs = len(turns) == 1 and count > 2 * usual
         if _is_longer(turns, 0, len(turns), _RECURRING_STOCK_BYTES if recurs else _STOCK_BYTES):
             marks[turns] = [("whole", number)]
-    for number, holders in enumerate(_shared_passages(list(marks))):
+    distinct = list(marks)
+    for number, holders in enumerate([*_shared_passages(distinct), *_edited_copies(distinct)]):
         for turns in holders:
             marks[turns].append(("passage", number))
     return [marks.get(turns, []) for turns in texts]
@@ -122,6 +124,24 @@ def _shared_passages(dialogues: Sequence[tuple[str, ...]]) -> Iterator[Iterable[
     return (
         own for node, own in holders.items() if own[1:] and len(contexts[node]) <= _MOST_CONTEXTS
     )
+
+
+def _edited_copies(dialogues: Sequence[tuple[str, ...]]) -> Iterator[Iterable[tuple[str, ...]]]:
+    """Pairs in which most turns of one stand anywhere in the other. Only rare turns count."""
+    holders = collections.defaultdict(list)
+    for number, turns in enumerate(dialogues):
+        for turn in set(turns):
+            holders[turn].append(number)
+    most = min(max(len(dialogues) // 20, _MOST_CONTEXTS), _MOST_VERSIONS)
+    for number, turns in enumerate(dialogues):
+        shared = collections.defaultdict(list)
+        for turn in set(turns):
+            for other in holders[turn] if len(holders[turn]) <= most else ():
+                shared[other].append(turn)
+        for other, same in shared.items():
+            is_most = other != number and len(same) >= max(len(turns) // 2 + 1, 3)
+            if is_most and _is_longer(same, 0, len(same), _RECURRING_STOCK_BYTES):
+                yield turns, dialogues[other]
 
 
 @functools.lru_cache(maxsize=1 << 16)

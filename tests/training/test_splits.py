@@ -118,12 +118,14 @@ def test_random_labels_score_by_chance_when_each_dialogue_is_there_twice(jsonl, 
             {"text": f" {t['text'].upper()}!".replace(" ", "  "), "label": "z"} for t in turns
         ],
         lambda turns: turns[:2],
+        lambda turns: [*turns[:2], noise(1, 1)[0]["turns"][0], *turns[3:]],
+        lambda turns: turns[::-1],
         lambda turns: turns[2:5],
         lambda turns: noise(1, 1)[0]["turns"] + turns + noise(1, 2)[0]["turns"],
         lambda turns: turns[2:] + noise(1, 1)[0]["turns"][:2],
     ],
 )
-def test_a_retyped_cut_or_extended_dialogue_is_a_copy(jsonl, copy):
+def test_a_retyped_edited_cut_or_extended_dialogue_is_a_copy(jsonl, copy):
     first, *others = noise(4)
     twin = {"turns": copy(first["turns"])}
     for trained, scored in ((first, twin), (twin, first)):
