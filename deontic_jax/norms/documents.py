@@ -179,7 +179,9 @@ class _Reader:
 
 def _is_prose(text: str, outer: Lead) -> bool:
     """Whether a paragraph below a heading such as "Prohibited items" is no item of it."""
-    is_sentence = text.endswith((".", "!", "?"))
+    pieces = text.split(",")
+    is_list = len(pieces) > 2 and all(len(piece.split()) < 4 for piece in pieces[:-1])
+    is_sentence = text.endswith((".", "!", "?")) and not is_list
     return first_sentence(text) != text or (is_sentence and outer.label is not None)
 
 

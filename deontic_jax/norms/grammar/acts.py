@@ -48,6 +48,8 @@ _PRONOUN_SUBJECTS = WORDS["anyone"] | WORDS["no one"] | WORDS["subject pronouns"
 
 _REASONS = {", because", ", since", ", as it", ", so", ", otherwise", ", or else", ", it is"}
 _REASONS |= {
+    ", which is",
+    ", which are",
     ", as we",
     ", as they",
     ", as this",
@@ -121,7 +123,7 @@ def read_act(
 
     if subject.key(0) in WORDS["subject pronouns"] and subject.key(1) == ",":
         subject = subject[2:]  # "We, the teachers,"
-    subject, anyone = _without_contrast(subject.trimmed()).uncapitalized(), ""
+    subject, anyone = _without_contrast(without_asides(subject.trimmed())).uncapitalized(), ""
     if is_anyone(subject):
         subject, anyone = _NO_SUBJECT, str(subject)
     elif subject and form is Form.VERB and (active := to_active(subject, act)):

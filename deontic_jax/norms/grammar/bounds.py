@@ -240,6 +240,8 @@ def _is_prerequisite(clause: Clause) -> bool:
     """Tells "if you ask first" from "if you are cold"."""
     body = clause.body
     is_met = body.has(WORDS["leave"] | WORDS["prerequisites"])
+    is_met |= body.key(0) in ("you", "they") and body.key(1) in WORDS["undertakings"]
+    is_met |= body.spelled(-2) == "is present"
     is_treated = body.match({"they are", "it is"}) and verb_of_participle(body.key(2))
     return (
         clause.kind is Kind.OCCASION
@@ -355,6 +357,8 @@ def for_case(statement: Statement, act: Phrase, case: Phrase) -> Statement:
     if case.key(0) in _CIRCUMSTANCES | {"if", "when", "while"}:
         end = act.find({case.key(0), "anywhere", "everywhere"} | _PLACES, 1)
         return replace(statement, act=str(act[:end] + case))
+    if (everywhere := act.find({"anywhere", "everywhere"})) < len(act):
+        return replace(statement, act=str(act[:everywhere] + Phrase.of("in") + case))
     if statement.form is Form.NOUN or starts_with_gerund(case) or is_surely_verb(case, 0):
         return replace(statement, act=str(case))
     if names_people(case) and not names_people(act[1:]):

@@ -23,6 +23,7 @@ Reader = Callable[[Phrase, Settle | None], Statement | None]
 READERS: tuple[Reader, ...] = (
     signs.reserved_for,  # "The lift is only for staff."
     signs.answers_for,  # "Parents are responsible for their children."
+    signs.allowance,  # "You are allowed two bags."
     signs.leave_required,  # "A permit is required to fish."
     evaluations.gerund_is,  # "Saying you must go is rude."
     commands.fixed_opener,  # "Feel free to ask."
@@ -122,7 +123,9 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     if statement := signs.ruling_label(sentence, settle):
         return [statement]
     mark = sentence.find(DASHES | {":"})
-    if sentence.key(mark) != ":" or mark > _LONGEST_LABEL:
+    is_title = 0 < mark < min(5, len(sentence) - 1) and sentence.words[mark + 1].text.istitle()
+    is_title &= not starts_with_verb(sentence) and not sentence[:mark].has(WORDS["auxiliaries"])
+    if sentence.key(mark) != ":" and not is_title or mark > _LONGEST_LABEL:
         mark = sentence.find({","})  # Only people are addressed with a comma: "Staff, lock up."
         if mark > 3 or not names_people(sentence[:mark]) or not sentence.match(_COMMANDS, mark + 1):
             return []

@@ -120,6 +120,8 @@ def _is_subject(clause: Phrase, at: int) -> bool:
         return True  # A lone noun.
     if second in (":", "of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
         return True  # "Trash goes in the bin."
+    if word == "staff" and is_verb(second):
+        return True
     if is_plural(second) and third in ("need", "require"):
         return True  # "Pull requests need a review."
     causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}

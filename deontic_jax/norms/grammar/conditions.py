@@ -27,6 +27,7 @@ _BEFORE_NO_BARE_COMMAND |= {"to", "and", "or", "do", "they", "we"}
 _CIRCUMSTANCES = MODIFIER_STARTS | WORDS["places and times"]
 _LIMITS = WORDS["prepositions"] | WORDS["places and times"] | {"if", "when", "while", "where"}
 _LIMITS |= {"once", "provided"}
+_GOES_ON = MODIFIER_STARTS | WORDS["conjunctions"] | {"then", "even", "including", "otherwise"}
 _SUBJECT_STARTS = WORDS["subject pronouns"] | {"the", "your", "a", "an", "there", "no", "all"}
 
 
@@ -122,6 +123,9 @@ def with_condition(statement: Statement | None, condition: Phrase) -> Statement 
 def condition_ends(clause: Phrase) -> list[int]:
     """Where a condition that opens the clause may end, with the likeliest places first."""
     commas = [i for i, key in enumerate(clause.keys) if key == ","]
+    ends_list = [i for i in commas[1:-1] if clause.key(i + 1) in ("or", "and")]
+    if ends_list and ends_list[0] == commas[-2] and clause.key(commas[-1] + 1) not in _GOES_ON:
+        commas.insert(0, commas[-1])  # "If you cough, sneeze, or feel hot, go home."
     starts = [i for i in range(2, len(clause)) if clause.match(MAIN_CLAUSE_STARTS, i)]
     starts += [i for i in range(2, len(clause)) if clause.match({"it should", "it must"}, i)]
     commands = [

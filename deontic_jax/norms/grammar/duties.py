@@ -205,7 +205,7 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
 def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     """Tells "Dogs cannot enter" and "You could ask" from "Birds can fly" and "You could fall"."""
     verb = verb_position(act)
-    denied = modal.has({"not", "never"}) or subject.key(0) in ("no", "only", "nothing")
+    denied = modal.has({"not", "never"}) or subject.key(0) in ("no", "only", "nothing", "none")
     if modal.has({"could", "might"}):
         return subject.spelled() == "you" and not denied and act.key(verb) not in WORDS["outcomes"]
     if act.key(verb) in WORDS["happenings"]:
@@ -336,6 +336,10 @@ def _attitude(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | N
     mild = judgment.keys[-1].removesuffix("s") in ("expect", "appreciate")
     if rest.key(0) == "to" or (mild and not starts_with_gerund(rest)):
         return None
+    if judgment.has({"only"}) and names_people(rest):
+        stance, rest = Operator.IMPERMISSIBLE, Phrase.of("anyone other than") + rest
+    elif judgment.has({"only"}):  # "We only accept cash."
+        rest = Phrase.of("only") + rest
     return read_act(judgment, stance, rest, Form.NOUN)
 
 

@@ -24,7 +24,8 @@ _IDIOMS = [
     for pattern, replacement in (
         # "Do not: smoke; drink"
         (r":\s*;", ":"),
-        (r";(?: (?:and|or)\b)?", ","),
+        (r"((?:\bnot|n't|\bnever|\bno):.*);(?: (?:and|or)\b)?", r"\1, or"),
+        (r";", ","),
         (r"(\b(?:must|shall|should|may|not|never|to|always|please|cannot|no)|n't):", r"\1"),
         (r"^(we [\w' ]{0,16}(?:allow|forbid|prohibit|permit|tolerate|accept)):", r"\1"),
         (r"^don'?ts:", "Don't"),
@@ -54,6 +55,14 @@ _IDIOMS = [
         (r"^visiting hours(?: are|:)?(?: from)? (?=\d)", "Visiting is allowed only from "),
         (r"^dress code(?: is|:) ", "Wear "),
         (r"^\w+(?: \w+)? are (?:reminded|advised|informed) that ", ""),
+        # "It is the tenant's job to mow." "Our policy is that guests sign in."
+        (r"^it(?:'s| is) ((?:the|each|every) \w+)'s (?:responsibility|duty|job) to ", r"\1 must "),
+        (
+            r"^(?:our|the) (?:policy|rule) is that (?!.*\b(?:must|may|should|no)\b)",
+            "We require that ",
+        ),
+        (r"^(?:our|the) (?:policy|rule) is (?:that |(?=no ))", ""),
+        (r"^(entry|admission|access) is (?=(?:by|with) .* only$)", r"\1 is allowed "),
         # "Fishing is banned, as is hunting."
         (r"^(.+?) (?:is|are) ([\w ]{1,24}), (?:as|and so) (?:is|are) (.+)", r"\1 or \3 is \2"),
         # "Hats are optional for adults but required for children."
@@ -63,11 +72,8 @@ _IDIOMS = [
         ),
         # "Adults need not book, but children must."
         (r"\b(?:need not|(?:have|need) to) (.+?),? but \w+(?: \w+)? must$", r"\g<0> \1"),
-        # "You are allowed two bags." "Limit showers to five minutes."
-        (
-            rf"\b(?:is|are) (?:only )?(?:allowed|permitted) (?=(?:up to )?{_NUMBER})",
-            "may have ",
-        ),
+        # "Guests are allowed, but no more than two." "Limit showers to five minutes."
+        (rf"\b{_ALLOWED},? but (?:no more than|at most|only) (?={_NUMBER})", r"\1 up to "),
         (rf"^(?:please )?limit (.+?) to (?={_NUMBER})", r"\1 is limited to "),
         (r"^(?:there is an? )?(\d+)[- ](\w+?)s? limit\b", r"Limit of \1 \2s"),
         (r"^(\d\d) ?\+ only$", r"No one under \1"),
@@ -95,7 +101,10 @@ _IDIOMS = [
         # "No dogs, guide dogs excepted."
         (r", (\w+(?: \w+){0,2}) excepted$", r", except for \1"),
         # "No shirt, no service."
-        (r"^no (.+), no (?:service|entry|admission)$", r"Do not enter without \1"),
+        (
+            r"^no (.+), no (?:service|entry|admission|ride|travel|swim|play|sale)$",
+            r"Do not enter without \1",
+        ),
         (r"(?<=without )(\w+), no ", r"\1 or "),
         # "Quiet hours are from ten to seven." "Silence in the hall."
         (r"^quiet (?:hours|time)(?: are| is| run|:)? (?=from |between )", "Do not make noise "),

@@ -53,6 +53,8 @@ def parts_of(statement: Statement) -> Parts:
     circumstance, in_condition = split_clauses(Phrase.of(statement.condition), is_condition=True)
     clauses += in_act + in_condition
 
+    if circumstance.key(0) == "by" and "agree" in statement.judgment:  # "By joining, you agree to"
+        circumstance = Phrase()
     circumstance, purpose = _without_aim(circumstance, is_duty=statement.operator is _OB)
     if not subject:
         subject, circumstance = _addressee(circumstance)

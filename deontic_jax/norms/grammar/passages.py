@@ -11,11 +11,14 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     WORDS,
     base_form,
+    is_plural,
+    is_third_person,
+    is_verb,
     singular,
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.predicates import read_predicate
+from deontic_jax.norms.grammar.predicates import finite_verb, read_predicate
 from deontic_jax.norms.grammar.sanctions import has_threat, is_threat
 from deontic_jax.norms.grammar.subjects import is_conduct, names_people
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund
@@ -58,6 +61,10 @@ _RULING_WORDS |= {
 _RULING_WORDS |= {"are expected to", "is expected to", "can only", "only allowed", "only permitted"}
 _RULING_WORDS |= {"not be tolerated", "not acceptable", "unacceptable", "not appropriate"}
 _RULING_WORDS |= {
+    "does not apply",
+    "do not apply",
+    "shall not apply",
+    "exempt from",
     "you can not",
     "need to",
     "needs to",
@@ -78,6 +85,10 @@ _PLAIN_VERDICTS = {
 }
 _ITSELF = {"these rules", "this rule", "the rules above", "the above rules", "the following rules"}
 _ITSELF |= {"any rule", "this policy", "this code", "these terms", "these guidelines"}
+_PARTICULAR = WORDS["subject pronouns"] | {"our", "some", "many", "most", "these", "people"}
+_STATES = WORDS["states of affairs"] | WORDS["happenings"] | WORDS["feelings"] | WORDS["approvals"]
+_STATES |= {"be", "receive", "make", "count", "mind"}
+_LONGEST_SUBJECT = 5
 _MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
 
 
@@ -117,6 +128,8 @@ def read_passage(
             continue
         try:
             statements = read_sentence(sentence, settle)
+            if is_rulebook and all(each.is_maxim for each in statements):
+                statements = _custom(sentence) or statements
         except Unreadable as problem:
             if not (is_rulebook and isinstance(problem, NoJudgment)):
                 findings.append(Finding(at, at, [], problem))
@@ -138,6 +151,23 @@ def read_passage(
             ban for each in finding.statements for ban in as_bans(each, is_rule=is_rulebook)
         ]
     return findings
+
+
+def _custom(sentence: Phrase) -> list[Statement]:
+    """In a rulebook, "Players never argue" and "Each member brings a mug" are rules."""
+    for at in range(1, min(len(sentence), _LONGEST_SUBJECT)):
+        subject, (verb, negations) = sentence[:at], finite_verb(sentence, at)
+        word = sentence.key(verb)
+        if not (is_verb(word) or is_third_person(word)) or not names_people(subject):
+            continue
+        is_all = subject.key(0) in ("each", "every", "everyone", "everybody")
+        is_kind = is_plural(subject.keys[-1]) and subject.key(0) not in _PARTICULAR
+        is_strict = negations or "always" in sentence.keys[at:verb] or "own" in sentence.keys
+        if not (is_all or is_kind and is_strict) or base_form(word) in _STATES:
+            return []
+        modal = Phrase.of(f"must {'not ' * negations}{base_form(word)}")
+        return read_sentence(subject + modal + sentence[verb + 1 :], None)
+    return []
 
 
 def _refers_back(rule: Finding, sentence: Phrase) -> bool:
@@ -276,8 +306,12 @@ def _except_allowed(rule: Finding | None, sentence: Phrase, statements: list[Sta
     if leave.negated or as_bans(leave, is_rule=True) != [leave]:
         return
     parts = parts_of(leave)
-    are_things = ban.form is leave.form is Form.NOUN
+    are_things = all(
+        each.form is Form.NOUN and not any(is_conduct(Phrase.of(k)) for k in each.act.split())
+        for each in (ban, leave)
+    )
     shared = _stems(parts_of(ban).behavior) & _stems(parts.behavior)
+    are_things |= ban.form is leave.form and sentence.has({"however", "though"})
     if are_things or shared and sentence.has({"however", "but", "though"}):
         case = " ".join(filter(None, (parts.who, parts.behavior)))
         case += f" when {parts.when}" * bool(parts.when)
@@ -294,7 +328,7 @@ def _is_rule(statement: Statement) -> bool:
     judgment, act = Phrase.of(statement.judgment), Phrase.of(statement.act)
     if statement.is_maxim or _is_about_rules(statement):
         return False
-    if statement.operator is Operator.OPTIONAL and act.match({"reach us", "find us", "contact us"}):
+    if statement.operator is Operator.OPTIONAL and act.match({"reach us", "find", "contact us"}):
         return False
     if judgment.spelled() in ("", "please"):
         tells_hours = act.key(0) in ("open", "close") and act.key(1) not in OBJECT_STARTS
@@ -307,7 +341,9 @@ def _is_rule(statement: Statement) -> bool:
         return (
             rules
             or judgment.has(
-                _PLAIN_VERDICTS | WORDS["penalties"] | {"limited", "restricted", "reserved", "only"}
+                _PLAIN_VERDICTS
+                | WORDS["penalties"]
+                | {"limited", "restricted", "reserved", "only", "for"}
             )
             or is_conduct(act)
         )
@@ -317,9 +353,10 @@ def _is_rule(statement: Statement) -> bool:
 def _is_about_rules(statement: Statement) -> bool:
     """ "Breaking these rules earns a ban" adds no rule."""
     act = Phrase.of(statement.act)
-    return any(act.match(_ITSELF, at) for at in range(len(act)))
+    return any(act.match(_ITSELF, at) for at in range(min(len(act), 6)))
 
 
 def _sounds_like_rule(sentence: Phrase) -> bool:
     rules = any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))
+    rules |= sentence.key(0) in ("except", "unless")
     return (rules or has_threat(sentence)) and not is_threat(sentence)

@@ -4,11 +4,19 @@ from dataclasses import replace
 
 from deontic_jax.norms.grammar.acts import read_act, read_finite_clause
 from deontic_jax.norms.grammar.conditions import Kind, clauses_of, split_clauses, with_condition
-from deontic_jax.norms.grammar.lexicon import WORDS, base_form, is_adverb, is_number, is_verb
+from deontic_jax.norms.grammar.lexicon import (
+    WORDS,
+    base_form,
+    is_adverb,
+    is_number,
+    is_plural,
+    is_verb,
+)
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.subjects import (
     PERSONS,
     is_anyone,
+    is_person,
     modifier_position,
     names_people,
 )
@@ -53,6 +61,7 @@ def is_threat(clause: Phrase) -> bool:
     at = clause.find(_FUTURES)
     subject = clause[:at]
     is_bare = is_anyone(subject) or subject.spelled() in _POINTERS or not subject
+    is_bare |= len(subject) < 3 and is_person(subject)
     return is_bare and bool(_threat_end(clause, at)) and sanction(clause, None) is None
 
 
@@ -100,6 +109,8 @@ def _threat_end(clause: Phrase, start: int) -> int:
 
 
 def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
+    if before.key(len(before) - 2) in ("or", "otherwise") and before.keys[-1] in _POINTERS:
+        return None  # "If you are late, call or you will be fined" is a command.
     if before.key(0) in ("if", "when"):  # "If you cheat, you will be expelled."
         comma = max((i for i, key in enumerate(before.keys) if key == ","), default=0)
         end = comma or max(
@@ -181,7 +192,8 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
     verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), None)
     if verb and stem != subject.spelled() and f"{stem}er" not in PERSONS:
         return read_act(threat, _BAN, Phrase.of(verb), Form.VERB)
-    return None
+    is_kind = not (modifier or is_person(noun)) and is_plural(noun.keys[-1])  # "serial reposters"
+    return read_act(threat, _BAN, noun, Form.NOUN) if is_kind else None
 
 
 def _enforced(clause: Phrase) -> Statement | None:
@@ -193,8 +205,11 @@ def _enforced(clause: Phrase) -> Statement | None:
         and clause.key(we + 2) in _ENFORCING
     ):
         return _done(clause[we : we + 3], clause[1:we].trimmed())
-    verb = clause.skip({"will", "reserve the right to"}, 1)
-    if clause.key(0) not in ("we", "moderators", "mods", "staff") or verb == 1:
+    verb = clause.skip({"will", "reserve the right to", "reserves the right to"}, 1)
+    if (
+        clause.key(0) not in ("we", "moderators", "mods", "admins", "staff", "management")
+        or verb == 1
+    ):
         return None
     if clause.key(verb) not in _ENFORCING or verb + 1 == len(clause):
         return None

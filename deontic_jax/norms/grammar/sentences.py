@@ -46,7 +46,7 @@ def split_sentences(text: str) -> list[Phrase]:
     sentences: list[Phrase] = []
     start, quoted, occasion = 0, False, Phrase()
     for i, key in enumerate((*phrase.keys, ".")):
-        quoted ^= key == '"' and (quoted or (i > start and phrase[i + 1 :].has({'"'})))
+        quoted ^= key == '"' and (quoted or _opens_quotation(phrase, i, start))
         goes_on = key in DASHES | {":", "|"} and phrase.match(_SEQUELS, i + 1)
         if i < len(phrase) and (quoted or key not in ".!?;" and not goes_on):
             continue
@@ -77,6 +77,13 @@ def split_sentences(text: str) -> list[Phrase]:
     if not sentences and phrase.has({"?"}):
         raise NoJudgment("states no norm: it is a question")
     return sentences
+
+
+def _opens_quotation(text: Phrase, at: int, start: int) -> bool:
+    """Whether the mark opens words within a sentence, and does not enclose whole sentences."""
+    end = text.find({'"'}, at + 1)
+    goes_on = end + 1 < len(text) and text.words[end + 1].text.islower()
+    return end < len(text) and (at > start or goes_on)
 
 
 def sentences_as_written(passage: str) -> list[str]:

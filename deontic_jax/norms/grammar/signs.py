@@ -15,6 +15,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_past,
     is_plural,
     is_third_person,
+    is_time,
     is_word,
     verb_of_participle,
 )
@@ -23,6 +24,7 @@ from deontic_jax.norms.grammar.predicates import read_predicate, skip_modifiers
 from deontic_jax.norms.grammar.subjects import (
     affirmed_subject,
     head_noun,
+    is_conduct,
     is_person,
     names_people,
     with_article,
@@ -227,11 +229,30 @@ def reserved_for(clause: Phrase, settle: Settle | None) -> Statement | None:
         return read_act(judgment, Operator.IMPERMISSIBLE, excess, Form.NOUN)
     if names_people(topic) and not is_act:
         return None
-    is_act |= head_noun(topic) in ("access", "entry", "admission", "use")
+    is_act |= (
+        is_time(whom.key(0))
+        and is_conduct(topic)
+        or head_noun(topic) in ("access", "entry", "admission", "use")
+    )
     act = topic if is_act else Phrase.of("use") + topic
     statement = read_act(judgment, Operator.IMPERMISSIBLE, act, Form.NOUN if is_act else Form.VERB)
     link = "except in" if judgment.has({"to"}) and not names_people(whom) else "except for"
-    return with_condition(statement, Phrase.of(link) + whom)
+    return with_condition(
+        statement, Phrase.of("except on" if is_time(whom.key(0)) else link) + whom
+    )
+
+
+def allowance(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "Each team is allowed three substitutes"."""
+    copula = clause.find(FINITE_BE)
+    end = clause.skip({"only"}, copula + 1) + 1
+    subject, amount = clause[:copula], clause[clause.skip({"only", "up to"}, end) :]
+    if clause.key(end - 1) not in ("allowed", "permitted") or not is_number(amount.key(0)):
+        return None
+    if not subject or not names_people(subject) or amount.key(1) in ("", "a", "per"):
+        return None  # "Guests are allowed once a week" counts the guests' visits.
+    excess = Phrase.of("have more than") + amount
+    return read_act(clause[:end], Operator.IMPERMISSIBLE, excess, Form.VERB, subject)
 
 
 def leave_required(clause: Phrase, settle: Settle | None) -> Statement | None:

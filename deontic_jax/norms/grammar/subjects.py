@@ -58,6 +58,8 @@ def affirmed_subject(subject: Phrase) -> tuple[Phrase, int]:
         return subject, 1
     if length := subject.match(WORDS["no one"] | {"no person", "no persons"}):
         return Phrase.of("anyone") + subject[length:], 1
+    if subject.match({"none of"}):
+        return Phrase.of("any") + subject[1:], 1
     if subject.key(0) == "nothing":
         return Phrase.of("anything") + subject[1:], 1
     if subject.key(0) in ("no", "neither"):
@@ -86,7 +88,7 @@ def modifier_position(phrase: Phrase) -> int:
     for at in range(1, len(phrase)):
         key, before = phrase.key(at), phrase[at - 1 : at]
         participle = is_gerund(key) or is_past(key) or key in ("found", "seen", "left")
-        follows_noun = is_plural(before.key(0)) or is_person(before)
+        follows_noun = is_plural(before.key(0)) or is_person(before) and before.key(0) != "all"
         if key in MODIFIER_STARTS | _LINKING | {",", "but"} or (participle and follows_noun):
             return at
     return len(phrase)

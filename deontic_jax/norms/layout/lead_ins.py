@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from deontic_jax.norms.grammar.conditions import Kind, split_clauses
 from deontic_jax.norms.grammar.lexicon import (
     ATTITUDES,
     BLAME,
@@ -21,6 +22,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_verb,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
+from deontic_jax.norms.grammar.subjects import is_anyone, is_person, modifier_position, names_people
 from deontic_jax.norms.grammar.verb_phrases import (
     is_surely_verb,
     main_clause,
@@ -74,6 +76,13 @@ _DEFINES_WRONG = re.compile(
     r"|misuse|discrimination)(?: can| may)? (?:includes?|means|covers)(?: the following)?",
     re.IGNORECASE,
 )
+_PUNISHES = re.compile(
+    r"(?:(?:things|what|ways|how)\b.* get (?:you |yourself )?(?:banned|kicked|removed|fired|muted)"
+    r"|(?:instant|immediate|automatic|permanent) (?:ban|dismissal|expulsion|removal)s?"
+    r"|grounds for \w+)(?: \w+)?",
+    re.IGNORECASE,
+)
+_DUTIES = ("responsibilities", "duties", "obligations")
 _ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "do not forget")
 _CLAUSE_OPENERS = ("when", "whenever", "while", "if", "before", "after", "during", "unless")
 _PLACE_OPENERS = ("in", "at", "on", "inside", "outside")
@@ -123,8 +132,9 @@ class Lead:
 
 def completed(item: str, lead: Lead) -> str | None:
     """The sentence that an item makes with its lead-in, or None if it says all by itself."""
-    if lead.topic and not lead.has_force and _SUBJECTLESS.match(item):
-        return f"{lead.topic} {uncapitalized(item)}"
+    subject = lead.role or lead.topic
+    if subject and not lead.has_force and _lacks_subject(item, subject):
+        return f"{subject} {uncapitalized(item)}"
     phrase = Phrase.of(item[:_LONGEST]) if lead.has_force else None
     if not phrase or _stands_alone(phrase, lead):
         return None
@@ -139,6 +149,12 @@ def completed(item: str, lead: Lead) -> str | None:
     return frame.replace(_SLOT, item if frame.startswith(_SLOT) else uncapitalized(item))
 
 
+def _lacks_subject(item: str, subject: str) -> bool:
+    """Below "Dogs", "Must be on a lead" is said of them, and "Must carry bags" is not."""
+    opens = Phrase.of(item[:20]).key(0) in ("must", "may", "should", "shall", "can", "are")
+    return bool(_SUBJECTLESS.match(item)) or opens and names_people(Phrase.of(subject))
+
+
 def situated(sentence: str, reading: Reading, lead: Lead) -> tuple[str, Reading]:
     """A rule with the condition of its lead-in, and with the role unless it has its own."""
     if reading.problem:
@@ -147,13 +163,18 @@ def situated(sentence: str, reading: Reading, lead: Lead) -> tuple[str, Reading]
         sentence, reading = _for_role(sentence, lead.role), replace(reading, who=lead.role.lower())
     if lead.condition:
         sentence = f"{lead.condition}, {uncapitalized(sentence)}"
-        opener, _, rest = lead.condition.partition(" ")
-        if opener.lower() == "unless":
-            reading = replace(reading, unless=" or ".join(filter(None, [rest, reading.unless])))
-        else:
-            when = rest if opener.lower() in ("when", "whenever", "if", "while") else None
-            when = when or uncapitalized(lead.condition)
-            reading = replace(reading, when=" and ".join(filter(None, [when, reading.when])))
+        place, clauses = split_clauses(Phrase.of(lead.condition).uncapitalized(), is_condition=True)
+        when = [
+            str(place),
+            *(str(c.body) for c in clauses if c.kind is Kind.OCCASION),
+            reading.when,
+        ]
+        unless = [*(str(c.body) for c in clauses if c.kind is Kind.EXCEPTION), reading.unless]
+        reading = replace(
+            reading,
+            when=" and ".join(filter(None, when)) or None,
+            unless=" or ".join(filter(None, unless)) or None,
+        )
     return sentence, reading
 
 
@@ -184,11 +205,9 @@ def are_verbs(items: Sequence[str]) -> bool:
 def may_forbid(text: str) -> bool:
     """Whether words that could not be read as a lead-in might turn their items around."""
     phrase = _words(_NOT_LIMITED.sub("", text[-_LONGEST:]))
-    if (
-        phrase.has({"?"})
-        or phrase.key(0) in _CLAUSE_OPENERS
-        or phrase.match({"do and", "do's and"})
-    ):
+    if phrase.key(0) in _CLAUSE_OPENERS:
+        phrase = phrase[phrase.find({","}) :]
+    if phrase.has({"?"}) or phrase.match({"do and", "do's and"}):
         return False
     blames = (RULINGS.get(key) or ATTITUDES.get(key) for key in phrase.keys)
     return phrase.has({"not", "never", "avoid"}) or BLAME in blames
@@ -210,6 +229,11 @@ def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
         return labelled
     if _DEFINES_WRONG.fullmatch(text):
         return outer.forcing(_IM, verbs=False)
+    if _PUNISHES.fullmatch(str(phrase)):
+        return outer.forcing(_IM)
+    role, _, duties = text.rpartition(" ")
+    if duties.lower() in _DUTIES and (role := _role(role.removesuffix("'s").rstrip("'"), False)):
+        return replace(outer, role=role).forcing(_OB)
     if examples := _EXAMPLES.search(text):
         force = force_of(text[: examples.start()])
         return outer.forcing(force, verbs=False) if force else outer
@@ -264,11 +288,18 @@ def _role(text: str, is_heading: bool) -> str:
     named = _ROLE.fullmatch(text)
     if not named or (is_heading and not re.search(r"\b(for|as) ", text, re.IGNORECASE)):
         return ""
-    *before, noun = named["who"].lower().split()
-    people = (WORDS["addressees"] | WORDS["people"]) - WORDS["anyone"]
-    is_role = noun in people or noun.removesuffix("s") in people
-    is_role |= is_plural(noun) and noun.endswith(("ers", "ors")) and text != named["who"]
-    if not is_role or len(before) > 1 or any(word in PREDICATES for word in before):
+    who = Phrase.of(named["who"])
+    noun = who[: modifier_position(who)]
+    before, modifier = noun.keys[:-1], who[len(noun) :]
+    if not noun or not names_people(noun) or is_anyone(noun) or len(before) > 1:
+        return ""
+    if (
+        any(word in PREDICATES for word in before)
+        or not is_plural(noun.keys[-1])
+        and not is_person(noun)
+    ):
+        return ""
+    if modifier and (modifier.key(0) not in ("under", "over", "aged", "with") or len(modifier) > 4):
         return ""
     return "" if any(map(is_verb, before)) else named["who"].capitalize()
 
@@ -334,7 +365,7 @@ def _frame(text: str, outer: Lead, is_heading: bool) -> Lead | None:
     last = phrase.keys[-1]
     if last in ("not", "never", "always", "please", "to") or (last in MODALS and len(phrase) > 1):
         return _verb_frame(f"{text} {_SLOT}", outer)
-    if phrase.spelled() in ("we will", "i will") or last in ("will", "shall"):
+    if last in ("will", "shall") or phrase.spelled(-2) == "that you":
         return _verb_frame(f"{text} {_SLOT}", outer)
     is_open = last in WORDS["prepositions"] or last in ATTITUDES or last in ("no", "be")
     is_open |= last == base_form(last) and is_verb(last) and _follows_auxiliary(phrase)

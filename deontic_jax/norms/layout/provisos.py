@@ -47,7 +47,7 @@ def _is_exception(text: str) -> bool:
     if not EXCEPTION.match(text):
         return False
     _, comma, rest = first_sentence(text).partition(",")
-    return not (comma and force_of(rest.strip()))
+    return not (comma and (rest.endswith(":") or force_of(rest.strip())))
 
 
 def _limited(block: Block, exception: str) -> Block:
@@ -65,7 +65,8 @@ def _with_cases(block: Block) -> Block:
     """Makes one sentence of "No dogs, except:" and the cases that are listed below it."""
     if block.kind in (Kind.HEADING, Kind.TABLE) or not block.children:
         return block
-    if block.kind is Kind.ITEM and _is_exception(block.children[0].text):
+    is_whole = block.kind is Kind.ITEM or block.kind is Kind.TEXT and not block.text.endswith(":")
+    if is_whole and _is_exception(block.children[0].text):
         first, *others = block.children
         limited = _limited(replace(block, children=[]), _with_cases(first).text)
         return replace(limited, children=others)

@@ -38,7 +38,7 @@ def with_answers(blocks: Sequence[Block]) -> list[Block]:
             and (rule := _rule(f"{block.text} {block.children[0].text}"))
         ):
             first, *others = block.children
-            joined += [replace(first, text=rule, line=block.line), *others]
+            joined += [replace(first, text=rule, line=block.line), *with_answers(others)]
         else:
             joined.append(replace(block, text=_rule(block.text) or block.text))
     return joined
@@ -65,5 +65,7 @@ def _rule(text: str) -> str | None:
     act, after = re.sub(r"\b(?:my|our)\b", "your", question["rest"]), text[answer.end() :]
     link = " " if _NARROWS.match(after) else ". "
     after = after.lstrip(" .!")
+    if question["duty"] and link == " ":  # "Only on Sundays" narrows a duty, and bans nothing.
+        after = re.sub(r"(?i)^(?:but )?only ", "", after)
     after = after[:1].lower() + after[1:] if link == " " else after[:1].upper() + after[1:]
     return f"{opening}{act}{link}{after}".strip()

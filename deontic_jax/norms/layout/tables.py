@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from deontic_jax.norms.grammar.lexicon import is_time
 from deontic_jax.norms.layout.lead_ins import Lead, lead_of, uncapitalized
 from deontic_jax.norms.layout.markup import Table
 from deontic_jax.norms.layout.outline import CROSSES, plain
@@ -19,7 +20,9 @@ _EXCEPTIONS = ("unless", "except", "exception", "exceptions")
 _ASIDE = re.compile(r"penalt|consequence|sanction|fine|reason|why|rationale|example|topic|category")
 _OFFENCE = re.compile(r"(?:offen[cs]e|violation|infraction|infringement|breach|misconduct)e?s?")
 _LIMIT = re.compile(r"limit|max")
-_NO_LIMIT = re.compile(r"\W*(none|n/a|always|(all|any|every).*)?\W*", re.IGNORECASE | re.DOTALL)
+_NO_LIMIT = re.compile(
+    r"\W*(none|n/a|always|(at )?(all|any|every) ?(one|body|where|times?|areas?|day)?)?\W*", re.I
+)
 _ANSWERS = {"yes": True, "y": True, "✓": True, "✔": True, "✅": True, "no": False, "n": False}
 _ANSWERS |= dict.fromkeys(CROSSES, False)
 
@@ -50,10 +53,20 @@ def rule_cells(table: Table, outer: Lead, column: str) -> Iterator[Cell]:
         setting, exception = _setting(keys, texts, outer)
         chosen = [i for i in named or others if re.search(r"[^\W\d]{2}", texts[i])]
         leads = {i: _column_lead(keys[i], setting) for i in chosen}
-        if not named and (verdict := _verdict(keys, texts, setting)):
+        verdict = None if named else _verdict(keys, texts, setting)
+        if verdict:
             at, lead = verdict
             judged = [i for i in chosen if i != at]
             leads = {i: lead if i == judged[0] else setting.without_force() for i in judged}
+        answers = {i: _answer(texts[i]) for i in range(1, len(texts))}
+        answers = {i: answer for i, answer in answers.items() if answer is not None}
+        if not (named or verdict) and answers and chosen and chosen[0] not in answers:
+            for i, answer in answers.items():  # "Use the sauna", with "No" below "Guests".
+                lead = lead_of(f"For {keys[i]}", setting.without_force())
+                force = Operator.OPTIONAL if answer else Operator.IMPERMISSIBLE
+                lead = lead.forcing(force) if lead and lead.role else setting.unclear()
+                yield Cell(f"{texts[chosen[0]]}\n\n{exception}", lead, line, row)
+            continue
         if not named and chosen and _OFFENCE.fullmatch(keys[chosen[0]]):
             leads = {chosen[0]: setting.forcing(Operator.IMPERMISSIBLE)}  # The rest are penalties.
         elif not named and len(keys) > 1 and _LIMIT.match(keys[1]) and re.search(r"\d", texts[1]):
@@ -81,14 +94,20 @@ def _setting(keys: list[str], texts: list[str], outer: Lead) -> tuple[Lead, str]
             exception = text if EXCEPTION.match(text) else f"{opener} {uncapitalized(text)}"
         elif key in _SETTINGS:
             phrased = _SETTINGS[key].format(text.lower())
+            if key == "when" and is_time(text.split()[0].lower()):
+                phrased = f"When it is {text}"
             outer = lead_of(text, outer) or lead_of(phrased, outer) or outer
     return outer, exception
+
+
+def _answer(text: str) -> bool | None:
+    return _ANSWERS.get(text.lower().rstrip(".\ufe0f"))
 
 
 def _verdict(keys: list[str], texts: list[str], outer: Lead) -> tuple[int, Lead] | None:
     """A cell that judges the rest of its row: "Prohibited", or "No" below "Allowed?"."""
     for i, text in enumerate(texts[1:], 1):
-        answer = _ANSWERS.get(text.lower().rstrip(".\ufe0f"))
+        answer = _answer(text)
         lead = lead_of(text if answer is None else keys[i], outer.without_force(), is_heading=True)
         if lead and lead.verb and lead.label:
             is_leave = lead.label is Operator.OPTIONAL
