@@ -115,15 +115,10 @@ def _rulebook_inversions(args: argparse.Namespace) -> Iterator[Mapping[str, Any]
 
     rules = read_rulebook(source(args, args.norms))
     inverter = _load_inverter(args)
-    inversions = inverter.norms(rule.whole for rule in rules if not rule.reading.problem)
-    for rule, cells in zip(rules, rule_columns(rules), strict=True):
-        results = {"operator": rule.reading.operator, "anti": None, "optional": None}
-        problem = rule.reading.problem
-        if not problem:
-            inversion = next(inversions)
-            results |= {"anti": inversion.anti, "optional": inversion.optional}
-            problem = inversion.problem
-        yield with_results(cells, {**results, "place": rule.place, "problem": problem})
+    inversions = inverter.rules((rule.whole, rule.reading) for rule in rules)
+    for rule, cells, each in zip(rules, rule_columns(rules), inversions, strict=True):
+        results = {"operator": rule.reading.operator, "anti": each.anti, "optional": each.optional}
+        yield with_results(cells, {**results, "place": rule.place, "problem": each.problem})
     _note_writers(args, inverter)
 
 

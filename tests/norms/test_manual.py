@@ -14,8 +14,9 @@ SHORT = {Operator.OBLIGATORY: "OB", Operator.IMPERMISSIBLE: "IM", Operator.OPTIO
 
 
 def table(first_column):
-    rows = re.search(rf"^\| {first_column} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.MULTILINE)[1]
-    return [row.strip("| ").split(" | ") for row in rows.splitlines()]
+    """The rows of every table with that first column."""
+    rows = re.findall(rf"^\| {first_column} \|.*\n.*\n((?:\|.*\n)+)", PAGE, re.MULTILINE)
+    return [[cell.strip() for cell in row.split("|")[1:-1]] for row in "".join(rows).splitlines()]
 
 
 def meaning(text):
@@ -34,9 +35,18 @@ def test_each_slip_reads_as_what_was_meant(typed, meant):
     assert meaning(typed) == meaning(meant) != []
 
 
-def test_the_table_of_files_lists_the_whole_grammar():
-    listed = {name for row in table("File") for name in re.findall(r"`(.+?)`", row[0])}
-    assert listed == {file.name for file in Path(clauses.__file__).parent.glob("[a-z]*.*")}
+@pytest.mark.parametrize("row", table("Rule"), ids=lambda row: row[0])
+def test_each_rule_has_the_parts_shown(row):
+    read = parse(row[0])
+    parts = [read.behavior, read.who, read.when, read.unless]
+    assert [SHORT[read.operator], *(part or "" for part in parts)] == row[1:]
+
+
+@pytest.mark.parametrize(("header", "folder"), [("File", "grammar"), ("Layout file", "layout")])
+def test_the_tables_of_files_list_them_all(header, folder):
+    listed = {name for row in table(header) for name in re.findall(r"`(.+?)`", row[0])}
+    files = (Path(clauses.__file__).parents[1] / folder).glob("[a-z]*.*")
+    assert listed == {file.name for file in files}
 
 
 def test_the_worked_example_adds_a_wording(monkeypatch):

@@ -337,8 +337,11 @@ def _attitude(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | N
     if rest.key(0) == "to" or (mild and not starts_with_gerund(rest)):
         return None
     if judgment.has({"only"}) and names_people(rest):
-        stance, rest = Operator.IMPERMISSIBLE, Phrase.of("anyone other than") + rest
-    elif judgment.has({"only"}):  # "We only accept cash."
+        place = rest.find({"in", "into", "on", "at"})
+        others = Phrase.of("anyone but") + rest[:place]
+        statement = read_act(judgment, Operator.IMPERMISSIBLE, others, Form.NOUN)
+        return with_condition(statement, rest[place:])
+    if judgment.has({"only"}):  # "We only accept cash."
         rest = Phrase.of("only") + rest
     return read_act(judgment, stance, rest, Form.NOUN)
 
