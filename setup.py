@@ -65,5 +65,6 @@ setup(
             "setuptools>=70.1",
         ],
         "reference": ["torch>=2.10"],
+        "benchmark": ["onnx", "onnxruntime", "onnxscript", "torch>=2.10"],
     },
 )

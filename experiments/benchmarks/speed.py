@@ -1,99 +1,69 @@
-"""Times us and PyTorch in turn, on the same rows and weights, in float32.
+"""Races us against PyTorch, ONNX Runtime and an earlier checkout, and prints the table.
 
-    python experiments/benchmarks/speed.py [WORK ...]
+    python experiments/benchmarks/speed.py [WORK ...] [--earlier CHECKOUT]
+    python experiments/benchmarks/speed.py --table
 
-It needs the `reference` extra, Moral Stories, Social Chemistry and Persuasion for Good, and an
-idle machine. JAX uses all the GPUs or TPUs that it finds, and PyTorch one GPU. It renews
-results/speed.json.
+It needs the `benchmark` extra, Moral Stories, Social Chemistry, Persuasion for Good and an idle
+machine. JAX uses all the GPUs or TPUs that it finds, and PyTorch one GPU. Each work renews its part
+of results/speed.json as it ends. The first run takes longest: it trains two small models, exports
+one to ONNX and compiles, and keeps all that in the cache.
 """
 
 import argparse
-import functools
-import sys
-from typing import Any, NamedTuple
+import json
+from pathlib import Path
+from typing import Any
 
-import numpy as np
-from records import run_named, spread
-from turns import Contender, in_a_process, take_turns
+import changes
+import races
+import records
+import table
 
-
-class Work(NamedTuple):
-    inputs: str  # A function of inputs.py.
-    function: str  # One of ours.py, and of peers.py.
-    peers: dict[str, dict[str, bool]]  # By name, its options.
-    options: dict[str, Any] = {}  # For the inputs.
-    trains: bool = False  # `deontic train` tunes the allocator, so one more peer does too.
+AGAINST_EARLIER = ("all_told", "training_memory", "sweep")
+WORKS = (*races.RACES, *AGAINST_EARLIER, "tags")
 
 
-_TUNED = {"tuned": {}, "tuned, compiled": {"compiled": True}}
-WORKS = {
-    "training": Work(
-        "labelled_pairs", "training", {"paper's recipe": {"paper": True}} | _TUNED, trains=True
-    ),
-    "judging": Work("judged_pairs", "judging", _TUNED),
-    "greedy": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 1}),
-    "beams": Work("prompts", "decoding", {"generate": {}}, {"num_beams": 4}),
-    "normmark": Work("windows", "normmark", {"tuned": {}}, trains=True),
-    "matrices": Work("matrices", "multiplying", {"torch.mm": {}}),
-}
+def measure(work: str, args: argparse.Namespace) -> list[dict[str, Any]]:
+    if work in races.RACES:
+        return races.run(races.RACES[work], args.seconds, args.rounds, args.compile_seconds)
+    if work == "all_told":
+        return changes.all_told(args.earlier, args.pairs, args.rounds)
+    if work == "tags":
+        return changes.tags(args.tagger)
+    return getattr(changes, work)(args.earlier)
 
 
-def compare(name: str, rounds: int, compiled: bool) -> list[dict[str, Any]]:
-    work = WORKS[name]
-    inputs = in_a_process(f"inputs.{work.inputs}", **work.options)
-    peers = work.peers | ({"tuned, our allocator": {"allocator": True}} if work.trains else {})
-    own = inputs | {"allocator": work.trains}
-    contenders = {"deontic_jax": Contender(f"ours.{work.function}", own)}
-    for peer, options in peers.items():
-        if compiled or not options.get("compiled"):
-            contenders[peer] = Contender(f"peers.{work.function}", inputs | options)
-    if name == "training":
-        contenders["matrix products alone"] = Contender("ours.products", own)
-    timings = take_turns(contenders, rounds)
-
-    ours, rows = timings["deontic_jax"], []
-    for side, timing in timings.items():
-        if side in peers:
-            _require_same(ours.answer, timing.answer, f"{name}, {side}")
-            if timing.device != ours.device:
-                print(f"No fair race: {ours.device} against {timing.device}.", file=sys.stderr)
-        rates = [(timing.count or inputs["count"]) / seconds for seconds in timing.seconds]
-        # Taken round by round, since a machine's speed drifts.
-        ratios = [
-            inputs["count"] / own / rate for own, rate in zip(ours.seconds, rates, strict=True)
-        ]
-        rows.append(
-            {
-                "side": side,
-                "device": timing.device,
-                f"{inputs['unit']}_per_second": spread(rates),
-                "our_speedup": spread(ratios),
-                "warm_up_seconds": round(timing.warm_up_seconds, 1),
-                "peak_mib": timing.peak_mib,
-            }
-            | timing.facts
-        )
-    return rows
-
-
-def _require_same(ours: Any, theirs: Any, what: str) -> None:
-    """A race counts only if both sides do the same work."""
-    if isinstance(ours[0], str):  # A near tie between two tokens may fall either way.
-        is_same = np.mean(np.array(ours) == np.array(theirs)) >= 0.98
-    else:
-        is_same = np.allclose(ours, theirs, rtol=1e-3, atol=5e-3)
-    if not is_same:
-        raise SystemExit(f"{what}: the two sides disagree.\n{ours}\n{theirs}")
-
-
-def main() -> None:
+def main(argv: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)}")
-    parser.add_argument("--rounds", type=int, default=3)
-    parser.add_argument("--no-compile", action="store_true", help="leave out torch.compile")
-    args = parser.parse_args()
-    parts = {name: functools.partial(compare, name) for name in WORKS}
-    run_named("speed", args.works, parts, args.rounds, not args.no_compile)
+    add = parser.add_argument
+    add("works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)}")
+    add("--earlier", type=Path, metavar="CHECKOUT", help=f"for {', '.join(AGAINST_EARLIER)}")
+    add("--seconds", type=float, default=10, help="of a round, for PyTorch in float32")
+    add("--rounds", type=int, default=3, help="after one to warm up")
+    add("--compile-seconds", type=int, default=600, help="for torch.compile; 0 leaves it out")
+    add("--pairs", type=int, default=768, help="how many all_told judges; half are in its rounds")
+    add("--tagger", metavar="RUN", help="for tags; by default one is trained")
+    add("--results", type=Path, default=records.RESULTS / "speed.json", metavar="FILE")
+    add("--table", action="store_true", help="print the results as Markdown, and measure nothing")
+    args = parser.parse_args(argv)
+    if args.table:
+        print(table.markdown(json.loads(args.results.read_text())))
+        return
+    works = args.works or [work for work in WORKS if args.earlier or work not in AGAINST_EARLIER]
+    for work in works:
+        if work not in WORKS or (work in AGAINST_EARLIER and not args.earlier):
+            parser.error(f"{work} is no work, or needs --earlier. Choose from: {', '.join(WORKS)}.")
+    if args.rounds < 1 or args.pairs < 2 * (args.rounds + 1):
+        parser.error("Give at least one round, and two pairs for each.")
+    sizes = "seconds", "rounds", "compile_seconds", "pairs"
+    changed = {k: v for k in sizes if (v := getattr(args, k)) != parser.get_default(k)}
+    flags = "".join(f" --{name.replace('_', '-')} {value:g}" for name, value in changed.items())
+    for work in works:
+        rows = measure(work, args)
+        paths = " --earlier CHECKOUT" * (work in AGAINST_EARLIER)
+        paths += " --tagger RUN" * (work == "tags" and bool(args.tagger))
+        records.keep("speed", work, rows, paths + flags, args.results)
+        print(json.dumps({work: rows}, indent=1), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The default NormMark's loss in PyTorch, as a loop over turns that is batched over windows."""
+"""The default NormMark's loss in PyTorch. Only what depends on the turn before is in the loop."""
 
 from typing import Any
 
@@ -41,64 +41,73 @@ class NormMark(nn.Module):
         is_real: Tensor,
         is_scored: Tensor,
     ) -> Tensor:
-        (count, length), k, objective = label.shape, len(self.class_weights), self.objective
+        (count, length), k = label.shape, len(self.class_weights)
         pooled = source[is_real.flatten().cumsum(0).view(count, length) - 1]
         scaled = (pooled - self.center) / self.spread
         encodings = torch.cat([scaled, cues * len(self.center) ** 0.5], -1)
-        states = torch.eye(k + 1, device=source.device)
-        labels = beliefs = states[-1].expand(count, -1)
-        latent = self.weights["first_latent"].expand(count, -1)
-        before, total = torch.zeros_like(encodings[:, 0]), 0
-        for t in range(length):
-            before = self.model["previous_weight"] * before
-            both = self.dropout(torch.cat([encodings[:, t], before], -1), "encoding")
-            h = functional.gelu(self.dense("shared", both), approximate="tanh")
-            h = self.dropout(h, "encoding")
-            mean, log_var = self.mlp("latent_posterior", latent, h).chunk(2, -1)
-            prior_mean, prior_log_var = self.mlp("latent_prior", latent).chunk(2, -1)
-            z = mean + (log_var / 2).exp() * torch.randn_like(mean) * self.training
-            ratio, distance = log_var - prior_log_var, (mean - prior_mean) ** 2
-            kl_z = (ratio.exp() - ratio + distance / prior_log_var.exp() - 1).sum(-1) / 2
+        before = functional.pad(encodings * is_real[..., None], (0, 0, 1, -1))
+        both = torch.cat([encodings, self.model["previous_weight"] * before], -1)
+        h = self.dense("shared", self.dropout(both, "encoding"))
+        h = self.dropout(functional.gelu(h, approximate="tanh"), "encoding")
+        gold = functional.one_hot(label.long(), k).float() * is_labelled[..., None]
 
-            log_p_c = self.mlp("label_prior", labels).log_softmax(-1)
-            log_q_c = self.mlp("label_posterior", labels, h).log_softmax(-1)
-            by_earlier = self.mlp("label_posterior", states, h[:, None]).log_softmax(-1)
-            log_belief = (beliefs.clamp(min=1e-30).log()[..., None] + by_earlier).logsumexp(1)
-            known = is_labelled[:, t]
-            gold = functional.one_hot(label[:, t].long(), k).float() * known[:, None]
-            gumbel = -torch.empty_like(log_q_c).exponential_().log() * self.training
-            drawn = ((log_q_c + gumbel) / self.model["temperature"]).softmax(-1)
-            c = torch.where(known[:, None], gold, drawn)
+        start = torch.eye(k + 1, device=source.device)[-1].repeat(count, 1).requires_grad_()
+        carry = start, start.clone(), self.weights["first_latent"].float().repeat(count, 1)
+        outputs = []
+        for given in zip(*(x.unbind(1) for x in (h, gold, is_labelled, is_real)), strict=True):
+            carry, output = self.turn(*carry, *given)
+            outputs.append(output)
+        gain, z, c = (torch.stack(x, 1)[is_scored] for x in zip(*outputs, strict=True))
+        return (self.reconstruction(tokens[is_scored].long(), z, c) - gain.sum()) / len(gain)
 
-            bound = (log_p_c * gold).sum(-1) - kl_z.clamp(min=objective["free_nats"])
-            if is_scored[:, t].any():
-                bound = bound + self.reconstruction(tokens[:, t].long(), z, c)
-            supervised = (log_belief * gold) @ self.class_weights * objective["alpha"]
-            total = total - ((bound + supervised) * is_scored[:, t]).sum()
+    def turn(
+        self,
+        labels: Tensor,
+        beliefs: Tensor,
+        latent: Tensor,
+        h: Tensor,
+        gold: Tensor,
+        is_labelled: Tensor,
+        is_real: Tensor,
+    ) -> tuple[tuple[Tensor, ...], tuple[Tensor, ...]]:
+        """The next carry; and the objective without the reconstruction, z and c."""
+        mean, log_var = self.mlp("latent_posterior", latent, h).chunk(2, -1)
+        prior_mean, prior_log_var = self.mlp("latent_prior", latent).chunk(2, -1)
+        z = mean + (log_var / 2).exp() * torch.randn_like(mean) * self.training
+        ratio, distance = log_var - prior_log_var, (mean - prior_mean) ** 2
+        kl_z = (ratio.exp() - ratio + distance / prior_log_var.exp() - 1).sum(-1) / 2
 
-            real = is_real[:, t, None]
-            labels = torch.where(real, functional.pad(c, (0, 1)), labels)
-            beliefs = torch.where(real, functional.pad(log_belief.exp(), (0, 1)), beliefs)
-            latent, before = torch.where(real, z, latent), encodings[:, t] * real
-        return total / is_scored.sum()
+        states = torch.eye(labels.shape[1], device=h.device)
+        log_p_c = self.mlp("label_prior", labels).log_softmax(-1)
+        log_q_c = self.mlp("label_posterior", labels, h).log_softmax(-1)
+        by_earlier = self.mlp("label_posterior", states, h[:, None]).log_softmax(-1)
+        log_belief = (beliefs.clamp(min=1e-30).log()[..., None] + by_earlier).logsumexp(1)
+        gumbel = -torch.empty_like(log_q_c).exponential_().log() * self.training
+        drawn = ((log_q_c + gumbel) / self.model["temperature"]).softmax(-1)
+        c = torch.where(is_labelled[:, None], gold, drawn)
+
+        bound = (log_p_c * gold).sum(-1) - kl_z.clamp(min=self.objective["free_nats"])
+        supervised = (log_belief * gold * self.class_weights).sum(-1) * self.objective["alpha"]
+        news = functional.pad(c, (0, 1)), functional.pad(log_belief.exp(), (0, 1)), z
+        olds = labels, beliefs, latent
+        carry = tuple(torch.where(is_real[:, None], *x) for x in zip(news, olds, strict=True))
+        return carry, (bound + supervised, z, c)
 
     def reconstruction(self, tokens: Tensor, z: Tensor, c: Tensor) -> Tensor:
+        """The summed loss of all turns' words."""
         words = functional.embedding(tokens[:, :-1], self.weights["decoder/words/embedding"])
         prompt = [self.dense("decoder/from_latent", z), self.dense("decoder/from_label", c)]
         outputs, _ = self.lstm(
             torch.cat([torch.stack(prompt, 1), self.dropout(words, "decoder")], 1)
         )
-        skip = self.dense("decoder/shortcut", torch.cat([z, c], -1))
-        logits = self.dense("decoder/output", outputs[:, 1:] + skip[:, None]).flatten(0, 1)
-        losses = functional.cross_entropy(
-            logits, tokens.flatten(), ignore_index=0, reduction="none"
-        )
-        return -losses.view_as(tokens).sum(-1)
+        skip, is_word = self.dense("decoder/shortcut", torch.cat([z, c], -1)), tokens > 0
+        logits = self.dense("decoder/output", (outputs[:, 1:] + skip[:, None])[is_word])
+        return functional.cross_entropy(logits, tokens[is_word], reduction="sum")
 
     def mlp(self, name: str, earlier: Tensor, h: Tensor | None = None) -> Tensor:
         x = self.dense(f"{name}/earlier", earlier)
         x = x if h is None else x + self.dense(f"{name}/turn", h)
-        return self.dense(f"{name}/output", x.tanh())
+        return self.dense(f"{name}/output", x.tanh()).float()
 
     def dense(self, name: str, x: Tensor) -> Tensor:
         return functional.linear(
