@@ -56,7 +56,10 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
         if results := hosts.on_first(claim):
             log.info("The run in %s has already finished.", run)
             if "copies" not in results:
-                log.warning("It was not checked for copies of dev and test in train.")
+                log.warning(
+                    "It was not checked for copies of dev and test in train. For clean scores, "
+                    "give its test file to `deontic evaluate`."
+                )
             return results
         with hosts.together():
             if config.model.pretrained and config.task in PACKAGED:

@@ -2,8 +2,8 @@
 
     deontic train --config entailment --workdir runs/entailment
 
-About 80 minutes on two CPU cores. Expect 89 on dev, and on test 85.5 on the original set of Moral
-Stories and 88.4 with conflicting norms.
+About 80 minutes on two CPU cores. Expect 89.10 on dev, and on test 85.55 on the original set of
+Moral Stories and 88.35 with conflicting norms.
 """
 
 from ml_collections import ConfigDict

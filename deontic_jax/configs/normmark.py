@@ -2,7 +2,7 @@
 
     deontic train --config normmark --workdir runs/normmark
 
-A few minutes on two CPU cores. Expect a macro-F1 of 82 on the test dialogues of Persuasion
+A few minutes on two CPU cores. Expect a macro-F1 near 82.8 on the dev dialogues of Persuasion
 for Good. experiments/configs/normmark_paper.py turns every remedy off.
 """
 
