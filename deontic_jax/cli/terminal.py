@@ -69,7 +69,7 @@ def log_as_notes() -> Iterator[None]:
 def checked_stdout() -> Iterator[None]:
     """Whatever prints, a full disk is an InputError and a reader that has left is no error."""
     stream = _Stdout(sys.stdout)
-    with contextlib.redirect_stdout(stream):  # type: ignore[type-var]
+    with contextlib.redirect_stdout(stream):
         try:
             yield
         except BrokenPipeError:

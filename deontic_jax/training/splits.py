@@ -82,7 +82,7 @@ def resolve_splits(
         also_tested: Rows that are scored outside these splits.
     """
     wanted = ["train", "dev", *["test"] * use_test, *["unlabelled"] * use_unlabelled]
-    found = {"test": [], "unlabelled": []} | _read(data, kind, wanted)
+    found: dict[str, list[Row]] = {"test": [], "unlabelled": [], **_read(data, kind, wanted)}
     found["train"] = found["train"][:: data.get("train_stride", 1)]
     return split_apart(found, kind, data.train or data.corpus, data.keep_copies, also_tested)
 
