@@ -75,7 +75,7 @@ class Bart(Seq2Seq):
         self.decoder = BartStack(config, config.num_decoder_layers)
 
     def logits(self, states: Float[Array, "*b d"]) -> Float[Array, "*b vocabulary"]:
-        return product(states, self.words.embedding.T, self.config.dtype)
+        return product(states, self.words.embedding, self.config.dtype, transposed=True)
 
 
 class BartClassifier(nn.Module):

@@ -56,7 +56,7 @@ class Attention(nn.Module):
         else:
             key, value = self._cached(key_and_value(), context.slot, visible.shape[-1])
         scores = project(x, "query") @ key * self.scale + bias
-        weights = Dropout(self.dropout)(attention_weights(scores, visible), train)
+        weights = Dropout(self.dropout)(attention_weights(scores, visible[..., None, :, :]), train)
         return merge_heads(weights @ value)
 
     @nn.nowrap

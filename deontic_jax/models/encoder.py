@@ -14,11 +14,10 @@ from deontic_jax.models.layers import (
     FeedForward,
     LayerNorm,
     attention_weights,
-    merge_heads,
     run_layer,
-    split_heads,
 )
 from deontic_jax.models.packed import same_sequence
+from deontic_jax.models.products import product
 
 
 @dataclasses.dataclass(frozen=True)
@@ -98,22 +97,23 @@ class SelfAttention(nn.Module):
         )
 
         def heads(y: Array) -> Array:
-            return split_heads(y, config.num_heads)
+            """[head, *b, t, k]. With heads first, all rows meet the offsets in one product."""
+            return jnp.moveaxis(y.reshape(*y.shape[:-1], config.num_heads, -1), -2, 0)
 
         is_packed = x.ndim == 3 and [getattr(index, "ndim", 0) for index in read_at or ()] == [1, 1]
         if read_at and is_packed and offsets is None and not self.is_initializing():
             return self._of_few(to_query(x[read_at]), x[read_at[0]], visible[read_at], train)
 
         query, key, value = heads(to_query(x)), heads(to_key(x)), heads(to_value(x))
-        scores, num_terms = query @ key.swapaxes(-1, -2), 1
+        scores, num_terms = product(query, key, config.dtype, transposed=True), 1
         if offsets is not None:
             offsets = Dropout(config.dropout)(offsets, train)
-            offset_query, offset_key = heads(to_query(offsets)), heads(to_key(offsets))
-            scores += disentangled.position_scores(query, key, offset_query, offset_key)
+            of_offsets = heads(to_query(offsets)), heads(to_key(offsets))
+            scores += disentangled.position_scores(query, key, *of_offsets, config.dtype)
             num_terms = 3
         weights = attention_weights(scores * (num_terms * query.shape[-1]) ** -0.5, visible)
         weights = Dropout(config.attention_dropout)(weights, train)
-        context = merge_heads(weights @ value)
+        context = jnp.moveaxis(product(weights, value, config.dtype), 0, -2).reshape(x.shape)
         return context if read_at is None else context[read_at]
 
     @nn.nowrap
@@ -139,7 +139,7 @@ class SelfAttention(nn.Module):
 
         probes = jnp.einsum("nhk,dhk->nhd", heads(query), heads(params["key"]["kernel"]))
         scores = jnp.einsum("nhd,ntd->nht", probes, rows) * heads(query).shape[-1] ** -0.5
-        weights = attention_weights(scores[:, :, None], visible[:, None])[:, :, 0]
+        weights = attention_weights(scores, visible[:, None])
         weights = Dropout(self.config.attention_dropout)(weights, train)
         context = jnp.einsum("nhd,dhk->nhk", weights @ rows, heads(params["value"]["kernel"]))
         context += weights.sum(-1, keepdims=True) * heads(params["value"]["bias"])

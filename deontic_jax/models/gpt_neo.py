@@ -20,6 +20,7 @@ from deontic_jax.models.layers import (
     split_heads,
 )
 from deontic_jax.models.packed import last_tokens, same_sequence
+from deontic_jax.models.products import product
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,8 +44,10 @@ class UnscaledAttention(nn.Module):
             )
             for name in ("query", "key", "value")
         )
-        weights = attention_weights(query @ key.swapaxes(-1, -2), visible)
-        return merge_heads(Dropout(config.attention_dropout)(weights, train) @ value)
+        # Without 1/sqrt(d), the scores are too large to come from rounded operands.
+        weights = attention_weights(query @ key.swapaxes(-1, -2), visible[..., None, :, :])
+        weights = Dropout(config.attention_dropout)(weights, train)
+        return merge_heads(product(weights, value, config.dtype))
 
 
 class GptNeoLayer(nn.Module):

@@ -79,11 +79,9 @@ def merge_heads(x: Float[Array, "*b h t k"]) -> Float[Array, "*b t d"]:
     return x.reshape(*x.shape[:-2], -1)
 
 
-def attention_weights(
-    scores: Float[Array, "*b h q t"], visible: Bool[Array, "*b q t"]
-) -> Float[Array, "*b h q t"]:
+def attention_weights(scores: Float[Array, "*b t"], visible: Bool[Array, "*#b t"]) -> Array:
     """Softmax over the visible keys."""
-    return jax.nn.softmax(jnp.where(visible[..., None, :, :], scores, -1e30))
+    return jax.nn.softmax(jnp.where(visible, scores, -1e30))
 
 
 class FeedForward(nn.Module):

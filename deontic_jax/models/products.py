@@ -1,4 +1,8 @@
-"""Matrix products whose operands are rounded to a narrow type, and whose sums are float32."""
+"""Matrix products whose operands are rounded to a narrow type, and whose sums are float32.
+
+XLA's fast CPU kernels serve only products with a float32 result, whose left operand is not
+transposed. So the gradient's products are written out here too.
+"""
 
 import functools
 from typing import Any
@@ -9,34 +13,49 @@ from jaxtyping import Array, Float
 
 
 def product(
-    x: Float[Array, "*b d"], kernel: Float[Array, "d n"], dtype: str | None
-) -> Float[Array, "*b n"]:
-    """x @ kernel. With the batch axes merged, the kernel's gradient is one product too."""
-    rows = x.reshape(-1, x.shape[-1])
-    y = _rounded_product(rows, kernel, dtype) if dtype else rows @ kernel
-    return y.reshape(*x.shape[:-1], kernel.shape[-1])
+    a: Float[Array, "... k"],
+    b: Float[Array, "*batch k n"],
+    dtype: str | None,
+    transposed: bool = False,
+) -> Float[Array, "... n"]:
+    """a @ b, or a @ bᵀ if `transposed`. The axes that only `a` has are merged for the product."""
+    rows = a.reshape(*b.shape[:-2], -1, a.shape[-1])
+    y = _rounded(rows, b, dtype, transposed) if dtype else _dot(rows, b, transposed)
+    return y.reshape(*a.shape[:-1], y.shape[-1])
 
 
-def _dot(a: Array, b: Array) -> Array:
-    """Asked for a bfloat16 result, XLA's CPU kernels would run at the speed of float32."""
-    return jnp.dot(a, b, preferred_element_type=jnp.float32)
+@functools.partial(jax.jit, static_argnums=2)  # So that it is traced once for each shape.
+def _dot(a: Array, b: Array, transposed: bool) -> Array:
+    wide = jnp.promote_types(a.dtype, jnp.float32)
+    axes = "...mk,...nk->...mn" if transposed else "...mk,...kn->...mn"
+    return jnp.einsum(axes, a, b, preferred_element_type=wide)
 
 
-@functools.partial(jax.custom_vjp, nondiff_argnums=(2,))
-def _rounded_product(x: Array, kernel: Array, dtype: str) -> Array:
-    return _dot(x.astype(dtype), kernel.astype(dtype))
+def _operand(x: Array, dtype: str) -> Array:
+    """XLA would widen it again if it had just been transposed, but not after a reshape."""
+    return x.reshape(1, *x.shape).astype(dtype).reshape(x.shape)
 
 
-def _forward(x: Array, kernel: Array, dtype: str) -> tuple[Array, Any]:
-    return _rounded_product(x, kernel, dtype), (x.astype(dtype), kernel)
+def _copy(x: Array) -> Array:
+    """Computed once, and laid out as it stands."""
+    return jax.lax.optimization_barrier(x.reshape(1, *x.shape)).reshape(x.shape)
 
 
-def _backward(dtype: str, saved: Any, dy: Array) -> tuple[Array, Array]:
-    """JAX's own rule would leave `dy` in float32, and widen the other operands to match."""
-    (x, kernel), dy = saved, dy.astype(dtype)
-    # The fast CPU kernels take no transposed left operand, so it must be a copy.
-    transposed = jax.lax.optimization_barrier(x.T)
-    return _dot(dy, kernel.astype(dtype).T), _dot(transposed, dy).astype(kernel.dtype)
+@functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
+def _rounded(a: Array, b: Array, dtype: str, transposed: bool) -> Array:
+    return _dot(_operand(a, dtype), _operand(b, dtype), transposed)
 
 
-_rounded_product.defvjp(_forward, _backward)
+def _forward(a: Array, b: Array, dtype: str, transposed: bool) -> tuple[Array, Any]:
+    a = _copy(a.astype(dtype))
+    return _dot(a, _operand(b, dtype), transposed), (a, b)
+
+
+def _backward(dtype: str, transposed: bool, saved: Any, dy: Array) -> tuple[Array, Array]:
+    (a, b), dy = saved, _copy(dy.astype(dtype))
+    left, right = (dy, a) if transposed else (a, dy)
+    db = _dot(_copy(left.swapaxes(-1, -2)), right, False)
+    return _dot(dy, _operand(b, dtype), not transposed), db.astype(b.dtype)
+
+
+_rounded.defvjp(_forward, _backward)

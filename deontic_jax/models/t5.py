@@ -123,6 +123,5 @@ class T5(Seq2Seq):
     def logits(self, states: Float[Array, "*b d"]) -> Float[Array, "*b vocabulary"]:
         if self.output is not None:
             return self.output(states)
-        return product(
-            states * self.config.hidden_size**-0.5, self.words.embedding.T, self.config.dtype
-        )
+        scaled = states * self.config.hidden_size**-0.5
+        return product(scaled, self.words.embedding, self.config.dtype, transposed=True)
