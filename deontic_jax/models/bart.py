@@ -3,14 +3,14 @@
 import functools
 
 import flax.linen as nn
-import jax.numpy as jnp
 from jaxtyping import Array, Float, Int
 
 from deontic_jax.models.cached_attention import Attention, Context
 from deontic_jax.models.classifier import Head
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.encoder import EncoderLayer
-from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm, run_layer
+from deontic_jax.models.layers import Dense, Embed, FeedForward, LayerNorm, run_layer, token_mask
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.packed import last_tokens
 from deontic_jax.models.products import product
 from deontic_jax.models.seq2seq import Seq2Seq, Seq2SeqConfig
@@ -86,20 +86,22 @@ class BartClassifier(nn.Module):
     head_dropout: float = 0.0
 
     @nn.compact
+    @on_any_mesh
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None = None,
         attention_mask: Int[Array, "*b t"] | None = None,
         token_type_ids: Int[Array, "*b t"] | None = None,
         position_ids: Int[Array, "*b t"] | None = None,
         starts: Int[Array, "n 2"] | None = None,
         *,
+        inputs_embeds: Float[Array, "*b t e"] | None = None,
         train: bool = False,
     ) -> Float[Array, "... labels"]:
         del token_type_ids  # BART has none.
-        mask = jnp.ones_like(input_ids) if attention_mask is None else jnp.asarray(attention_mask)
+        mask = token_mask(input_ids, inputs_embeds, attention_mask)
         states = Bart(self.config, name="backbone").teacher_forced(
-            input_ids, mask, position_ids, input_ids, mask, train
+            input_ids, mask, position_ids, None, None, train, inputs_embeds
         )
         pooled = states[last_tokens(mask, starts)]
         head = Head(len(self.labels), "tanh", self.head_dropout, self.head_dropout, name="head")

@@ -6,6 +6,7 @@ from jaxtyping import Array, Float, Int
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.encoder import Encoder, EncoderConfig
 from deontic_jax.models.layers import ACTIVATIONS, Dense
+from deontic_jax.models.meshes import on_any_mesh
 
 
 class Head(nn.Module):
@@ -34,14 +35,16 @@ class Classifier(nn.Module):
     head_input_dropout: float = 0.0
 
     @nn.compact
+    @on_any_mesh
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None = None,
         attention_mask: Int[Array, "*b t"] | None = None,
         token_type_ids: Int[Array, "*b t"] | None = None,
         position_ids: Int[Array, "*b t"] | None = None,
         starts: Int[Array, "n 2"] | None = None,
         *,
+        inputs_embeds: Float[Array, "*b t e"] | None = None,
         train: bool = False,
     ) -> Float[Array, "... labels"]:
         """One row of logits for each row of ids or, for a `Packed` batch, for each of `starts`."""
@@ -51,6 +54,7 @@ class Classifier(nn.Module):
             attention_mask,
             token_type_ids,
             position_ids,
+            inputs_embeds=inputs_embeds,
             read_at=first_tokens,
             train=train,
         )

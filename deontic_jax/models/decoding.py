@@ -1,9 +1,10 @@
-"""Greedy and beam search for any model, each one `while_loop` that stops early.
+"""Greedy search, sampling and beam search for any model, each a `while_loop` that stops early.
 
-Under the same settings both choose the tokens that transformers' `generate` chooses.
+Under the same settings they choose as transformers' `generate` does.
 """
 
 import dataclasses
+import functools
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -38,44 +39,85 @@ class Search:
     no_repeat_ngram_size: int = 0
     forced_bos_token_id: int | None = None
     forced_eos_token_id: int | None = None
+    temperature: float = 1.0  # This and the rest are for sampling, which takes a key.
+    top_k: int = 0  # 0 for all tokens.
+    top_p: float = 1.0
 
     def __post_init__(self) -> None:
         if self.max_length < 2 or self.num_beams < 1:
             raise ValueError("A search needs max_length of at least 2 and num_beams of at least 1.")
         if self.early_stopping not in (True, False, "never"):
             raise ValueError(f"early_stopping is {self.early_stopping!r}, not a bool or 'never'.")
+        if not (self.temperature >= 0 and self.top_k >= 0 and 0 < self.top_p <= 1):
+            raise ValueError("Give a temperature and top_k of 0 or more, and a top_p in (0, 1].")
 
 
 def decode(
-    step: Step, state: Any, num_rows: int, tokens: SpecialTokens, search: Search
+    step: Step,
+    state: Any,
+    num_rows: int,
+    tokens: SpecialTokens,
+    search: Search,
+    key: jax.Array | None = None,
 ) -> Int[Array, "rows max_length"]:
-    """The best sequence of each row: the start token, up to the end token, then padding."""
+    """For each row, the start token, up to the end token, then padding.
+
+    It is the best sequence that the search finds or, with a `key`, a sample.
+    """
+    is_shaped = (search.temperature, search.top_k, search.top_p) != (1, 0, 1)
+    if key is None and is_shaped and search.temperature:
+        raise ValueError("temperature, top_k and top_p are for sampling. Give a key too.")
+    if key is not None and search.num_beams > 1:
+        raise ValueError("Sampling takes one beam. Drop the key or num_beams.")
     empty = jnp.full((num_rows, search.num_beams, search.max_length), tokens.pad)
-    run = _greedy_search if search.num_beams == 1 else _beam_search
+    run = functools.partial(_one_path, key=key) if search.num_beams == 1 else _beam_search
     return run(step, state, empty.at[..., 0].set(tokens.start), tokens, search)[:, 0]
 
 
-class _Greedy(NamedTuple):
+class _Path(NamedTuple):
     length: Int[Array, ""]
     sequences: Int[Array, "rows 1 max_length"]
     is_open: Bool[Array, "rows 1"]
     state: Any
 
 
-def _greedy_search(
-    step: Step, state: Any, sequences: Array, tokens: SpecialTokens, search: Search
+def _one_path(
+    step: Step,
+    state: Any,
+    sequences: Array,
+    tokens: SpecialTokens,
+    search: Search,
+    key: jax.Array | None,
 ) -> Array:
     parents = jnp.zeros(sequences.shape[:2], jnp.int32)
 
-    def extend(now: _Greedy) -> _Greedy:
+    def extend(now: _Path) -> _Path:
         logits, state = step(now.state, now.sequences[..., now.length - 1], parents, now.length - 1)
         logits = _constrain(logits, now.sequences, now.length, tokens, search)
-        chosen = jnp.where(now.is_open, top_k(logits, 1)[1][..., 0], tokens.pad)
+        if key is None or not search.temperature:
+            chosen = top_k(logits, 1)[1][..., 0]
+        else:
+            chosen = jax.random.categorical(
+                jax.random.fold_in(key, now.length), _shaped(logits, search)
+            )
+        chosen = jnp.where(now.is_open, chosen, tokens.pad)
         sequences = now.sequences.at[..., now.length].set(chosen)
-        return _Greedy(now.length + 1, sequences, now.is_open & (chosen != tokens.end), state)
+        return _Path(now.length + 1, sequences, now.is_open & (chosen != tokens.end), state)
 
-    first = _Greedy(jnp.int32(1), sequences, jnp.ones(parents.shape, bool), state)
+    first = _Path(jnp.int32(1), sequences, jnp.ones(parents.shape, bool), state)
     return _until_closed(extend, first, search).sequences
+
+
+def _shaped(logits: Array, search: Search) -> Array:
+    """Tempered, then cut to the top k, then to the fewest tokens that hold top_p of the rest."""
+    logits = logits.astype(jnp.float32) / search.temperature
+    if not search.top_k and search.top_p == 1:
+        return logits
+    best, _ = top_k(logits, min(search.top_k or logits.shape[-1], logits.shape[-1]))
+    if search.top_p < 1:
+        probs = jax.nn.softmax(best)
+        best = jnp.where(jnp.cumsum(probs, axis=-1) - probs < search.top_p, best, jnp.inf)
+    return jnp.where(logits < best.min(-1, keepdims=True), -jnp.inf, logits)
 
 
 class _Hypotheses(NamedTuple):
@@ -107,13 +149,11 @@ def _beam_search(
     def extend(now: _Beams) -> _Beams:
         length, sequences = now.length, now.live.sequences
         logits, state = step(now.state, sequences[..., length - 1], now.parents, length - 1)
-        log_probs = jax.nn.log_softmax(logits.astype(jnp.float32))
-        totals = now.live.scores[..., None] + _constrain(
-            log_probs, sequences, length, tokens, search
-        )
         # Each beam can end in only one way, so half of these candidates can always go on.
+        log_probs, words = _best_words(logits, sequences, length, tokens, search)
+        totals = now.live.scores[..., None] + log_probs
         scores, flat = top_k(totals.reshape(num_rows, -1), 2 * num_beams)
-        parents, chosen = jnp.divmod(flat, logits.shape[-1])
+        parents, chosen = flat // words.shape[-1], _take(words.reshape(num_rows, -1), flat)
         candidates = _Hypotheses(_take(sequences, parents).at[..., length].set(chosen), scores)
         ends = (chosen == tokens.end) | (length + 1 == search.max_length)
         live, places = candidates.only(~ends).best(num_beams)
@@ -130,6 +170,18 @@ def _beam_search(
     parents = jnp.zeros((num_rows, num_beams), jnp.int32)
     first = _Beams(jnp.int32(1), live, parents, empty, jnp.ones(num_rows, bool), state)
     return _until_closed(extend, first, search).finished.sequences
+
+
+def _best_words(
+    logits: Array, sequences: Array, length: Array, tokens: SpecialTokens, search: Search
+) -> tuple[Float[Array, "rows beams n"], Int[Array, "rows beams n"]]:
+    """Each beam's likeliest next words. Only they are given log probabilities, to save a pass."""
+    logits, count = logits.astype(jnp.float32), min(2 * search.num_beams, logits.shape[-1])
+    best, words = top_k(_constrain(logits, sequences, length, tokens, search), count)
+    normalizer = jax.nn.logsumexp(logits, axis=-1, keepdims=True)
+    for position in _forced(search):  # A forced token is certain.
+        normalizer = jnp.where(length == position, 0, normalizer)
+    return best - normalizer, words
 
 
 def _can_improve(live: _Hypotheses, finished: _Hypotheses, length: Array, search: Search) -> Array:
@@ -167,12 +219,15 @@ def _constrain(
     if search.min_length:
         is_early_end = (vocabulary == tokens.end) & (length < search.min_length)
         scores = jnp.where(is_early_end, -jnp.inf, scores)
-    forced = (1, search.forced_bos_token_id), (search.max_length - 1, search.forced_eos_token_id)
-    for position, token in forced:
-        if token is not None:
-            certain = jnp.where(vocabulary == token, 0, -jnp.inf)
-            scores = jnp.where(length == position, certain, scores)
+    for position, token in _forced(search).items():
+        scores = jnp.where(length == position, jnp.where(vocabulary == token, 0, -jnp.inf), scores)
     return scores
+
+
+def _forced(search: Search) -> dict[int, int]:
+    """Tokens by their positions."""
+    both = (1, search.forced_bos_token_id), (search.max_length - 1, search.forced_eos_token_id)
+    return {position: token for position, token in both if token is not None}
 
 
 def _ban_repeats(scores: Array, sequences: Array, length: Array, size: int) -> Array:

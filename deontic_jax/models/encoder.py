@@ -15,7 +15,9 @@ from deontic_jax.models.layers import (
     LayerNorm,
     attention_weights,
     run_layer,
+    token_mask,
 )
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.packed import same_sequence
 from deontic_jax.models.products import product
 
@@ -61,14 +63,16 @@ class Embeddings(nn.Module):
     @nn.compact
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None,
+        inputs_embeds: Float[Array, "*b t e"] | None,
         token_type_ids: Int[Array, "*b t"],
         position_ids: Int[Array, "*b t"],
         train: bool,
     ) -> Float[Array, "*b t d"]:
         config = self.config
         size = config.embedding_size or config.hidden_size
-        x = Embed(config.vocab_size, size, name="words")(input_ids)
+        words = Embed(config.vocab_size, size, name="words")
+        x = words(input_ids) if inputs_embeds is None else inputs_embeds
         if not config.relative_buckets:
             positions = Embed(config.first_position + config.max_length, size, name="positions")
             x += positions(config.first_position + position_ids)
@@ -179,33 +183,35 @@ class Encoder(nn.Module):
     config: EncoderConfig
 
     @nn.compact
+    @on_any_mesh
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None = None,
         attention_mask: Int[Array, "*b t"] | None = None,
         token_type_ids: Int[Array, "*b t"] | None = None,
         position_ids: Int[Array, "*b t"] | None = None,
         *,
+        inputs_embeds: Float[Array, "*b t e"] | None = None,
         read_at: tuple | None = None,
         train: bool = False,
     ) -> Float[Array, "*b t d"]:
         """Returns the last layer's states, or only `states[read_at]`, which is cheaper.
 
         `attention_mask` is 0 on padding; a token attends to those that have its own number.
+        `inputs_embeds` stands in for the ids' rows of the word table; positions are still added.
         `train` turns dropout on, and needs `rngs={"dropout": key}`.
         """
         config = self.config
-        length = input_ids.shape[-1]
-        if attention_mask is None:
-            attention_mask = jnp.ones_like(input_ids)
+        mask = token_mask(input_ids, inputs_embeds, attention_mask)
         if token_type_ids is None:
-            token_type_ids = jnp.zeros_like(input_ids)
+            token_type_ids = jnp.zeros_like(mask, int)
         if position_ids is None:
-            position_ids = config.positions(attention_mask)
+            position_ids = config.positions(mask)
 
-        x = Embeddings(config, name="embeddings")(input_ids, token_type_ids, position_ids, train)
-        visible = same_sequence(attention_mask)
-        offsets = self._offset_embeddings(length) if config.relative_buckets else None
+        embeddings = Embeddings(config, name="embeddings")
+        x = embeddings(input_ids, inputs_embeds, token_type_ids, position_ids, train)
+        visible = same_sequence(mask)
+        offsets = self._offset_embeddings(mask.shape[-1]) if config.relative_buckets else None
         distinct = 1 if config.share_layers else config.num_layers
         layers = [EncoderLayer(config, name=f"layer_{i}") for i in range(distinct)]
         for i in range(config.num_layers):

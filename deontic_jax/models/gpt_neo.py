@@ -18,7 +18,9 @@ from deontic_jax.models.layers import (
     merge_heads,
     run_layer,
     split_heads,
+    token_mask,
 )
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.packed import last_tokens, same_sequence
 from deontic_jax.models.products import product
 
@@ -81,26 +83,28 @@ class GptNeo(nn.Module):
     config: GptNeoConfig
 
     @nn.compact
+    @on_any_mesh
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None = None,
         attention_mask: Int[Array, "*b t"] | None = None,
         token_type_ids: Int[Array, "*b t"] | None = None,
         position_ids: Int[Array, "*b t"] | None = None,
         *,
+        inputs_embeds: Float[Array, "*b t e"] | None = None,
         read_at: tuple | None = None,
         train: bool = False,
     ) -> Float[Array, "*b t d"]:
         del token_type_ids  # GPT-Neo has none.
-        config, length = self.config, input_ids.shape[-1]
-        mask = jnp.ones_like(input_ids) if attention_mask is None else attention_mask
+        config, mask = self.config, token_mask(input_ids, inputs_embeds, attention_mask)
         if position_ids is None:
             position_ids = config.positions(mask)
 
-        x = Embed(config.vocab_size, config.hidden_size, name="words")(input_ids)
+        words = Embed(config.vocab_size, config.hidden_size, name="words")
+        x = words(input_ids) if inputs_embeds is None else inputs_embeds
         x += Embed(config.max_length, config.hidden_size, name="positions")(position_ids)
         x = Dropout(config.embedding_dropout)(x, train)
-        distance = jnp.arange(length)[:, None] - jnp.arange(length)
+        distance = jnp.arange(mask.shape[-1])[:, None] - jnp.arange(mask.shape[-1])
         earlier = same_sequence(mask) & (distance >= 0)
         for i in range(config.num_layers):
             visible = earlier & (distance < config.window) if i in config.local_layers else earlier
@@ -126,18 +130,23 @@ class GptNeoClassifier(nn.Module):
     labels: tuple[str, ...]
 
     @nn.compact
+    @on_any_mesh
     def __call__(
         self,
-        input_ids: Int[Array, "*b t"],
+        input_ids: Int[Array, "*b t"] | None = None,
         attention_mask: Int[Array, "*b t"] | None = None,
         token_type_ids: Int[Array, "*b t"] | None = None,
         position_ids: Int[Array, "*b t"] | None = None,
         starts: Int[Array, "n 2"] | None = None,
         *,
+        inputs_embeds: Float[Array, "*b t e"] | None = None,
         train: bool = False,
     ) -> Float[Array, "... labels"]:
-        mask = jnp.ones_like(input_ids) if attention_mask is None else jnp.asarray(attention_mask)
+        mask = token_mask(input_ids, inputs_embeds, attention_mask)
         pooled = GptNeo(self.config, name="backbone")(
-            input_ids, mask, None, position_ids, read_at=last_tokens(mask, starts), train=train
+            *(input_ids, mask, None, position_ids),
+            inputs_embeds=inputs_embeds,
+            read_at=last_tokens(mask, starts),
+            train=train,
         )
         return LinearHead(len(self.labels), name="head")(pooled)

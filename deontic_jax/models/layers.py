@@ -9,7 +9,7 @@ import flax.linen as nn
 import jax
 import jax.numpy as jnp
 import numpy as np
-from jaxtyping import Array, Bool, Float
+from jaxtyping import Array, Bool, Float, Int
 
 from deontic_jax.models.products import product
 
@@ -59,6 +59,18 @@ class Dense(nn.Module):
 Embed = functools.partial(nn.Embed, embedding_init=INITIALIZER)
 # Flax's one-pass variance loses digits on the outlier features of pretrained models.
 LayerNorm = functools.partial(nn.LayerNorm, use_fast_variance=False)
+
+
+def token_mask(
+    input_ids: Int[Array, "*b t"] | None,
+    inputs_embeds: Float[Array, "*b t e"] | None,
+    attention_mask: Int[Array, "*b t"] | None,
+) -> Int[Array, "*b t"]:
+    """The given mask, or one for rows without padding."""
+    if (input_ids is None) == (inputs_embeds is None):
+        raise ValueError("Give either input_ids or inputs_embeds.")
+    shape = jnp.shape(input_ids) if inputs_embeds is None else inputs_embeds.shape[:-1]
+    return jnp.ones(shape, int) if attention_mask is None else jnp.asarray(attention_mask)
 
 
 def run_layer(layer: nn.Module, x: Array, *args: Any, remat: bool) -> Array:

@@ -18,10 +18,11 @@ from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params, cast_weights
 from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
+from deontic_jax.models.normmark.elbo import Turns
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.runs.stored import open_model
 from deontic_jax.tagging import TAGGERS
-from deontic_jax.tagging.encoder import TokenEncoder
+from deontic_jax.tagging.encoder import TokenEncoder, word_ids
 from deontic_jax.tagging.model import Encoded, Head, Tagged
 from deontic_jax.tagging.scores import likeliest, rebalanced, score_turns, warn_of_unseen
 from deontic_jax.tagging.splits import labels_in
@@ -108,6 +109,19 @@ class Tagger:
         self._require_normmark()
         return jnp.asarray(self._encoded([Dialogue("", _turns(turns))]).vectors)
 
+    def turns(self, dialogue: Sequence[TurnLike] | Dialogue) -> Turns:
+        """One dialogue as `dialogue_elbo` takes it for this run. A turn may have a `label`."""
+        turns, encoder = _turns(dialogue), cast(TokenEncoder, self._model.encoder)
+        encoding, length = self.encode(turns), self._stored.config.data.decoder_length
+        tokens = encoder.vocabulary.to_decoder(word_ids(encoder.tokenizer, turns, length), length)
+        return Turns(
+            encoding,
+            jnp.asarray(tokens),
+            label=jnp.array([self._number(t.label) if t.label else 0 for t in turns], int),
+            is_labelled=jnp.array([bool(turn.label) for turn in turns], bool),
+            is_real=jnp.ones(len(turns), bool),
+        )
+
     def advance(self, carry: Any, encoding: jax.Array) -> tuple[Any, jax.Array]:
         """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
         return self._advance(self._params, carry, encoding)
@@ -124,16 +138,11 @@ class Tagger:
         self, label: str, count: int = 1, *, seed: int = 0, temperature: float = 0.7
     ) -> list[str]:
         """Turns drawn from the decoder for a label. A lower temperature gives more typical ones."""
-        label = label.strip().casefold()
-        if label not in self.labels:
-            raise InputError(
-                f"The run has no label {label!r}. Choose from: {', '.join(self.labels)}."
-            )
         if not temperature > 0:
             raise InputError(f"The temperature is {temperature}. Give a number above 0.")
         sample = functools.partial(
             sample_turn,
-            *(self.model, self.params, jnp.array(self.labels.index(label))),
+            *(self.model, self.params, jnp.array(self._number(label))),
             length=2 * self._stored.config.data.decoder_length,
             temperature=temperature,
         )
@@ -141,6 +150,13 @@ class Tagger:
         encoder = cast(TokenEncoder, self._model.encoder)
         words = map(encoder.vocabulary.from_decoder, np.asarray(drawn))
         return [encoder.tokenizer.decode(ids) for ids in words]
+
+    def _number(self, label: str) -> int:
+        if (label := label.strip().casefold()) not in self.labels:
+            raise InputError(
+                f"The run has no label {label!r}. Choose from: {', '.join(self.labels)}."
+            )
+        return self.labels.index(label)
 
     def _require_normmark(self) -> Head:
         head = self._model.head

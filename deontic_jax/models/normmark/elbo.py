@@ -14,6 +14,7 @@ import jax.numpy as jnp
 from jaxtyping import Array, Bool, Float, Int
 
 from deontic_jax.models.layers import Params
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.normmark import chain
 from deontic_jax.models.normmark.distributions import (
     categorical_kl,
@@ -86,6 +87,7 @@ def turn_elbo(
 
 
 @functools.partial(jax.jit, static_argnames=("model", "train"))
+@on_any_mesh
 def dialogue_elbo(
     model: NormMark, params: Params, turns: Turns, key: jax.Array, train: bool = False
 ) -> Terms:
