@@ -20,11 +20,13 @@ if TYPE_CHECKING:
     from deontic_jax.judging.judge import Verdict as Verdict
     from deontic_jax.judging.parsing import parse as parse
     from deontic_jax.judging.rulebooks import read_rulebook as read_rulebook
+    from deontic_jax.models.decoding import Search as Search
     from deontic_jax.models.normmark.elbo import Turns as Turns
     from deontic_jax.models.normmark.elbo import dialogue_elbo as dialogue_elbo
     from deontic_jax.models.normmark.elbo import turn_elbo as turn_elbo
     from deontic_jax.models.normmark.network import NormMark as NormMark
     from deontic_jax.models.normmark.network import NormMarkConfig as NormMarkConfig
+    from deontic_jax.models.seq2seq import generate as generate
     from deontic_jax.norms.documents import Rule as Rule
     from deontic_jax.norms.operators import Operator as Operator
     from deontic_jax.norms.parser import Reading as Reading
@@ -50,6 +52,7 @@ _HOMES = {
     "Point": "sweeps.definition",
     "Reading": "norms.parser",
     "Rule": "norms.documents",
+    "Search": "models.decoding",
     "Sweep": "sweeps.definition",
     "Table": "sweeps.definition",
     "Tag": "tagging.tagger",
@@ -59,6 +62,7 @@ _HOMES = {
     "default_config": "api.tasks",
     "derive_sets": "inverting.sets",
     "dialogue_elbo": "models.normmark.elbo",
+    "generate": "models.seq2seq",
     "load": "api.loading",
     "load_tokenizer": "runs.stored",
     "parse": "judging.parsing",

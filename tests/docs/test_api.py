@@ -7,6 +7,7 @@ import shlex
 import sys
 from pathlib import Path
 
+import jax
 import numpy as np
 import pytest
 
@@ -80,3 +81,15 @@ def test_a_new_task_is_swept_and_reported(run):
     with Path("runs/rows/report/differences.csv").open() as file:
         (gain,) = csv.DictReader(file)
     assert 0 < float(gain["low"]) < 100 - by_rows[4] < float(gain["high"])
+
+
+def test_a_model_runs_on_a_mesh(run):
+    names = run("On a mesh")
+    plain = names["model"].apply({"params": names["params"]}, **jax.device_get(names["batch"]))
+    np.testing.assert_allclose(names["states"], plain, atol=1e-5)
+
+
+def test_an_nnx_module_gets_gradients_for_its_prompt_and_our_weights(run):
+    grads = run("Inside Flax NNX")["grads"]
+    assert np.abs(grads["prompt"][...]).min() > 0
+    assert np.any(grads["weights"]["layer_0"]["attention"]["query"]["kernel"][...])

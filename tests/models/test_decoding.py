@@ -50,7 +50,14 @@ def test_stops_once_every_row_has_ended(num_beams):
 
 
 @pytest.mark.parametrize(
-    "settings", [{"max_length": 1}, {"num_beams": 0}, {"early_stopping": "no"}]
+    "settings",
+    [
+        {"max_length": 1},
+        {"num_beams": 0},
+        {"early_stopping": "no"},
+        {"top_p": 0},
+        {"temperature": -1},
+    ],
 )
 def test_senseless_settings_are_refused(settings):
     with pytest.raises(ValueError, match=next(iter(settings))):
@@ -65,3 +72,34 @@ def test_the_search_by_blocks_finds_what_a_full_sort_does_ties_included(size):
     expected = np.argsort(-scores, axis=-1, kind="stable")[..., :4]
     np.testing.assert_array_equal(places, expected)
     np.testing.assert_array_equal(values, np.take_along_axis(scores, expected, -1))
+
+
+@pytest.mark.parametrize(
+    ("settings", "weights"),
+    [
+        ({}, [4, 1, 8, 3]),
+        ({"temperature": 0.5}, [16, 1, 64, 9]),
+        ({"temperature": 0}, [0, 0, 1, 0]),
+        ({"top_k": 2}, [4, 0, 8, 0]),
+        ({"top_p": 0.8}, [4, 0, 8, 3]),
+        ({"top_p": 0.01}, [0, 0, 1, 0]),
+        ({"top_k": 3, "top_p": 0.78}, [4, 0, 8, 0]),  # The two best hold 12/15 of the three.
+        ({"min_length": 3, "top_k": 9}, [4, 0, 8, 3]),
+    ],
+)
+def test_samples_follow_the_shaped_distribution_at_each_position(settings, weights):
+    def step(state, tokens, parents, position):
+        return jnp.broadcast_to(jnp.log(jnp.array([4.0, 1, 8, 3])), (*tokens.shape, 4)), state
+
+    ids = np.asarray(decode(step, None, 20_000, TOKENS, Search(3, **settings), jax.random.key(0)))
+    for drawn in (ids[:, 1], ids[ids[:, 1] == 2, 2]):
+        shares = np.bincount(drawn, minlength=4) / len(drawn)
+        np.testing.assert_allclose(shares, np.divide(weights, sum(weights)), atol=0.015)
+        assert (shares > 0).tolist() == [weight > 0 for weight in weights]
+
+
+def test_sampling_needs_a_key_and_one_beam():
+    with pytest.raises(ValueError, match="Give a key"):
+        decode(None, None, 1, TOKENS, Search(top_k=5))
+    with pytest.raises(ValueError, match="one beam"):
+        decode(None, None, 1, TOKENS, Search(num_beams=2), jax.random.key(0))

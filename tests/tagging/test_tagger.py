@@ -2,7 +2,7 @@ import jax
 import numpy as np
 import pytest
 
-from deontic_jax import InputError, Tagger, load
+from deontic_jax import InputError, Tagger, dialogue_elbo, load
 from deontic_jax.api.training import dry_run
 from tests.conftest import PHRASES, small_talk
 
@@ -98,3 +98,19 @@ def test_dialogues_in_a_script_that_the_encoder_lacks_are_refused(tagger, config
     test = jsonl("test.jsonl", [{"turns": [{"text": x, "label": "none"} for x in mandarin]}])
     with pytest.raises(InputError, match="Most turns in test"):
         dry_run(configured("normmark", {"data.test": test}), None, 1)
+
+
+def test_a_runs_turns_give_the_elbo_that_it_learned(tagger_run):
+    tagger = Tagger(tagger_run)
+
+    def terms(*labels):
+        texts = ("hello there", "please pass the bread")
+        turns = tagger.turns([{"text": t, "label": x} for t, x in zip(texts, labels, strict=True)])
+        return dialogue_elbo(tagger.model, tagger.params, turns, jax.random.key(0))
+
+    right, wrong = terms("greeting", "Request"), terms("greeting", "none")
+    assert right.log_q_c[1] > -0.1 and wrong.log_q_c[1] < -2
+    assert -8 < right.reconstruction[1] < 0  # Chance would be about -14.
+    assert terms("greeting", None).log_q_c[1] == 0
+    with pytest.raises(InputError, match="no label 'hi'"):
+        terms("hi", None)
