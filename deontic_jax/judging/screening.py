@@ -4,7 +4,14 @@ import functools
 import re
 
 from deontic_jax.judging.passages import sentences
-from deontic_jax.norms.grammar.lexicon import base_form, is_gerund, is_verb, is_word
+from deontic_jax.norms.grammar.lexicon import (
+    base_form,
+    is_gerund,
+    is_past,
+    is_third_person,
+    is_verb,
+    is_word,
+)
 from deontic_jax.norms.script import is_latin
 
 # What spreadsheets, databases and people write in an empty cell.
@@ -44,6 +51,8 @@ def _is_foreign(text: str) -> bool:
         return False
     if len(words) <= _FEW_WORDS and (_is_english_verb(common[0]) or is_gerund(words[0].lower())):
         return False
+    if len(common[0]) > 3 and (is_third_person(common[0]) or is_past(common[0])):
+        return False  # "Gino eats spaghetti alla carbonara."
     import py3langid  # Its tables take a second to load.
 
     ranked = py3langid.rank(text)
