@@ -60,7 +60,9 @@ def normmark_head(config: ConfigDict, labels: Sequence[str], encoder: TokenEncod
         params: Params, encodings: Array, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
         turns = batch_turns(encodings, batch)
-        terms = packed_elbo(network, params, turns, batch.words, key, train=True)
+        terms = packed_elbo(
+            network, params, turns, batch.words, key, True, encoder.network.encoder.config.dtype
+        )
         return elbo_averages(objective, terms, turns, batch, progress)
 
     def start(params: Params) -> TaggerCarry:

@@ -3,12 +3,13 @@
 import flax.linen as nn
 import jax
 import jax.numpy as jnp
-from jaxtyping import Array, Bool, Float, Int
+from jaxtyping import Array, Float, Int
 
 from deontic_jax.models.dropout import Dropout
 from deontic_jax.models.lstm import State, run_lstm
 from deontic_jax.models.normmark.distributions import one_hot_or_nan
 from deontic_jax.models.packed import Packed
+from deontic_jax.models.products import product
 
 PADDING, END, UNKNOWN = 0, 1, 2
 NUM_RESERVED = 3
@@ -42,9 +43,17 @@ class Decoder(nn.Module):
         return _log_probability(logits, tokens).sum()
 
     def packed(
-        self, words: Packed, z: Float[Array, "n z"], c: Float[Array, "n k"], train: bool
+        self,
+        words: Packed,
+        z: Float[Array, "n z"],
+        c: Float[Array, "n k"],
+        train: bool,
+        dtype: str | None = None,
     ) -> Float[Array, " n"]:
-        """The same for n packed sentences, each after one `PADDING` that stands for z's step."""
+        """The same for n packed sentences, each after one `PADDING` that stands for z's step.
+
+        `dtype` rounds the operands of the two large products.
+        """
         tokens, owner, position = (
             words.input_ids.T,
             words.attention_mask.T - 1,
@@ -53,9 +62,10 @@ class Decoder(nn.Module):
         inputs = self.dropout(self.words(jnp.roll(tokens, 1, axis=0)), train)
         prompts = self._prompt(z, c)[jnp.minimum(position, 1), owner]
         inputs = jnp.where(position[..., None] < 2, prompts, inputs)
-        _, outputs = self._read(self._blank(tokens.shape[1]), inputs, position[..., None] == 0)
+        gates, is_first = _rounded(self.input_gates, inputs, dtype), position[..., None] == 0
+        _, outputs = run_lstm(self.recurrent, self._blank(tokens.shape[1]), gates, is_first)
         owner = owner.ravel()
-        logits = self._logits(outputs.reshape(-1, self.size), z[owner], c[owner])
+        logits = self._logits(outputs.reshape(-1, self.size), z[owner], c[owner], dtype)
         return jax.ops.segment_sum(_log_probability(logits, tokens.ravel()), owner, len(z))
 
     def sample(
@@ -81,10 +91,12 @@ class Decoder(nn.Module):
         scan = nn.scan(next_word, variable_broadcast="params")
         return scan(self, (state, jnp.array(False)), jax.random.split(key, length))[1]
 
-    def _logits(self, outputs: Float[Array, "*l d"], z: Array, c: Array) -> Float[Array, "*l v"]:
+    def _logits(
+        self, outputs: Float[Array, "*l d"], z: Array, c: Array, dtype: str | None = None
+    ) -> Float[Array, "*l v"]:
         if self.skip:
             outputs += self.shortcut(jnp.concatenate([z, c], axis=-1))
-        return self.output(outputs)
+        return _rounded(self.output, outputs, dtype)
 
     def _prompt(self, z: Float[Array, "*n z"], c: Float[Array, "*n k"]) -> Float[Array, "2 *n d"]:
         return jnp.stack([self.from_latent(z), self.from_label(c)])
@@ -93,12 +105,16 @@ class Decoder(nn.Module):
         return jnp.zeros((*rows, self.size)), jnp.zeros((*rows, self.size))
 
     def _read(
-        self,
-        state: State,
-        inputs: Float[Array, "l *b d"],
-        is_first: Bool[Array, "l *b 1"] | None = None,
+        self, state: State, inputs: Float[Array, "l *b d"]
     ) -> tuple[State, Float[Array, "l *b d"]]:
-        return run_lstm(self.recurrent, state, self.input_gates(inputs), is_first)
+        return run_lstm(self.recurrent, state, self.input_gates(inputs))
+
+
+def _rounded(layer: nn.Dense, x: Array, dtype: str | None) -> Array:
+    if not dtype:
+        return layer(x)
+    params = layer.variables["params"]
+    return product(x, params["kernel"], dtype) + params["bias"]
 
 
 def _log_probability(logits: Float[Array, "*b v"], tokens: Int[Array, "*b"]) -> Float[Array, "*b"]:

@@ -112,6 +112,7 @@ def packed_elbo(
     words: Packed,
     key: jax.Array,
     train: bool = False,
+    dtype: str | None = None,
 ) -> Terms:
     """`dialogue_elbo` for a batch [dialogue, turn], with no work spent on padding between words.
 
@@ -123,7 +124,7 @@ def packed_elbo(
     terms, z, c = jax.vmap(scan)(turns, jax.random.split(chain_key, len(turns.is_real)))
     z, c = z.reshape(-1, z.shape[-1]), c.reshape(-1, c.shape[-1])
     net = _bound(model, params, key)
-    log_p_s = _over_c(model, lambda c: net.decoder.packed(words, z, c, train), c)
+    log_p_s = _over_c(model, lambda c: net.decoder.packed(words, z, c, train, dtype), c)
     return terms._replace(reconstruction=log_p_s.reshape(turns.is_real.shape))
 
 
