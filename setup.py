@@ -16,6 +16,7 @@ setup(
     entry_points={"console_scripts": ["deontic = deontic_jax.cli.main:main"]},
     install_requires=[
         "array-record",  # TFDS declares it for Linux only.
+        "charset-normalizer>=3.4",
         "filelock>=4",
         "flax>=0.12",
         "huggingface-hub>=2.0",
@@ -36,6 +37,8 @@ setup(
         "pooch>=1.8",
         "protobuf",
         "py3langid>=0.4",
+        "pyarrow>=16",
+        "python-dateutil",
         "requests",
         "rich",
         "rouge-score",
@@ -49,6 +52,8 @@ setup(
         "tokenizers",
         "transformers>=5",
         "universal-pathlib>=0.3",
+        "webvtt-py>=0.6",
+        "xlsxwriter",
     ],
     extras_require={
         "cuda": ["jax[cuda13]"],

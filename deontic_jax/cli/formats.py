@@ -1,6 +1,7 @@
-"""Rows as a table, CSV or JSON."""
+"""Rows as a table, CSV, JSON, a workbook or Parquet."""
 
 import csv
+import io
 import itertools
 import json
 import math
@@ -20,6 +21,7 @@ Rows = Iterable[Mapping[str, Any]]
 _NARROWEST_WRAP, _WIDEST_WRAP = 14, 120
 _COLUMN_GAP = 3
 _OFTEN_BLANK = ("problem", "who", "when", "unless", "evidence")  # A table then leaves them out.
+_EXCEL_WHOLE = 10**15  # Excel rounds whole numbers from here on.
 _PAGE = 256  # Rows that are held before they are printed.
 
 
@@ -29,45 +31,34 @@ def _write_jsonl(rows: Rows, file: TextIO) -> None:
 
 
 def _write_json(rows: Rows, file: TextIO) -> None:
-    file.write("[")
-    for index, row in enumerate(rows):
-        file.write(f"{',' if index else ''}\n{_json(row)}")
-    file.write("\n]\n")
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="backslashreplace") as spool:
+        spool.writelines(f"{',' if n else ''}\n{_json(row)}" for n, row in enumerate(rows))
+        spool.seek(0)
+        file.writelines(itertools.chain(["["], spool, ["\n]\n"]))
 
 
-def _write_csv(rows: Rows, file: TextIO, delimiter: str = ",") -> None:
-    """Spools the rows to disk, since the header must name keys that any later row may add."""
+def write_csv(rows: Rows, file: TextIO, delimiter: str = ",", for_excel: bool = False) -> None:
+    """Spools the rows to disk, since the header must name keys that any later row may add.
+
+    Excel needs a byte-order mark to show accents. Other programs may not expect one, so a file in
+    ASCII has none.
+    """
     names: dict[str, None] = {}
+    is_ascii = True
     with tempfile.TemporaryFile("w+", encoding="ascii") as spool:
         for row in rows:
             names.update(dict.fromkeys(row))
-            print(json.dumps([_csv_cell(row.get(name)) for name in names]), file=spool)
+            cells = [_csv_cell(row.get(name)) for name in names]
+            is_ascii = is_ascii and all(map(str.isascii, cells))
+            print(json.dumps(cells), file=spool)
         spool.seek(0)
+        if for_excel and not (is_ascii and all(map(str.isascii, names))):
+            file.write("\ufeff")
         header = [list(map(_csv_cell, names))] if names else []
         filled = (cells + [""] * (len(names) - len(cells)) for cells in map(json.loads, spool))
-        _write_cells(itertools.chain(header, filled), file, delimiter)
-
-
-def stream_csv(rows: Rows, file: TextIO) -> None:
-    """The first page of rows sets the header."""
-    names: dict[str, None] = {}
-    for page in chunks(rows, _PAGE):
-        found = dict.fromkeys(name for row in page for name in row)
-        if not names:
-            names = found
-            _write_cells([map(_csv_cell, names)], file)
-        if late := [name for name in found if name not in names]:
-            raise InputError(
-                f"A later row adds the column {late[0]!r}, and the header is already printed. "
-                "Use --output FILE or --format jsonl."
-            )
-        _write_cells(([_csv_cell(row.get(name)) for name in names] for row in page), file)
-
-
-def _write_cells(rows: Iterable[Iterable[str]], file: TextIO, delimiter: str = ",") -> None:
-    shown = printable if file.isatty() else str
-    csv.writer(file, delimiter=delimiter).writerows(map(shown, cells) for cells in rows)
-    file.flush()
+        shown = printable if file.isatty() else str
+        lines = (map(shown, cells) for cells in itertools.chain(header, filled))
+        csv.writer(file, delimiter=delimiter).writerows(lines)
 
 
 def _csv_cell(value: Any) -> str:
@@ -152,10 +143,59 @@ def _plain(value: Any) -> Any:
     return value
 
 
+def _as_xlsx(rows: Rows) -> bytes:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for x, (name, cells) in enumerate(_columns(rows).items()):
+            for y, cell in enumerate([_text(name), *cells]):
+                if isinstance(cell, str) or type(cell) is int and abs(cell) >= _EXCEL_WHOLE:
+                    failed = sheet.write_string(y, x, str(cell))  # Never a formula or a link.
+                else:
+                    failed = sheet.write(y, x, cell)
+                if failed:
+                    raise InputError(
+                        f"Row {y + 1} of {name!r} does not fit in a workbook, which holds "
+                        "1,048,576 rows and 32,767 characters a cell. Write CSV or Parquet."
+                    )
+    return content.getvalue()
+
+
+def _as_parquet(rows: Rows) -> bytes:
+    import pyarrow.parquet
+
+    arrays = {}
+    for name, cells in _columns(rows).items():
+        try:
+            arrays[_text(name)] = pyarrow.array(cells)
+        except (pyarrow.ArrowException, OverflowError):  # A column has one type.
+            arrays[_text(name)] = pyarrow.array([None if x is None else _text(x) for x in cells])
+    pyarrow.parquet.write_table(pyarrow.table(arrays), content := io.BytesIO())
+    return content.getvalue()
+
+
+def _columns(rows: Rows) -> dict[str, list[Any]]:
+    """Lists and objects become JSON."""
+    plain = [_plain(row) for row in rows]
+    names = dict.fromkeys(name for row in plain for name in row)
+    return {name: [_scalar(row.get(name)) for row in plain] for name in names}
+
+
+def _scalar(value: Any) -> Any:
+    return value if isinstance(value, int | float | None) else _text(value)
+
+
+def _text(value: Any) -> str:
+    text = value if isinstance(value, str) else _json(value)
+    return text.encode(errors="backslashreplace").decode()
+
+
+PACKERS: dict[str, Callable[[Rows], bytes]] = {"xlsx": _as_xlsx, "parquet": _as_parquet}
 WRITERS: dict[str, Callable[[Rows, TextIO], None]] = {
     "table": _write_table,
-    "csv": _write_csv,
-    "tsv": partial(_write_csv, delimiter="\t"),
+    "csv": write_csv,
+    "tsv": partial(write_csv, delimiter="\t"),
     "jsonl": _write_jsonl,
     "json": _write_json,
 }

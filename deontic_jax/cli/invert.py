@@ -229,7 +229,7 @@ def _second_file(args: argparse.Namespace, path: str) -> Source:
     mapped = source(args, path)
     if not mapped.columns or not Path(path).is_file():  # A pipe can be read only once.
         return mapped
-    plain = Source(path, encoding=args.encoding)
+    plain = dataclasses.replace(mapped, columns={})
     try:
         next(read_rows(plain, [tuple(mapped.columns.values())]))
     except InputError:

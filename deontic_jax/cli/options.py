@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from deontic_jax.data.files import Source, read_rows
+from deontic_jax.data.files.source import AS_WRITTEN, DIALOGUE_PER, SETTINGS
 from deontic_jax.errors import InputError
 from deontic_jax.runs.precision import DTYPES
 
@@ -26,13 +27,40 @@ def add_input_options(parser: argparse.ArgumentParser) -> None:
         help="read the column NAME from your column HEADER, as in norm=Rule; may be repeated",
     )
     group.add_argument("--encoding", help="the text encoding, such as cp1252 (default: detected)")
+    group.add_argument(
+        "--dialogue-per",
+        choices=DIALOGUE_PER,
+        help="whether a table of turns without a dialogue_id is one dialogue, or each row is one",
+    )
+    group.add_argument(
+        "--missing-label",
+        action="append",
+        default=[],
+        metavar="LABEL",
+        help="a label that means unlabelled, such as NA or -1; may be repeated",
+    )
+    group.add_argument(
+        "--sort-turns", action="store_true", help="order turns by their numbers or times"
+    )
+    group.add_argument(
+        "--skip-extra-headers",
+        action="store_true",
+        help="leave out the rows below a survey's header that describe its columns",
+    )
+    group.add_argument(
+        "--as-written",
+        action="append",
+        default=[],
+        metavar="WHAT",
+        help=f"take as it stands what would be refused or interpreted: {', '.join(AS_WRITTEN)}",
+    )
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("output")
     group.add_argument(
         "--format",
-        choices=("table", "jsonl", "json", "csv", "tsv"),
+        choices=("table", "jsonl", "json", "csv", "tsv", "xlsx", "parquet"),
         help="how to write the rows (default: by the extension of --output, else table)",
     )
     group.add_argument("--output", metavar="FILE", help="write to FILE, not to standard output")
@@ -44,7 +72,16 @@ def source(args: argparse.Namespace, path: str | Path) -> Source:
     for name, header in args.column:
         if columns.setdefault(name, header) != header:
             raise InputError(f"--column maps {name} to {columns[name]!r} and {header!r}. Keep one.")
-    return Source(path, columns, args.encoding)
+    return Source(
+        path,
+        columns,
+        args.encoding,
+        as_written=",".join(args.as_written),
+        missing_labels=",".join(args.missing_label),
+        dialogue_per=args.dialogue_per,
+        sort_turns=args.sort_turns,
+        skip_extra_headers=args.skip_extra_headers,
+    )
 
 
 def count(text: str) -> int:
@@ -117,10 +154,13 @@ def forked(rows: Iterable[T]) -> tuple[Iterator[T], ...]:
 
 
 def config_changes(args: argparse.Namespace) -> dict[str, str]:
-    """By dotted key, from `--config.KEY`, `--column` and `--encoding`."""
-    columns = {f"data.columns.{name}": header for name, header in source(args, "").columns.items()}
-    encoding = {"data.encoding": args.encoding} if args.encoding else {}
-    return parse_overrides(args.overrides) | columns | encoding
+    """By dotted key, from `--config.KEY` and the input flags."""
+    given = source(args, "")
+    changes = {f"data.columns.{name}": header for name, header in given.columns.items()}
+    for name in SETTINGS:
+        if value := getattr(given, name):
+            changes[f"data.{name}"] = ",".join(value) if isinstance(value, tuple) else str(value)
+    return parse_overrides(args.overrides) | changes
 
 
 def parse_overrides(flags: Sequence[str]) -> dict[str, str]:

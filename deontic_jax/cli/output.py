@@ -3,14 +3,13 @@
 import argparse
 import contextlib
 import os
-import re
 import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TextIO
 
-from deontic_jax.cli.formats import WRITERS, Rows, stream_csv
+from deontic_jax.cli.formats import PACKERS, WRITERS, Rows, write_csv
 from deontic_jax.data.drafts import drafted
 from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
@@ -21,27 +20,32 @@ _FORMAT_OF_SUFFIX = {
     ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
+    ".xlsx": "xlsx",
+    ".parquet": "parquet",
 }
-_BINARY_SUFFIXES = (".xlsx", ".xls", ".gz", ".zip", ".parquet")
-_TABLE_FILE = re.compile(r"\.(csv|tsv|xlsx|txt)(\.gz)?$", re.IGNORECASE)
+_BINARY_SUFFIXES = (".xls", ".gz", ".zip")
 
 
 def write_rows(rows: Rows, args: argparse.Namespace) -> None:
     """Writes rows where and how the output flags say. A bad path fails before any row is made."""
     chosen = output_format(args)
-    write = WRITERS[chosen]
     if args.output not in (None, "-"):
         with output_file(args.output) as file:
-            write(rows, file)
+            if chosen in PACKERS:
+                content = PACKERS[chosen](rows)
+                with _explained(args.output):
+                    file.buffer.write(content)
+            elif chosen in ("csv", "tsv"):
+                delimiter = "," if chosen == "csv" else "\t"
+                write_csv(rows, file, delimiter, for_excel=True)
+            else:
+                WRITERS[chosen](rows, file)
         return
     if hasattr(sys.stdout, "reconfigure"):  # Data is UTF-8; a table is for this terminal.
         encoding = sys.stdout.encoding if chosen == "table" else "utf-8"
         sys.stdout.reconfigure(encoding=encoding, errors="backslashreplace")
-    # The records of a JSON file may each bring new keys; a table's rows share one header.
-    if chosen == "csv" and _TABLE_FILE.search(str(getattr(args, "file", ""))):
-        write = stream_csv
     try:
-        write(rows, sys.stdout)
+        WRITERS[chosen](rows, sys.stdout)
         sys.stdout.flush()
     except BrokenPipeError:
         # The reader, such as `head`, has enough. Python flushes again at exit, so redirect that.
@@ -67,11 +71,17 @@ def score_rows(
 
 
 def output_format(args: argparse.Namespace) -> str:
-    """One of table, csv, tsv, jsonl and json."""
+    """One of table, csv, tsv, jsonl, json, xlsx and parquet."""
     suffix = Path(args.output or "").suffix.lower()
     if suffix in _BINARY_SUFFIXES:
-        raise InputError(f"{args.output}: cannot write {suffix} files. Use .csv or .jsonl.")
-    return args.format or _FORMAT_OF_SUFFIX.get(suffix, "table")
+        raise InputError(f"{args.output}: cannot write {suffix} files. Use .csv or .xlsx.")
+    implied = _FORMAT_OF_SUFFIX.get(suffix, "table")
+    chosen = args.format or implied
+    if chosen != implied and implied in PACKERS:
+        raise InputError(f"{args.output}: cannot hold {chosen}. Leave out --format.")
+    if chosen in PACKERS and args.output in (None, "-"):
+        raise InputError(f"--format {chosen} cannot be printed. Give --output FILE.{chosen}.")
+    return chosen
 
 
 @contextlib.contextmanager

@@ -49,9 +49,19 @@ def run(args: argparse.Namespace) -> None:
 def _tags(args: argparse.Namespace) -> Rows:
     dialogues, ahead = forked(read_dialogues(source(args, args.file)))
     tagged = _load(args).dialogues(dialogue.turns for dialogue in ahead)
-    results = ([dataclasses.asdict(tag) for tag in tags] for tags in tagged)
-    flat = output_format(args) in ("table", "csv", "tsv")
+    chosen = output_format(args)
+    results = ([_results(dataclasses.asdict(tag), chosen) for tag in tags] for tags in tagged)
+    flat = chosen not in ("json", "jsonl")
     yield from with_turn_results(zip(dialogues, results, strict=True), flat=flat)
+
+
+def _results(tag: dict[str, Any], chosen: str) -> dict[str, Any]:
+    """A table has a column for each label. CSV keeps `probs` too, for programs that read it."""
+    if chosen in ("json", "jsonl"):
+        return tag
+    probs = tag.pop("probs")
+    columns = {f"p_{label}": p for label, p in (probs or {}).items()}
+    return tag | ({"probs": probs} if chosen in ("csv", "tsv") else {}) | columns
 
 
 def _transitions(args: argparse.Namespace) -> Rows:

@@ -7,7 +7,7 @@ from ml_collections import ConfigDict
 
 from deontic_jax.models.pooling import POOLINGS
 
-DIALOGUE_COLUMNS = ("dialogue_id", "turns", "text", "label", "speaker")
+DIALOGUE_COLUMNS = ("dialogue_id", "turns", "text", "label", "speaker", "turn", "time")
 
 
 def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
@@ -31,6 +31,12 @@ def base_config(task: str, columns: Iterable[str]) -> ConfigDict:
     data.keep_copies = False  # Trains on copies of dev and test too, as a published split may.
     data.columns = ConfigDict(dict.fromkeys(columns, ""))  # Their headers, if they differ.
     data.encoding = ""  # Detected unless given.
+    data.as_written = ""  # This and the next are as the flags for reading, with commas in a list.
+    data.missing_labels = ""
+    data.skip_extra_headers = False
+    if "turns" in data.columns:
+        data.dialogue_per = ""
+        data.sort_turns = False
     data.max_length = 128
 
     config.optimizer = optimizer = ConfigDict()

@@ -14,7 +14,7 @@ from deontic_jax.errors import InputError
 
 _DURATIONS = {"training.epochs", "training.steps"}
 _FOR_ANY_TASK = re.compile(
-    r"task|seed|model\.pretrained|data\.(corpus|train|dev|test|keep_copies)"
+    r"task|seed|model\.pretrained|data\.(corpus|train|dev|test|keep_copies|as_written)"
     r"|(optimizer|training)\..*"
 )
 

@@ -1,21 +1,35 @@
 """Dialogues from a user's file, and back out again with results on each turn."""
 
-import re
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain, islice, pairwise
+from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from deontic_jax.data.files import Row, Source, limits, read_rows, with_results
+from deontic_jax.data.files import Row, Source, limits, with_results
 from deontic_jax.data.files.columns import Columns, missing_column
+from deontic_jax.data.files.formats import read_file
+from deontic_jax.data.files.json_records import by_columns
 from deontic_jax.data.files.rows import as_text, quoted
+from deontic_jax.data.labels import Classes, is_rejected
+from deontic_jax.data.transcripts import is_transcript, read_transcript
+from deontic_jax.data.turn_order import NUMBERS, turn_order
 from deontic_jax.errors import InputError
 
-_TURN_LISTS = ("turns", "messages")
-_TURN_TEXTS = ("text", "content")
-_TURN_DETAILS = ("label", "speaker", "role")
-_TURN_NUMBERS = ("turn", "turn_id", "turn_index")
+_LISTS = ("turns", "messages")
+_TEXTS = ("text", "content")
+_DETAILS = ("dialogue_id", "id", "label", "speaker", "role", "answer", *NUMBERS)
+# What other programs call a column. The first that a record has is taken.
+_USUAL = {
+    "messages": ("conversations", "conversation", "dialog", "dialogue", "utterances", "segments"),
+    "content": ("value", "utterance", "message", "body", "parts"),
+    "conversation_id": ("conv_id", "dialog_id", "chat_id"),
+    "sender": ("from", "sender_name", "author", "username", "user", "actor"),
+    "turn_index": ("turn_number", "turn_idx", "utterance_id", "utterance_idx", "utt_id"),
+    "time": ("timestamp", "timestamp_ms", "ts", "created_at", "datetime", "date", "start"),
+    "annotator": ("annotator_id", "rater", "rater_id", "worker_id"),
+}
 
 
 @dataclass(frozen=True)
@@ -43,36 +57,17 @@ class Dialogue:
 
 
 def read_dialogues(source: Source | str | Path) -> Iterator[Dialogue]:
-    """Reads nested dialogues, chat logs, or a table with one turn a row."""
-    source = Source.of(source)
-    rows = read_rows(
-        source,
-        required=[(*_TURN_TEXTS, *_TURN_LISTS)],
-        optional=["dialogue_id", "id", *_TURN_DETAILS, *_TURN_NUMBERS],
-    )
-    first = next(rows)
-    rows = chain([first], rows)
-    if _turn_list(first) is None and any(map(first.has, _TURN_TEXTS)):
-        if source.suffix == ".txt" and len(first.cells) == 1:  # One dialogue, a turn to a line.
-            lines = islice(rows, limits.DIALOGUE_TURNS + 1)
-            turns = tuple(_turn(row, position) for position, row in enumerate(lines))
-            _check_length(source.name, len(turns))
-            yield Dialogue("1", turns)
-        else:
-            yield from _from_table(rows)
-        return
-    turn_columns = _turn_columns(source.columns)
-    for number, row in enumerate(rows, 1):
-        yield _from_nested(row, str(number), turn_columns)
+    """Reads nested dialogues, chat logs, subtitles, or a table with one turn a row."""
+    yield from _Reader(Source.of(source)).dialogues()
 
 
 def as_turns(items: Iterable[Any], where: str) -> tuple[Turn, ...]:
-    """Texts or mappings, read as they would be from a file."""
-    columns = _turn_columns({})
-    return tuple(
-        item if isinstance(item, Turn) else _turn(_turn_row(item, where, number, columns))
-        for number, item in enumerate(items, 1)
-    )
+    """Texts or mappings, read as they would be from a file. Any label is a class."""
+    reader = _Reader(Source(where, as_written=["labels", "speakers"]))
+    items = list(items)
+    rows = reader.turn_rows(where, [item.text if type(item) is Turn else item for item in items])
+    pairs = zip(items, rows, strict=True)
+    return tuple(item if type(item) is Turn else reader.turn(row) for item, row in pairs)
 
 
 def with_turn_results(
@@ -117,91 +112,184 @@ def _nested_output(
         yield with_results(shared, turn)
 
 
-def _from_table(rows: Iterator[Row]) -> Iterator[Dialogue]:
-    """Reads the whole table first, since a dialogue may go on in any later row."""
-    grouped: dict[str, list[tuple[int, Row]]] = {}
-    for position, row in enumerate(rows):
-        if not any(map(row.has, _TURN_TEXTS)):
-            raise InputError(
-                f"{row.where}: a whole dialogue, after rows that each hold one turn. "
-                "Write all dialogues in one form."
-            )
-        if not row.has("dialogue_id"):
-            raise missing_column(row.where, "dialogue_id", row.cells)
-        dialogue_id = row.text("dialogue_id")
-        if not dialogue_id:
-            raise InputError(f"{row.where}: dialogue_id is blank. Repeat the id on every turn.")
-        group = grouped.setdefault(dialogue_id, [])
-        group.append((position, row))
-        _check_length(row.where, len(group))
-    for dialogue_id, group in grouped.items():
-        _check_order(dialogue_id, [row for _, row in group])
-        yield Dialogue(dialogue_id, tuple(_turn(row, position) for position, row in group))
+class _Reader:
+    def __init__(self, source: Source) -> None:
+        self._source, self._classes = source, Classes(source)
+        optional = [*_DETAILS, *(name for name in _USUAL if name not in _DETAILS + _TEXTS + _LISTS)]
+        self._columns = Columns([_TEXTS + _LISTS], optional, source.columns, _USUAL, _LISTS)
+        self._text_keys: set[str] = set()  # The keys of the turns that had a text.
 
-
-def _check_order(dialogue_id: str, rows: list[Row]) -> None:
-    """Where turns are numbered, a step back shows shuffled rows or an id that is used twice."""
-    for name in _TURN_NUMBERS:
-        numbered = [row for row in rows if row.has(name) and _is_number(row, name)]
-        for before, row in pairwise(numbered):
-            if int(row.keyword(name)) < int(before.keyword(name)):
-                raise InputError(
-                    f"{row.where}: in dialogue {quoted(dialogue_id)}, turn {row.text(name)} comes "
-                    f"after turn {before.text(name)}. Sort the rows by {quoted(row.headers[name])},"
-                    " and give each dialogue an id of its own."
-                )
-
-
-def _is_number(row: Row, name: str) -> bool:
-    is_plain = not isinstance(row.value(name), list | dict)
-    return is_plain and bool(re.fullmatch(r"[0-9]{1,18}", row.keyword(name)))
-
-
-def _from_nested(row: Row, default_id: str, turn_columns: Columns) -> Dialogue:
-    name = _turn_list(row)
-    if name is None or not row.value(name):
-        raise InputError(
-            f"{row.where}: no list of turns. Remove the dialogue, or write it in JSON as "
-            '{"id": ..., "turns": [{"text": ...}, ...]}.'
+    def dialogues(self) -> Iterator[Dialogue]:
+        source = self._source
+        content = read_file(
+            source, self._columns, lambda head: not source.trusts("lines") and is_transcript(head)
         )
-    _check_length(row.where, len(row.value(name)))
-    rows = [
-        _turn_row(item, row.where, n, turn_columns) for n, item in enumerate(row.value(name), 1)
-    ]
-    dialogue_id = row.text("dialogue_id") or row.text("id") or default_id
-    _check_order(dialogue_id, rows)
-    return Dialogue(dialogue_id, tuple(map(_turn, rows)), row.cells, row.headers[name])
+        if isinstance(content, str):
+            columns = Columns(["text"], ["speaker"], {})  # A program wrote them, and in order.
+            turns = read_transcript(content, source.name)
+            yield from self._from_table((columns.row(*turn) for turn in turns), "file")
+            return
+        rows = chain.from_iterable(map(self._unwrapped, content))
+        first = next(rows)
+        rows = chain([first], rows)
+        if _turn_list(first) is None and any(map(first.has, _TEXTS)):
+            is_list = source.suffix == ".txt" and len(first.cells) == 1  # A turn to a line.
+            yield from self._from_table(rows, source.dialogue_per or ("file" if is_list else None))
+        else:
+            yield from (self._from_nested(row, str(n)) for n, row in enumerate(rows, 1))
+            self._classes.check()
+
+    def _unwrapped(self, row: Row) -> list[Row]:
+        """Under a key such as "conversations" there may be whole dialogues, or a table's rows."""
+        name = _turn_list(row)
+        items = row.value(name) if name and not self._columns.fit(row.cells) else None
+        if type(items) is list and items and all(type(item) is dict for item in items):
+            first = self._columns.find(row.where, items[0])
+            if _turn_list(first) or first.has("dialogue_id"):
+                places = (f"{row.where}, item {number}" for number in range(1, len(items) + 1))
+                return list(map(self._columns.row, places, items))
+        return [row]
+
+    def _from_table(self, rows: Iterator[Row], per: str | None) -> list[Dialogue]:
+        """Reads the whole table first, since a dialogue may go on in any later row."""
+        grouped: dict[str, list[tuple[int, Row]]] = {}
+        for position, row in enumerate(rows):
+            if not any(map(row.has, _TEXTS)):
+                raise InputError(
+                    f"{row.where}: a whole dialogue, after rows that each hold one turn. "
+                    "Write all dialogues in one form."
+                )
+            group = grouped.setdefault(_dialogue_id(row, per, position), [])
+            group.append((position, row))
+            _check_length(row.where, len(group))
+        dialogues = []
+        for dialogue_id, group in grouped.items():
+            order = turn_order(dialogue_id, [row for _, row in group], self._source)
+            turns = (self.turn(group[index][1], group[index][0]) for index in order)
+            dialogues.append(Dialogue(dialogue_id, tuple(turns)))
+        self._classes.check()
+        return dialogues
+
+    def _from_nested(self, row: Row, default_id: str) -> Dialogue:
+        name = _turn_list(row)
+        if name is None or not (items := by_columns(row.value(name)) or row.value(name)):
+            raise InputError(
+                f"{row.where}: no list of turns. Remove the dialogue, or write it in JSON as "
+                '{"id": ..., "turns": [{"text": ...}, ...]}.'
+            )
+        _check_length(row.where, len(items))
+        rows, cells = self.turn_rows(row.where, items), dict(row.cells)
+        for detail in ("label", "speaker"):
+            is_bare = not (isinstance(items[0], dict) or self._source.trusts(f"{detail}s"))
+            is_meant = is_bare or detail in self._columns.mapped
+            is_own = any(each.has(detail) for each in rows)
+            if is_meant and not is_own and isinstance(row.value(detail), list | tuple):
+                rows = _with_parallel(rows, row, detail, self._source)
+                if rows[0].has(detail):
+                    cells.pop(row.headers[detail], None)
+        dialogue_id = row.text("dialogue_id") or row.text("id") or default_id
+        turns = [self.turn(rows[index]) for index in turn_order(dialogue_id, rows, self._source)]
+        if is_rejected(row, self._source):
+            turns = [replace(turn, label=None) for turn in turns]
+        return Dialogue(dialogue_id, tuple(turns), cells, row.headers[name])
+
+    def turn_rows(self, where: str, items: Sequence[Any]) -> list[Row]:
+        rows = [
+            self._columns.find(f"{where}, turn {number}", dict(item))
+            if isinstance(item, Mapping)
+            else self._columns.lone_row(f"{where}, turn {number}", item)
+            for number, item in enumerate(items, 1)
+        ]
+        self._text_keys.update(*(row.cells for row in rows if any(map(row.has, _TEXTS))))
+        for row in rows:
+            if any(map(row.has, _TEXTS)) or "tool_calls" in row.cells:
+                continue
+            # A picture or a call has no text. But words under a key of their own may be one.
+            kinds = {type(value) for key, value in row.cells.items() if key not in self._text_keys}
+            if not self._text_keys or str in kinds and not kinds & {list, dict}:
+                raise missing_column(row.where, "text", row.cells, self._columns.mapped.get("text"))
+        return rows
+
+    def turn(self, row: Row, position: int | None = None) -> Turn:
+        text, speaker = _text(row), row.text("speaker") or row.text("role")
+        if not (speaker or row.has("dialogue_id") or self._source.trusts("speakers")):
+            speaker = _sender(row)
+            if row.headers.get("sender") == "sender_name":
+                text, speaker = (_unescaped(row, name) for name in ("content", "sender"))
+                text = text or _text(row)
+        return Turn(text, self._classes.label(row), speaker or None, row.cells, position)
 
 
-def _turn_row(item: Any, where: str, number: int, columns: Columns) -> Row:
-    where = f"{where}, turn {number}"
-    if isinstance(item, Mapping):
-        return columns.row(where, dict(item))
-    return columns.lone_row(where, item)
-
-
-def _turn_columns(mapped: Mapping[str, str]) -> Columns:
-    # A message that only calls a tool may have no content.
-    return Columns([(*_TURN_TEXTS, "tool_calls")], (*_TURN_DETAILS, *_TURN_NUMBERS), mapped)
+def _dialogue_id(row: Row, per: str | None, position: int) -> str:
+    """The flag serves a table without ids, since another file of the command may have them."""
+    if name := next(filter(row.has, ("dialogue_id", "conversation_id")), None):
+        if not row.text(name):
+            raise InputError(f"{row.where}: {name} is blank. Repeat the id on every turn.")
+        return row.text(name)
+    if per is None:
+        raise InputError(
+            f"{missing_column(row.where, 'dialogue_id', row.cells)} Or give --dialogue-per file if "
+            "the rows are one dialogue, and --dialogue-per row if each row stands alone."
+        )
+    return "1" if per == "file" else str(position + 1)
 
 
 def _turn_list(row: Row) -> str | None:
-    return next((name for name in _TURN_LISTS if isinstance(row.value(name), list)), None)
+    for name in _LISTS:
+        is_aside = row.has("dialogue_id") and row.has("text") and row.headers.get(name) != name
+        if isinstance(row.value(name), list) and not is_aside or by_columns(row.value(name)):
+            return name
+    return None
 
 
-def _turn(row: Row, position: int | None = None) -> Turn:
-    speaker = row.text("speaker") or row.text("role")
-    text = row.text("text") if row.has("text") else _content(row)
-    return Turn(text, row.keyword("label") or None, speaker or None, row.cells, position)
+def _with_parallel(turns: list[Row], row: Row, name: str, source: Source) -> list[Row]:
+    """The turns, each with its item of a list that the dialogue holds beside them."""
+    values, header = row.value(name), row.headers[name]
+    if len(values) != len(turns) or isinstance(values, tuple):
+        if name not in source.columns:  # It may describe the dialogue as a whole.
+            return turns
+        raise InputError(
+            f"{row.where}: {quoted(header)} is not a list with one {name} for each of the "
+            f"{len(turns)} turns, in their order. Put each {name} on its turn."
+        )
+    return [
+        Row(turn.where, turn.cells | {header: value}, {**turn.headers, name: header}, turn.found)
+        for turn, value in zip(turns, values, strict=True)
+    ]
 
 
-def _content(row: Row) -> str:
-    """A chat message's text. Of a list of parts, those without text (images, tools) are left."""
-    parts = row.value("content")
-    if not isinstance(parts, list):
-        return row.text("content")
-    texts = (part.get("text") if isinstance(part, dict) else part for part in parts)
-    return "\n".join(filter(None, (as_text(text, row.where, "content") for text in texts)))
+def _text(row: Row) -> str:
+    """Of a list of parts, those without text, such as images and tools, are left out."""
+    name = "text" if row.has("text") else "content"
+    if not isinstance(parts := row.value(name), list):
+        return row.text(name)
+    texts = [part.get("text") if isinstance(part, dict) else part for part in parts]
+    if name == "content":
+        return "\n".join(filter(None, (as_text(text, row.where, name) for text in texts)))
+    if texts == parts and len(parts) > 1:
+        raise InputError(
+            f"{row.where}: {quoted(row.headers[name])} holds a list of texts. If they are turns, "
+            f"give --column turns={row.headers[name]}."
+        )
+    # These are the plain and styled runs of one text, which bring their own spaces.
+    runs = (text if isinstance(text, str) else as_text(text, row.where, name) for text in texts)
+    return as_text("".join(runs), row.where, name)
+
+
+def _sender(row: Row) -> str:
+    sender = row.value("sender")
+    if isinstance(sender, dict):
+        sender = next(filter(None, map(sender.get, ("name", "username", "role", "id"))), None)
+    return "" if isinstance(sender, list | dict) else as_text(sender, row.where, "speaker")
+
+
+def _unescaped(row: Row, name: str) -> str:
+    """Messenger and Instagram write each byte of a text as a JSON escape of its own."""
+    if not isinstance(text := row.value(name), str):
+        return ""
+    with contextlib.suppress(UnicodeError):
+        text = text.encode("latin-1").decode()
+    return as_text(text, row.where, name)
 
 
 def _check_length(where: str, turns: int) -> None:

@@ -1,5 +1,6 @@
 """Norms paired with actions, from a user's file or from Moral Stories rows."""
 
+import contextlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from deontic_jax.data.files import Row, Source, read_rows, with_results
 from deontic_jax.data.files.columns import missing_column
 from deontic_jax.data.files.rows import quoted
+from deontic_jax.data.labels import is_rejected, with_one_label
 from deontic_jax.errors import InputError
 
 _STORY_ACTIONS = {"moral_action": True, "immoral_action": False}
@@ -27,9 +29,15 @@ class Pair:
 
 
 def read_pairs(source: Source | str | Path, *, labelled: bool = False) -> Iterator[Pair]:
-    """One pair a row, or two for a whole story. With `labelled`, each must have a label."""
-    for record in read_rows(source, ["norm", _ACTION_COLUMNS], ["label"]):
-        for column, row in _actions(record):
+    """One pair a row, or two for a whole story. With `labelled`, each must have a label.
+
+    A row that its annotator rejected has none, and with `labelled` it is left out.
+    """
+    source = Source.of(source)
+    for record in read_rows(source, ["norm", _ACTION_COLUMNS], ["label", "answer"]):
+        if labelled and is_rejected(record, source):
+            continue
+        for column, row in _actions(with_one_label(record, source)):
             # The contrastive sets move actions between the two columns, so `label` comes first.
             label = read_label(row) if row.has("label") else _STORY_ACTIONS.get(column)
             if labelled and label is None:
@@ -41,7 +49,9 @@ def read_pairs(source: Source | str | Path, *, labelled: bool = False) -> Iterat
 
 def read_actions(source: Source | str | Path) -> Iterator[tuple[str, Row]]:
     """Each action with its row, to be judged against a rulebook."""
-    for record in read_rows(source, [_ACTION_COLUMNS], ["label"]):
+    for record in read_rows(source, [_ACTION_COLUMNS], ["label", "answer"]):
+        with contextlib.suppress(InputError):  # Only a caller that reads the label minds.
+            record = with_one_label(record, Source.of(source))
         for column, row in _actions(record):
             yield row.text(column), row
 
@@ -56,7 +66,8 @@ def _actions(row: Row) -> Iterator[tuple[str, Row]]:
         cells = with_results(row.cells, {"action": row.value(column)})
         if row.has("label"):  # A whole story's one label cannot be right for both its actions.
             cells[row.headers["label"]] = column.removesuffix("_action")
-        yield column, Row(row.where, cells, {**row.headers, "action": "action"})
+        found = {name: value for name, value in row.found.items() if name != "label"}
+        yield column, Row(row.where, cells, {**row.headers, "action": "action"}, found)
 
 
 def read_label(row: Row, column: str = "label") -> bool | None:

@@ -1,7 +1,7 @@
 """The config keys in which a stored run may differ from its command. It imports no JAX."""
 
 # Keys whose default changes what runs did before the key existed. A run that lacks one has this.
-EARLIER_VALUES = {"data.keep_copies": True}
+EARLIER_VALUES = {"data.keep_copies": True, "data.as_written": "all"}
 
 # They fit a run to a machine and leave the mathematics alone, so a run may change them.
 MACHINE_KEYS = {

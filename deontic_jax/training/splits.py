@@ -16,6 +16,7 @@ from deontic_jax.data.copies import Marks, groups_of
 from deontic_jax.data.corpora import find_corpus
 from deontic_jax.data.digests import value_digest
 from deontic_jax.data.files import Source
+from deontic_jax.data.files.source import SETTINGS
 from deontic_jax.errors import InputError
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.training.entry import Scoring
@@ -197,7 +198,8 @@ def _user_file(data: ConfigDict, split: str) -> Source:
     columns = {name: header for name, header in data.columns.items() if header}
     if split == "unlabelled":
         columns.pop("label", None)
-    return Source(data[split], columns, data.encoding or None)
+    settings = {name: data[name] for name in SETTINGS if data.get(name)}
+    return Source(data[split], columns, **settings)
 
 
 def _dev(data: ConfigDict, kind: RowKind[Row]) -> list[Row]:

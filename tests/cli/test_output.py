@@ -14,7 +14,7 @@ import pytest
 from deontic_jax.cli import options
 from deontic_jax.cli.output import write_rows
 from deontic_jax.cli.terminal import note
-from deontic_jax.data.files import Source
+from deontic_jax.data.files import Source, read_rows
 from deontic_jax.errors import InputError
 
 
@@ -93,8 +93,8 @@ def test_the_table_loses_nothing_in_a_narrow_terminal(printed, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("a.CSV", "a,b\né,1\n"),
-        ("a.tsv", "a\tb\né\t1\n"),
+        ("a.CSV", "\ufeffa,b\né,1\n"),
+        ("a.tsv", "\ufeffa\tb\né\t1\n"),
         ("a.jsonl", '{"a": "é", "b": 1}\n'),
         ("a.json", '[\n{"a": "é", "b": 1}\n]\n'),
         ("a.txt", "a   b\n─────\né   1\n"),
@@ -125,7 +125,7 @@ def test_replacing_a_file_keeps_its_permissions_and_links(tmp_path):
     assert (json.loads(path.read_text()), path.stat().st_mode & 0o777) == ({"a": 1}, 0o600)
 
 
-@pytest.mark.parametrize("name", ["missing/a.csv", "", "a.xlsx"])
+@pytest.mark.parametrize("name", ["missing/a.csv", "", "a.xls", "missing/a.xlsx"])
 def test_a_bad_path_fails_before_any_row_is_made(tmp_path, name):
     rows = iter([{"a": 1}])
     with pytest.raises(InputError, match="cannot"):
@@ -151,24 +151,72 @@ def test_notes_go_to_standard_error_without_escapes(capsys):
     assert capsys.readouterr() == ("", "a\\x1b[2J\n")
 
 
-@pytest.mark.parametrize("chosen", ["table", "csv", "jsonl"])
+@pytest.mark.parametrize("chosen", ["table", "jsonl"])
 def test_rows_are_printed_while_later_ones_are_still_to_come(chosen, capsys):
     def rows():
         yield from ({"n": f"row {n}"} for n in range(300))
         assert "row 255" in capsys.readouterr().out
         yield {"n": "last"}
 
-    write_rows(rows(), argparse.Namespace(format=chosen, output=None, file="pairs.csv"))
+    write_rows(rows(), argparse.Namespace(format=chosen, output=None))
     assert "last" in capsys.readouterr().out
 
 
 def test_a_column_that_comes_late_is_never_dropped(capsys):
     rows = [{"n": 1}] * 300 + [{"n": 2, "note": "late"}]
-    write_rows(rows, argparse.Namespace(format="csv", output=None, file="pairs.jsonl"))
+    write_rows(rows, argparse.Namespace(format="csv", output=None, file="pairs.csv"))
     printed = capsys.readouterr().out.splitlines()
     assert (printed[0], printed[-1]) == ("n,note", "2,late")
-    with pytest.raises(InputError, match="adds the column 'note'"):
-        write_rows(rows, argparse.Namespace(format="csv", output=None, file="misnamed.csv"))
+
+
+@pytest.mark.parametrize("chosen", ["csv", "tsv", "json"])
+def test_a_printed_document_is_whole_or_absent(chosen, capsys):
+    def rows():
+        yield from [{"n": 1}] * 300
+        raise InputError("row 301")
+
+    with pytest.raises(InputError):
+        write_rows(rows(), flags("--format", chosen))
+    assert not capsys.readouterr().out
+
+
+def test_only_a_csv_file_with_accents_has_a_byte_order_mark(tmp_path, printed):
+    write_rows([{"a": "e"}], flags("--output", path := tmp_path / "a.csv"))
+    assert path.read_bytes() == b"a\r\ne\r\n"
+    assert printed([{"a": "é"}], "--format", "csv") == "a\r\né\r\n"
+
+
+TEXTS = ["=1+1", "007", "1e3", "NA", "{=A1}", "mailto:al", "Zoë\n你好", "\x1b[2J", "#N/A"]
+
+
+@pytest.mark.parametrize("name", ["a.xlsx", "a.parquet"])
+def test_workbooks_and_parquet_keep_text_as_text(tmp_path, name):
+    rows = [{"text": text, "p": np.float32(0.5), "id": 10**17 + 1, "ok": True} for text in TEXTS]
+    rows[-1] |= {"late": {"k": [1]}}
+    write_rows(rows, flags("--output", tmp_path / name))
+    back = list(read_rows(tmp_path / name, ["text", "id", "late"]))
+    assert [row.text("text") for row in back] == TEXTS
+    assert (back[0].cells["p"], back[0].cells["ok"]) == (0.5, True)
+    assert (back[0].text("id"), back[0].text("late")) == ("100000000000000001", "")
+    assert back[-1].text("late") == '{"k": [1]}'
+
+
+def test_a_parquet_column_of_several_types_is_text(tmp_path):
+    write_rows([{"a": 1}, {"a": "x"}, {"a": None}], flags("--output", tmp_path / "a.parquet"))
+    assert [row.cells["a"] for row in read_rows(tmp_path / "a.parquet", ["a"])] == ["1", "x", None]
+
+
+def test_a_text_too_long_for_a_workbook_is_refused_and_not_cut(tmp_path):
+    with pytest.raises(InputError, match="Row 2 of 'a' does not fit"):
+        write_rows([{"a": "x" * 32_768}], flags("--output", tmp_path / "a.xlsx"))
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_binary_format_needs_a_file_of_its_kind(tmp_path):
+    with pytest.raises(InputError, match="cannot be printed"):
+        write_rows([], flags("--format", "parquet"))
+    with pytest.raises(InputError, match="cannot hold csv"):
+        write_rows([], flags("--format", "csv", "--output", tmp_path / "a.xlsx"))
 
 
 @pytest.mark.parametrize(
@@ -191,9 +239,10 @@ def test_csv_in_a_terminal_is_spelled_out(printed, monkeypatch):
     assert printed([{"\x1b[2J": "\x9b"}], "--format", "csv").split() == ["\\x1b[2J", "\\x9b"]
 
 
+@pytest.mark.parametrize("name", ["a.jsonl", "a.xlsx", "a.parquet"])
 @pytest.mark.parametrize("count", [1, 5000])
-def test_a_full_disk_is_one_message_and_keeps_the_old_file(tmp_path, count):
-    path, limits = tmp_path / "a.jsonl", resource.getrlimit(resource.RLIMIT_FSIZE)
+def test_a_full_disk_is_one_message_and_keeps_the_old_file(tmp_path, count, name):
+    path, limits = tmp_path / name, resource.getrlimit(resource.RLIMIT_FSIZE)
     path.write_text("old")
     resource.setrlimit(resource.RLIMIT_FSIZE, (5, limits[1]))
     try:

@@ -3,8 +3,12 @@
 import csv
 import gzip
 import io
+import json
+import re
 
 import pytest
+
+from deontic_jax.data.files import read_rows
 
 ROWS = [
     ["dialogue_id", "norm", "action", "label", "text", "Al", "Bo"],
@@ -44,12 +48,14 @@ def test_one_reading_layer_serves_every_command(command, deontic, request, tmp_p
     def run(content):
         file.write_bytes(content)
         code, _, notes = deontic(*argv, "--output", output)
-        return code, output.read_text(encoding="utf-8"), notes
+        rows = re.sub(r'"place": "row \d+"', "", output.read_text(encoding="utf-8"))
+        return code, rows, notes
 
     code, clean, _ = run(table(ROWS).encode())
     assert code == 0 and clean
     saved = table([["Survey, May"], [], *ROWS[:2], [""] * 7, ROWS[2]], ";")
-    assert run(gzip.compress(saved.encode("cp1252")))[:2] == (0, clean)
+    code, same, notes = run(gzip.compress(saved.encode("cp1252")))
+    assert (code, same) == (0, clean), notes
     code, kept, notes = run(table([*ROWS, ROWS[1] + ["x"]]).encode())
     assert (code, kept) == (2, clean) and "a.csv, row 4: 8 cells" in notes
 
@@ -92,3 +98,46 @@ def test_a_tilde_that_names_no_user_is_part_of_the_name(deontic, tmp_path):
 def test_an_output_needs_a_files_name(deontic, tmp_path, name):
     code, _, notes = deontic("parse", "--norm", "Never lie.", "--output", name)
     assert code == 2 and "no file's name" in notes and not (tmp_path / "new").exists()
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.xlsx", "out.parquet"])
+def test_a_table_of_tags_has_a_column_for_each_label(deontic, tagger_run, tmp_path, name):
+    (tmp_path / "a.json").write_text('{"turns": ["hello there", "=1+1"]}')
+    command = ["tag", "a.json", "--model", tagger_run]
+    turns = json.loads(deontic(*command, "--format", "jsonl")[1])["turns"]
+    assert deontic(*command, "--output", name)[0] == 0
+    for row, turn in zip(read_rows(name, ["text"]), turns, strict=True):
+        found = {key[2:]: float(p) for key, p in row.cells.items() if key.startswith("p_")}
+        assert found == pytest.approx(turn["probs"])
+        assert ("probs" in row.cells) == (name == "out.csv")
+
+
+def test_a_run_keeps_the_reading_that_it_was_trained_with(deontic, tmp_path):
+    said = [("hello there", "greeting"), ("many thanks", "thanks"), ("well then", "NA")]
+    rows = [(f"{text} {n}", label) for n in range(10) for text, label in said]
+    (tmp_path / "a.csv").write_text(table([("text", "label"), *rows]))
+    train = [
+        "train",
+        "--config=tfidf",
+        "--config.data.train=a.csv",
+        "--dialogue-per=row",
+        "--workdir",
+    ]
+
+    def labels(workdir):
+        return json.loads((tmp_path / workdir / "run.json").read_text())["labels"]
+
+    code, _, notes = deontic(*train, "refused")
+    assert code == 2 and "--missing-label=NA" in notes
+    assert deontic(*train, "new", "--missing-label", "NA")[0] == 0
+    assert deontic(*train, "old", "--config.data.as_written=labels")[0] == 0
+    assert (labels("new"), labels("old")) == (["greeting", "thanks"], ["greeting", "na", "thanks"])
+
+    config = json.loads((stored := tmp_path / "old" / "config.json").read_text())
+    for key in ("as_written", "missing_labels", "sort_turns", "skip_extra_headers"):
+        del config["data"][key]  # As in a run from before these keys.
+    stored.write_text(json.dumps(config))
+    (tmp_path / "talk.txt").write_text("hello there\n")
+    assert deontic(*train, "old")[0] == 0
+    assert deontic("evaluate", "--model", "old", "--split", "dev")[0] == 0
+    assert "greeting" in deontic("tag", "talk.txt", "--model", "old")[1]

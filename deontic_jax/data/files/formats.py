@@ -1,33 +1,35 @@
 """Telling a file's format, and reading its rows whatever that is."""
 
+import io
 import re
-from collections.abc import Iterator, Sequence
-from itertools import chain, islice, tee
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 from deontic_jax.data.files import limits
 from deontic_jax.data.files.columns import Columns
-from deontic_jax.data.files.decoding import decode, split_lines
-from deontic_jax.data.files.delimited import read_delimited
+from deontic_jax.data.files.delimited import find_layout, read_delimited
 from deontic_jax.data.files.json_records import read_json
-from deontic_jax.data.files.prose import is_document, whole_text
+from deontic_jax.data.files.parquet import read_parquet
 from deontic_jax.data.files.rows import Row
-from deontic_jax.data.files.source import Source, peek, read_bytes
+from deontic_jax.data.files.source import Content, Source, opened
 from deontic_jax.data.files.workbook import read_workbook
 from deontic_jax.errors import InputError
 
-_ZIP_MAGIC = b"PK\x03\x04"
+IsText = Callable[[list[str]], bool]  # From a file's first lines, whether to give it whole.
+
+_BINARY = {b"PK\x03\x04": read_workbook, b"PAR1\x15": read_parquet}
 _UNSUPPORTED = {
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
-    b"PAR1\x15": "a Parquet file",
-    b"%PDF-": "a PDF",
-    b"{\\rtf": "rich text",
-    b"BZh91AY": "a bzip2 archive",
-    b"\xfd7zXZ": "an xz archive",
-    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    (b"ARROW1\0", b"\xff\xff\xff\xff"): "an Arrow file",
+    (b"%PDF-", b"{\\rtf"): "a PDF or rich text",
+    (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "an archive other than gzip",
 }
-_TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".json", ".jsonl", ".ndjson")
-_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*(\{\s*"|"|\]\s*$))')
+_JSON_SUFFIXES, _TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".xlsx")
+_JSON_START = re.compile(r'\s*(\{\s*"|\[\s*([{[]\s*"|"|\]\s*$))')
+_MARKDOWN_TABLE = re.compile(r"(?=.*\|)[\s|:]*+-[\s|:-]*")  # The line below its header.
+_MARKER = re.compile(r"\W*|\W*(\d[\d.]*|\w|[ivx]+)[.)]")  # Word processors put a tab after one.
 
 
 def read_rows(
@@ -35,7 +37,7 @@ def read_rows(
     required: Sequence[str | tuple[str, ...]],
     optional: Sequence[str] = (),
 ) -> Iterator[Row]:
-    """The rows of a CSV, TSV, JSON, JSON Lines, xlsx or text file, which may be gzipped.
+    """The rows of a CSV, TSV, JSON, JSON Lines, xlsx, Parquet or text file, which may be gzipped.
 
     Args:
         source: The file, or "-" for standard input.
@@ -47,49 +49,76 @@ def read_rows(
         InputError: While iterating, if the file is broken or ambiguous, or has no rows.
     """
     source = Source.of(source)
-    columns = Columns(required, optional, source.columns)
-    columns.check_names(source.columns)
-    yield from _some(_rows(read_bytes(source), source, columns), source, columns)
+    yield from _read(source, Columns(required, optional, source.columns), lambda _: False)
 
 
 def read_text_or_rows(source: Source, column: str) -> str | Iterator[Row]:
-    """The whole text of a document, or else the rows of a table that has `column`."""
+    """The whole text of a document, which may hold tables, or the rows of a table with `column`."""
     columns = Columns([column], [], source.columns)
-    columns.check_names(source.columns)
-    head, chunks = peek(read_bytes(source), 8)
-    if source.suffix not in _TABLE_SUFFIXES and not head.startswith((_ZIP_MAGIC, *_UNSUPPORTED)):
-        chunks, copy = tee(chunks)
-        text = decode(copy, source)
-        start = next(text, "")
-        lines = split_lines(chain([start], text), source.name)
-        top = list(islice(lines, limits.LINES_TO_HEADER))
-        if not _JSON_START.match(start) and is_document(top, source.suffix, columns):
-            return whole_text(chain(top, lines), source.name)
-    return _some(_rows(chunks, source, columns), source, columns)
+
+    def is_document(head: list[str]) -> bool:
+        if source.suffix in (".md", ".markdown") or any(map(_MARKDOWN_TABLE.fullmatch, head)):
+            return True
+        layout = any(map(str.strip, head)) and find_layout(head, columns, may_be_list=True)
+        return not layout or not columns.fit(layout[2]) and bool(_MARKER.fullmatch(layout[2][0]))
+
+    return read_file(source, columns, is_document)
 
 
-def _some(rows: Iterator[Row], source: Source, columns: Columns) -> Iterator[Row]:
-    first = next(rows, None)
-    if first is None:
+def read_file(source: Source, columns: Columns, is_text: IsText) -> str | Iterator[Row]:
+    first = next(parts := _read(source, columns, is_text))
+    return first if isinstance(first, str) else chain([first], parts)
+
+
+def _read(source: Source, columns: Columns, is_text: IsText) -> Iterator[Any]:
+    last = None
+    with opened(source) as content:
+        for last in _parts(content, source, columns, is_text):
+            yield last
+    if last is None:
         wanted = ", ".join(names[0] for names in columns.required) or "data"
         raise InputError(f"{source.name}: no rows, so it is empty. Give rows with {wanted}.")
-    yield first
-    yield from rows
+    columns.check_seen(last)
 
 
-def _rows(chunks: Iterator[bytes], source: Source, columns: Columns) -> Iterator[Row]:
+def _parts(content: Content, source: Source, columns: Columns, is_text: IsText) -> Iterator[Any]:
     """Trusts content before the extension, which is often wrong and on a pipe absent."""
-    head, chunks = peek(chunks, 8)
-    if head.startswith(_ZIP_MAGIC):
-        return read_workbook(chunks, source.name, columns)
-    for magic, kind in _UNSUPPORTED.items():
-        if head.startswith(magic):
-            raise InputError(f"{source.name}: this is {kind}. Save it as CSV, JSON Lines or xlsx.")
-    text = decode(chunks, source)
-    start = next(text, "")
-    text = chain([start], text)
-    if source.suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(start):
-        return read_json(text, source.name, columns)
-    may_be_list = len(columns.required) == 1 and source.suffix not in (".csv", ".tsv", ".xlsx")
-    lines = split_lines(text, source.name)
-    return read_delimited(lines, source.name, columns, may_be_list=may_be_list)
+    name = source.name
+    for magic, read in _BINARY.items():
+        if content.head.startswith(magic):
+            return read(content, source, columns)
+    for kind in (kind for magic, kind in _UNSUPPORTED.items() if content.head.startswith(magic)):
+        raise InputError(f"{name}: this is {kind}. Save it as CSV, JSON Lines, xlsx or Parquet.")
+    file = content.text()
+    chunks = map(_cleaned, iter(lambda: file.read(limits.CHUNK_CHARACTERS), ""))
+    start = next(chunks, "")
+    if source.suffix in _JSON_SUFFIXES or _JSON_START.match(start):
+        return read_json(chain([start], chunks), name, columns)
+    lines = _lines(start, file, name)
+    lines = chain(head := list(islice(lines, limits.LINES_TO_HEADER)), lines)
+    if source.suffix in _TABLE_SUFFIXES or not is_text(head):
+        return read_delimited(lines, source, columns)
+    whole, what = io.StringIO(), f"{name}: longer"
+    for line in lines:
+        size = whole.write(line) and whole.tell()
+        limits.check(size, limits.DOCUMENT_CHARACTERS, what, "characters for a document. Split it")
+    if not whole.getvalue().strip():
+        raise InputError(f"{name}: it is empty. Give a file with text in it.")
+    return iter([whole.getvalue()])
+
+
+def _lines(start: str, file: io.TextIOWrapper, name: str) -> Iterator[str]:
+    """Each ends in a line feed."""
+    rest = map(_cleaned, iter(lambda: file.readline(limits.LINE_CHARACTERS + 1), ""))
+    for number, line in enumerate(chain(io.StringIO(start + next(rest, "")), rest), 1):
+        if "\0" in line:
+            raise InputError(f"{name}, line {number}: a zero byte, so this is not text.")
+        if len(line := line.removesuffix("\n")) > limits.LINE_CHARACTERS:
+            what, remedy = f"{name}, line {number}: longer", "characters. Give each row a line"
+            limits.check(len(line), limits.LINE_CHARACTERS, what, remedy)
+        yield f"{line}\n"
+
+
+def _cleaned(text: str) -> str:
+    """Joined files have byte-order marks in the middle, and DOS ends a file with Ctrl-Z."""
+    return text.replace("\ufeff", "").replace("\x1a", "")

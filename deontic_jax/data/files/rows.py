@@ -26,12 +26,14 @@ class Row:
     Attributes:
         where: The file and row, for messages: "a.csv, row 3".
         cells: The user's own columns in order, with names and values as given.
-        headers: For each of our columns that the row has, its key in `cells`.
+        headers: For each of our columns that the row has, its key in `cells` or its path.
+        found: The values of those of our columns that are not simply a cell.
     """
 
     where: str
     cells: dict[str, Any] = field(hash=False)
     headers: Mapping[str, str] = field(default_factory=dict, hash=False)
+    found: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
     def has(self, name: str) -> bool:
         """Whether the row has one of our columns, even if blank."""
@@ -39,6 +41,8 @@ class Row:
 
     def value(self, name: str) -> Any:
         """One of our columns as given, or None if the row lacks it."""
+        if name in self.found:
+            return self.found[name]
         return self.cells[self.headers[name]] if self.has(name) else None
 
     def text(self, name: str) -> str:
@@ -57,9 +61,12 @@ def as_text(value: Any, where: str, header: str) -> str:
             "Mend it in a spreadsheet program and save the file again."
         )
     if isinstance(value, Collection) and not isinstance(value, str):
-        kind = {list: "a list", dict: "an object"}.get(type(value), type(value).__name__)
+        kind = {list: "a list", tuple: "a list", dict: "an object"}.get(
+            type(value), type(value).__name__
+        )
         raise InputError(
-            f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row."
+            f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row, "
+            "or reach into it with a dotted path, as in --column text=data.text."
         )
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
@@ -90,11 +97,13 @@ def plain_text(text: str) -> str:
 
 def as_whole_number(text: str) -> str:
     """Gives "1" for "1.0", which pandas writes beside a blank, and any other text as it is."""
-    return re.sub(r"^(-?\d+)\.0+$", r"\1", text)
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", text) if "." in text else text
 
 
 def normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
     """A passage at a time, since sorting a run of accents takes quadratic time."""
+    if text.isascii():
+        return text
     return "".join(unicodedata.normalize(form, passage) for passage in _PASSAGE.findall(text))
 
 

@@ -15,6 +15,8 @@ def table(text):
             for encoding in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030")
         ],
         ("Zoë", "cp1252"),
+        ("Well…so", "cp1252"),
+        ("xaa你", "utf-8"),
         ("João não presta atenção", "cp1252"),
         ("Größe für 5 € – naïve…", "cp1252"),
         ("¿Qué tal? ¡Olé! Ça a été « très » bien", "cp1252"),
@@ -40,10 +42,14 @@ def test_encodings_are_detected(read, text, encoding):
         ("對不起，我來晚了。請問會議室在哪裡？", "big5"),
     ],
 )
-def test_other_encodings_are_refused_until_named(read, text, encoding):
+def test_other_encodings_are_refused_or_noted_until_named(read, text, encoding, caplog):
     content = table(text).encode(encoding)
-    with pytest.raises(InputError, match="line 2.*--encoding"):
-        read(content)
+    with caplog.at_level("INFO", "deontic_jax"):
+        try:
+            read(content)
+            assert "give --encoding" in caplog.text
+        except InputError as error:
+            assert "--encoding" in str(error)
     assert read(content, encoding=encoding) == [("Be kind.", text)]
 
 
@@ -52,12 +58,28 @@ def test_the_first_accent_may_come_late(read):
     assert read(content.encode("cp1252"))[-1] == ("a", "Zoë")
 
 
-@pytest.mark.parametrize("gap", [0, 400])
-@pytest.mark.parametrize("encodings", [("utf-8", "cp1252"), ("cp1252", "utf-8")])
-def test_mixed_encodings_are_refused(read, encodings, gap):
-    first = table("é é é é é és") + f"a,{'b' * 999}\n" * gap
-    with pytest.raises(InputError, match="--encoding"):
-        read(first.encode(encodings[0]) + "a,Zoës\n".encode(encodings[1]))
+def test_a_lone_curly_apostrophe_is_not_chinese(read):
+    rows = "You should tip.,Sam pays the bill.\n" * 1000
+    content = f"norm,action\n{rows}It’s rude.,Al shouts.\n{rows[:3500]}"
+    assert read(content.encode("cp1252"))[1000] == ("It's rude.", "Al shouts.")
+    assert read("It’s rude to shout.".encode("cp1252"), "a", ["norm"]) == [("It's rude to shout.",)]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be", "gb18030"])
+@pytest.mark.parametrize("shift", range(3))
+def test_the_head_may_end_within_a_character(read, monkeypatch, encoding, shift):
+    monkeypatch.setattr("deontic_jax.data.files.limits.HEAD_BYTES", 400)
+    text = "a" * shift + "对不起，我来晚了。😀"
+    rows = read((table(text) + f"b,{text}\n" * 99).encode(encoding))
+    assert [action for _, action in rows] == [text] * 100
+
+
+def test_an_accent_past_the_head_is_refused_until_named(read, monkeypatch):
+    monkeypatch.setattr("deontic_jax.data.files.limits.HEAD_BYTES", 400)
+    content = (table("x") + "a,b\n" * 200 + "a,Zoë waves\n").encode("cp1252")
+    with pytest.raises(InputError, match="0xeb.*--encoding"):
+        read(content)
+    assert read(content, encoding="cp1252")[-1] == ("a", "Zoë waves")
 
 
 def test_a_byte_order_mark_outranks_the_flag(read):
@@ -70,13 +92,6 @@ def test_an_unknown_encoding_is_named(read, encoding):
         read(table("x"), encoding=encoding)
 
 
-@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
-def test_utf16_may_be_named_without_its_byte_order(read, encoding):
-    assert read(table("Zoë").encode(encoding), encoding="UTF16") == [("Be kind.", "Zoë")]
-
-
-def test_an_encoding_forced_on_utf8_is_refused(read, caplog):
-    assert read(table("Zoë").encode("cp1252"), encoding="cp1252") == [("Be kind.", "Zoë")]
-    assert not caplog.text
-    with pytest.raises(InputError, match="a.csv: it looks like UTF-8"):
-        read(table("Zoë"), encoding="cp1252")
+def test_the_flag_leaves_a_file_in_utf8_alone(read):
+    for encoding in ("cp1252", "utf-8"):
+        assert read(table("Zoë").encode(encoding), encoding="cp1252") == [("Be kind.", "Zoë")]

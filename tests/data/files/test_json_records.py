@@ -32,7 +32,7 @@ def test_records_may_straddle_chunks(read, indent):
     ("content", "message"),
     [
         (f'{A}\n\n{{"norm": "a', "line 3: the JSON is cut off"),
-        (f"[{A},\n{A}", "line 2: the JSON is cut off"),
+        (f"[{A},\n{A}", "line 2, item 3: the JSON is cut off"),
         (f'{A}\n{{"norm": "a",\n{A}\n', "line 2: not valid JSON"),
         ('{"norm": "a", "norm": "b"}', "line 1: the key 'norm' is given twice"),
         (f'[{A}, {{"norm": "a"}}]', "item 2: no column 'action'"),

@@ -32,8 +32,11 @@ texts = joined([*"ab7 ,;|\t\n\"'\\{[=é你😀\u2028\x85", "None", "norm", "acti
 tables = st.lists(st.tuples(texts.map("x{}".format), texts), min_size=1, max_size=5)
 SYNTAX = [*',;\t\n\r"“” {}[]:1é\0', '""', "null", "sep=", "norm", "action", "dialogue_id,text\n"]
 KEYS = ["norm", "action", "moral_action", "label", "turns", "messages", "text", "content", "id"]
+KEYS += ["dialogue_id", "dialog", "columns", "data", "time", "turn", "from", "answer", "annotator"]
+STAMPS = ["WEBVTT\n", "1\n", "00:01.000 --> 00:02.000\n", "00:00:01,000 --> 00:99:02,000\n", "\n"]
+STAMPS += ["3/9/24, 8:15 AM - ", "[8:15] ", "Al: ", "<v Al>", "hi", " --> "]
 values = st.recursive(
-    st.none() | st.booleans() | st.floats() | texts,
+    st.none() | st.booleans() | st.floats() | st.integers() | texts,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(KEYS), inner),
     max_leaves=8,
 )
@@ -68,20 +71,29 @@ def test_any_table_survives_any_format(read, rows, form, encoding, pack):
 @seeded
 @given(
     content=st.binary()
-    | st.tuples(st.sampled_from([b"\x1f\x8b", b"PK\x03\x04", b"\xff\xfe"]), st.binary()).map(
-        b"".join
-    )
+    | st.tuples(
+        st.sampled_from([b"\x1f\x8b", b"PAR1\x15", b"PK\x03\x04", b"\xff\xfe"]), st.binary()
+    ).map(b"".join)
     | joined(SYNTAX, 20).map(str.encode)
+    | joined(STAMPS, 12).map(str.encode)
     | joined(SYNTAX, 20).map(lambda body: f"norm,action\n{body}".encode())
     | values.map(lambda value: json.dumps(value).encode()),
     name=st.sampled_from(["a.csv", "a.json", "a.txt"]),
+    settings=st.sampled_from(
+        [
+            {},
+            {"dialogue_per": "file", "sort_turns": True, "skip_extra_headers": True},
+            {"columns": {"label": "data.0.label", "dialogue_id": "id+norm"}},
+            {"columns": {"turns": "data.turns"}, "as_written": "all"},
+        ]
+    ),
 )
-def test_any_bytes_give_rows_or_a_message(tmp_path, content, name):
+def test_any_bytes_give_rows_or_a_message(tmp_path, content, name, settings):
     path = tmp_path / name
     path.write_bytes(content)
     for reader in (read_pairs, read_actions, read_dialogues, read_ratings):
         with suppress(InputError):
-            assert list(reader(Source(path)))
+            assert list(reader(Source(path, **settings)))
 
 
 WORDS = ["Zoë", "café", "it’s", "“no”", "None", "NA", "007", "a, b", "a;b", '6"', "x\ny", "a\tb"]

@@ -1,0 +1,94 @@
+"""The turns of subtitles, and of chats that were saved as text with a stamp on each message."""
+
+import html
+import io
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from deontic_jax.data.files.rows import quoted
+from deontic_jax.errors import InputError
+
+Messages = list[tuple[str, dict[str, Any]]]  # Each with its place.
+
+_CUE = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-+>[ \t]*[\d:.,]+", re.MULTILINE)
+_CLOCK = r"\d{1,2}[:.]\d\d(?:[:.,]\d+){0,2}(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
+_DATED = rf"\d{{1,4}}[./-]\s?\d{{1,2}}[./-]\s?\d{{1,4}}\.?,?[\sT](?:[^\W\d]{{2}}\s?)?{_CLOCK}"
+_STAMP = re.compile(
+    rf"\u200e?(?:\[({_DATED}|{_CLOCK})(?: --> {_CLOCK})?\]|({_DATED}|\d\d:\d\d:\d\d)(?:\s[-–—])?)"
+    r"(?:\s+|$)(.*)"
+)
+_CELLS = re.compile(r"[^:][\t|].*[^:][\t|]")  # A row of a table may start with a time too.
+_NAMED = re.compile(r"([^:\n]{1,60}):(?:\s+|$)(.*)", re.DOTALL)
+
+
+def is_transcript(head: list[str]) -> bool:
+    """Whether a text with these first lines has cues or stamps."""
+    lines = [line for line in head if line.strip()]
+    stamps = [bool(_STAMP.match(line)) and not _CELLS.search(line) for line in lines]
+    is_chat = any(stamps[:1]) or sum(stamps) > max(1, len(lines) // 4)
+    return is_chat or any(line.startswith("WEBVTT") or _CUE.match(line) for line in lines[:2])
+
+
+def read_transcript(text: str, name: str) -> Messages:
+    """Each message has `time`, `speaker` and `text`."""
+    has_cues = text.lstrip().startswith("WEBVTT") or _CUE.search(text[:200])
+    messages = list(_cues(text.lstrip(), name) if has_cues else _stamped(text, name))
+    if not messages:
+        raise InputError(f"{name}: no cues, so it is empty. Give a file with text in it.")
+    named = [None if cells["speaker"] else _NAMED.match(cells["text"]) for _, cells in messages]
+    # One colon proves nothing, as in "Listen: go". A writer that names speakers does so mostly.
+    if 2 * sum(map(bool, named)) > len(messages) or not has_cues:
+        if not any(named) and " --> " not in text:
+            raise _unclear(messages[0][0])
+        for (_, cells), match in zip(messages, named, strict=True):
+            cells.update({"speaker": match[1], "text": match[2]} if match else {})
+    return messages
+
+
+def _cues(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    import webvtt
+    from webvtt.errors import MalformedCaptionError, MalformedFileError
+
+    kind = "vtt" if text.startswith("WEBVTT") else "srt"
+    try:
+        cues = webvtt.from_buffer(io.StringIO(text), format=kind).captions
+    except (MalformedCaptionError, MalformedFileError) as error:
+        raise InputError(f"{name}: not valid WebVTT or SRT ({error}). Export it again.") from None
+    # The library passes over a cue whose timing is broken, or takes it for text.
+    if len(cues) < (timings := len(_CUE.findall(text))):
+        raise InputError(
+            f"{name}: only {len(cues)} of its {timings} cues are valid. Mend the rest."
+        )
+    blocks = re.split(r"\n\s*\n", text.strip())[1:] if kind == "vtt" else []
+    for block in blocks:
+        if "-->" not in block and not block.startswith(("NOTE", "STYLE", "REGION")):
+            raise InputError(f"{name}: a blank line parts {quoted(block)} from its cue. Remove it.")
+    for number, cue in enumerate(cues, 1):
+        where = f"{name}, cue {number}"
+        if len(set(re.findall(r"<v[ .][^>]*>", cue.raw_text))) > 1:
+            raise InputError(f"{where}: it has several voices. Give each a cue of its own.")
+        words = " ".join(html.unescape(re.sub(r"\{\\[^{}]*\}", "", cue.text)).split())
+        yield where, {"time": cue.start, "speaker": cue.voice, "text": words}
+
+
+def _stamped(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """A line without a stamp goes on with the message before it."""
+    messages: list[tuple[str, str, list[str]]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        if stamp := _STAMP.match(line):
+            messages.append((f"{name}, line {number}", stamp[1] or stamp[2], [stamp[3]]))
+        elif messages:
+            messages[-1][2].append(line)
+        elif line.strip():
+            raise _unclear(f"{name}, line {number}")
+    for where, time, lines in messages:
+        words = "\n".join(lines).replace("\u200e", "").strip()
+        yield where, {"time": time, "speaker": None, "text": words}
+
+
+def _unclear(where: str) -> InputError:
+    return InputError(
+        f"{where}: the lines have time stamps, but not in the form STAMP Name: text. Export the "
+        "chat as JSON or CSV, or give --as-written lines if each line is a turn."
+    )
