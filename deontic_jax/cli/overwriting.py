@@ -101,7 +101,13 @@ def _protect_recorded(workdir: AnyPath) -> None:
     run = read_object(workdir / "run.json") or {}
     recorded = (run[kind] for kind in ("files", "sources") if isinstance(run.get(kind), dict))
     digests = [digest for by_name in recorded for digest in by_name.values()]
-    protect(output for output in OUTPUTS.values() if (file_digest(output) or "") in digests)
+    outputs = dict(OUTPUTS)
+    OUTPUTS.clear()  # Or reading an output for its digest would itself make it an input.
+    try:
+        same = [output for output in outputs.values() if (file_digest(output) or "") in digests]
+    finally:
+        OUTPUTS.update(outputs)
+    protect(same)
 
 
 def _is_file(path: str | Path) -> bool:
