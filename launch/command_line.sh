@@ -4,7 +4,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 deontic=${DEONTIC:-$root/.venv/bin/deontic}
-config='' sweep='' workdir='' dry_run=''
+config='' sweep='' workdir='' dry_run='' no_check='' checked='' cuda=''
 overrides=() # For `deontic`, each as one word: --KEY=VALUE.
 passed_on=() # All that follows `--`.
 
@@ -28,6 +28,7 @@ parse() {
     case $1 in
       -h | --help) sed -n '1d; /^#/!q; s/^# \{0,1\}//p' "$0" && exit ;;
       --dry-run) dry_run=1 && shift && continue ;;
+      --no-check) no_check=1 && shift && continue ;;
       --) passed_on=("${@:2}") && return ;;
       --*=*) shift ;;
       *)
@@ -70,6 +71,32 @@ quote() {
 }
 
 run() { if [[ $dry_run ]]; then quote "$@"; else "$@"; fi; }
+
+# Does on this machine's CPU what the run does before its first step. Arguments go to `deontic`,
+# and what that prints is left in `checked`.
+check() {
+  local command=(env -u DEONTIC_CLUSTER -u DEONTIC_COORDINATOR -u DEONTIC_PROCESSES)
+  command+=(-u DEONTIC_PROCESS_ID JAX_PLATFORMS=cpu "$deontic" "$@" --check --format=jsonl)
+  [[ ! $no_check ]] || return 0
+  if [[ $dry_run ]]; then quote "${command[@]}" && return; fi
+  note "Checking the config, the data and the weights."
+  checked=$("${command[@]}") ||
+    refuse "Nothing was started. If only this machine lacks the files or the memory, add --no-check."
+}
+
+choose_cuda() { # FLAG VALUE
+  [[ $2 == 1[23] ]] || refuse "$1 takes 12 or 13, not '$2'."
+  cuda=$2
+}
+
+# The extra for NVIDIA GPUs. Unless a version was chosen, .venv keeps the one that it has.
+cuda_extra() { # DEFAULT_VERSION
+  local version=$1 plugin
+  for plugin in "$root"/.venv/lib/*/site-packages/jax_cuda12_plugin; do
+    [[ ! -e $plugin ]] || version=12
+  done
+  if [[ ${cuda:-$version} == 12 ]]; then echo cuda12; else echo cuda; fi
+}
 
 # Installs into .venv with these extras, unless DEONTIC names another installation.
 install_with() {

@@ -3,7 +3,7 @@
 # Usage: launch/install.sh [EXTRAS], such as dev or dev,cuda. Set PYTHON to choose the interpreter.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-extras=${1:-}
+extras=${1:-} rival=''
 
 find_python() {
   for name in ${PYTHON:-python3 python3.13 python3.12 python3.11 python}; do
@@ -19,6 +19,15 @@ find_python() {
 if ! .venv/bin/python -m pip --version >/dev/null 2>&1; then
   python=$(find_python)
   "$python" -m venv --clear .venv
+fi
+
+case ,$extras, in
+  *,cuda,*) rival=12 ;;
+  *,cuda12,*) rival=13 ;;
+esac
+if [[ $rival ]] && compgen -G ".venv/lib/*/site-packages/jax_cuda${rival}_plugin" >/dev/null; then
+  echo ".venv has JAX for CUDA $rival, and two versions would clash. Delete .venv first." >&2
+  exit 2
 fi
 
 stamp=".venv/installed-$({ pwd; echo "$extras"; cat setup.py launch/constraints.txt; } | cksum | cut -d' ' -f1)"

@@ -9,6 +9,8 @@
 #   --nodes N          The number of nodes (1).
 #   --gpus-per-node N  The GPUs on each node (1). With 0, each node runs one task on its CPUs.
 #   --restarts N       The job stops requeueing itself after this many restarts (20).
+#   --cuda 12|13       The CUDA that JAX is installed for (13). Drivers before 580 and V100s need 12.
+#   --no-check         Submit without first reading the config, the data and the weights here.
 #   --dry-run          Print the commands and run nothing.
 #
 # Flags after -- go to sbatch and override this script's: -- --partition=gpu --time=4:00:00
@@ -24,6 +26,7 @@ option() {
     --sweep) sweep=$2 ;;
     --nodes) require_count "$@" 1 && nodes=$2 ;;
     --gpus-per-node) require_count "$@" 0 && gpus=$2 ;;
+    --cuda) choose_cuda "$@" ;;
     --restarts) require_count "$@" 0 && restarts=$2 ;;
     *) return 1 ;;
   esac
@@ -37,11 +40,13 @@ request=(--job-name=deontic --requeue --signal=TERM@300 --open-mode=append "--no
 if ((gpus)); then
   # JAX takes the GPU whose number is the task's own on its node, so each task must see them all.
   request+=("--ntasks-per-node=$gpus" "--gpus-per-node=$gpus")
-  install_with cuda
+  install_with "$(cuda_extra 13)"
 else
   request+=(--ntasks-per-node=1)
   install_with ''
 fi
+
+check "${arguments[@]}" "--devices=$((nodes * (gpus ? gpus : 1)))"
 
 if [[ $sweep ]]; then
   listing=("$deontic" "${arguments[@]}" --list --format=jsonl)

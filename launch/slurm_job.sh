@@ -11,8 +11,10 @@ if [[ $2 == sweep ]]; then
   job=${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID
 fi
 
+# Some releases of Slurm set this only for --ntasks. Each task would then train alone.
+export SLURM_NTASKS=${SLURM_NTASKS:-$((${SLURM_JOB_NUM_NODES:-1} * ${SLURM_NTASKS_PER_NODE:-1}))}
 unset DEONTIC_CLUSTER
-((${SLURM_NTASKS:-1} == 1)) || export DEONTIC_CLUSTER=slurm
+((SLURM_NTASKS == 1)) || export DEONTIC_CLUSTER=slurm
 [[ ! $SLURM_GPUS_PER_NODE ]] || export JAX_PLATFORMS=${JAX_PLATFORMS:-cuda,cpu}
 # Some releases of srun do not inherit this from sbatch.
 [[ ! $SLURM_CPUS_PER_TASK ]] || export SRUN_CPUS_PER_TASK=$SLURM_CPUS_PER_TASK

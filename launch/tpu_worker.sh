@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # The side of tpu.sh that runs on each worker, in ~/deontic, beside job.sh, code.tgz and files.tgz.
 # gcloud repeats a command whose connection drops, so every action is safe to repeat.
-# Usage: tpu_worker.sh setup | start JOB [K/N] | status JOB | log | halt | stop
+# Usage: tpu_worker.sh setup EXTRAS | start JOB [K/N] | status JOB | log | halt | stop
 set -eo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")"
 home=$PWD
@@ -22,7 +22,7 @@ setup() {
     rm -rf code/.venv
     uv/bin/uv venv --quiet --seed --python 3.11 code/.venv
   fi
-  code/launch/install.sh tpu,gcs
+  code/launch/install.sh "$1"
 }
 
 start() {

@@ -21,6 +21,7 @@ from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.training import hosts, memory
 from deontic_jax.training.beginning import begin
+from deontic_jax.training.feed import idle_devices
 from deontic_jax.training.loop import fit
 from deontic_jax.training.task import Task
 
@@ -72,12 +73,23 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
 
 def dry_run(config: ConfigDict, workdir: str | None, num_devices: int) -> dict[str, Any]:
     """The resolved config and its `memory.estimate`. It reads no weights and writes no workdir."""
-    config = checked_for_training(config)
-    if workdir is not None:
-        config = overridden(config, _settled(config, Workdir(workdir)))
-        _results(Workdir(workdir), config)
+    config = as_it_would_run(config, workdir)
     task = without_weights(config)
-    return {"config": config.to_dict(), **memory.estimate(task, config, num_devices)}
+    plan = memory.estimate(task, config, num_devices)
+    if plan["steps"] and (warning := idle_devices(plan["examples"], config.training, num_devices)):
+        log.warning(warning)
+    return {"config": config.to_dict(), **plan}
+
+
+def as_it_would_run(config: ConfigDict, workdir: str | None) -> ConfigDict:
+    """Refuses a config that `train` would refuse, or a workdir that holds something else."""
+    config = checked_for_training(config)
+    if workdir is None:
+        is_auto = config.model.get("dtype") == "auto"
+        return overridden(config, {"model.dtype": chosen_dtype("auto")} if is_auto else {})
+    config = overridden(config, _settled(config, Workdir(workdir)))
+    _results(Workdir(workdir), config)
+    return config
 
 
 def without_weights(config: ConfigDict) -> Task:

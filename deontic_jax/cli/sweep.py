@@ -24,7 +24,14 @@ _SHOWN = ("index", "row", "state", "dev", "name", "problem")
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="the sweep")
     parser.add_argument("--workdir", required=True, metavar="DIR", help="a folder or gs:// path")
-    parser.add_argument("--list", action="store_true", help="show each point's state; run nothing")
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument("--list", action="store_true", help="show each point's state; run nothing")
+    only.add_argument(
+        "--check", action="store_true", help="read the points' data and weights; run nothing"
+    )
+    parser.add_argument(
+        "--devices", type=count, metavar="N", help="with --check: how many each point will have"
+    )
     part = parser.add_mutually_exclusive_group()
     part.add_argument("--index", type=count, metavar="I", help="only point I, counted from 0")
     part.add_argument(
@@ -35,6 +42,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.devices is not None and not (args.check and args.devices):
+        raise InputError("--devices takes 1 or more, with --check. A point uses all that it sees.")
     changes = config_changes(args)
     protect_inputs(args)
 
@@ -48,6 +57,11 @@ def run(args: argparse.Namespace) -> int:
     for point in plan.points:
         protect_config(point.config)
     indices, worker = _indices(args, len(plan.points)), Worker(args.file)
+    if args.check:
+        from deontic_jax.sweeps.inputs import check_in_full
+
+        write_rows(check_in_full(plan, folder, indices, args.devices or 1), args)
+        return 0
     runner = Runner(plan, folder, worker)
 
     if not (args.list or is_leader()):

@@ -25,26 +25,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--config", required=True, help="a task's name, or a Python file that defines get_config()"
     )
     parser.add_argument("--workdir", metavar="DIR", help="the run's folder, or a gs:// path")
-    parser.add_argument(
+    only = parser.add_mutually_exclusive_group()
+    only.add_argument(
         "--dry-run",
         action="store_true",
         help="print the config, the parameter count and each device's memory; train nothing",
+    )
+    only.add_argument(
+        "--check", action="store_true", help="read the config, data and weights; train nothing"
     )
     parser.add_argument(
         "--devices",
         type=count,
         metavar="N",
-        help="with --dry-run: how many to plan for",
+        help="with --dry-run or --check: how many to plan for",
     )
     add_input_options(parser)
     add_output_options(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if not (args.workdir or args.dry_run):
+    only_looks = args.dry_run or args.check
+    if not (args.workdir or only_looks):
         raise InputError("Name a folder for the run with --workdir DIR.")
-    if args.devices is not None and not (args.dry_run and args.devices):
-        raise InputError("--devices takes 1 or more, with --dry-run. A run uses all that it sees.")
+    if args.devices is not None and not (only_looks and args.devices):
+        raise InputError(
+            "--devices takes 1 or more, with --dry-run or --check. A run uses all that it sees."
+        )
     changes = config_changes(args)
 
     reuse_freed_memory()
@@ -54,7 +61,7 @@ def run(args: argparse.Namespace) -> None:
     from deontic_jax.configs.overrides import overridden
     from deontic_jax.training import hosts
 
-    if not args.dry_run:
+    if not only_looks:
         hosts.join()
     # The other hosts must hear of a bad --output too, so this ends only once that is open.
     with contextlib.ExitStack() as checks:
@@ -70,6 +77,8 @@ def run(args: argparse.Namespace) -> None:
 
         if args.dry_run:
             write_rows(_plan(config, args), args)
+        elif args.check:
+            write_rows(_checked(config, args), args)
         elif hosts.is_first():
             write_rows(scores(), args)
             note(f"The run is in {args.workdir}.")
@@ -83,6 +92,13 @@ def _protect_inputs(config: "ConfigDict", args: argparse.Namespace) -> None:
     protect_config(flatten_dict(config.to_dict(), sep="."))
     if args.workdir:
         protect_run(args.workdir)
+
+
+def _checked(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:
+    from deontic_jax.api.checking import Checker
+    from deontic_jax.api.training import as_it_would_run
+
+    yield Checker(args.devices or 1)(as_it_would_run(config, args.workdir))
 
 
 def _plan(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:

@@ -45,7 +45,7 @@ def file_digests(config: ConfigDict) -> dict[str, str]:
 
 def source_digests(config: Mapping[str, Any], digest: Digest = file_digest) -> dict[str, str]:
     """Of the corpus and the model of a config by dotted key, under names that survive a move."""
-    files = (*corpus_files(config), *_model_files(config.get("model.pretrained", "")))
+    files = (*corpus_files(config), *model_files(config.get("model.pretrained", "")))
     return {name: found for name, path in files if (found := digest(str(path)))}
 
 
@@ -82,7 +82,7 @@ def corpus_files(config: Mapping[str, Any]) -> Iterator[tuple[str, Path]]:
             yield f"{sets}/{own}/test.jsonl", split_file(user_path(sets) / own, "test")
 
 
-def _model_files(name: str) -> Iterator[tuple[str, Path]]:
+def model_files(name: str) -> Iterator[tuple[str, Path]]:
     import huggingface_hub as hub
 
     folder, (repo, _, revision) = user_path(name), name.partition("@")

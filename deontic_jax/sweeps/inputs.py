@@ -1,8 +1,10 @@
 """Checks that the data and models of a sweep are there, before any point starts."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
+from deontic_jax.api.checking import Checker
 from deontic_jax.api.tasks import PACKAGED, default_config, entry
 from deontic_jax.api.training import checked_for_training
 from deontic_jax.configs.overrides import overridden
@@ -10,7 +12,7 @@ from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
 from deontic_jax.runs.sources import FILE_SPLITS, Digest, changed_source, file_digest
-from deontic_jax.sweeps.folder import Run, defining, stored_config
+from deontic_jax.sweeps.folder import Plan, Run, check_folder, defining, stored_config
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
@@ -32,6 +34,23 @@ def check_inputs(runs: Sequence[Run]) -> None:
                 checked.add(inputs)
         except InputError as error:
             raise InputError(f"Point {index} ({run.point.row}): {error}") from error
+
+
+def check_in_full(
+    plan: Plan, folder: storage.AnyPath, indices: Sequence[int], num_devices: int
+) -> Iterator[dict[str, Any]]:
+    """Also reads the data and the weights of those of these points that have not finished."""
+    runs, check = [Run.in_sweep(point, folder) for point in plan.points], Checker(num_devices)
+    check_folder(plan, folder)
+    check_inputs(runs)
+    for index in indices:
+        if not runs[index].results:
+            point = runs[index].point
+            config = overridden(default_config(point.config["task"]), point.config)
+            try:
+                yield {"index": index, "row": point.row, **check(config)}
+            except InputError as error:
+                raise InputError(f"Point {index} ({point.row}): {error}") from error
 
 
 def _check_unchanged(run: Run, digests: Mapping[str, str], digest: Digest) -> None:

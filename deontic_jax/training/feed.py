@@ -33,10 +33,9 @@ def step_indices(
     return itertools.islice(itertools.chain.from_iterable(epochs), done, None)
 
 
-def idle_devices(task: Task, options: ConfigDict, num_devices: int) -> str | None:
+def idle_devices(num_examples: int, options: ConfigDict, num_devices: int) -> str | None:
     """What to tell a user whose batches leave some devices, or some parts, without an example."""
-    batch_size, num_parts = options.batch_size, num_devices * options.accumulate
-    most = min(batch_size, len(task.examples))
+    most, num_parts = min(options.batch_size, num_examples), num_devices * options.accumulate
     if most >= num_parts:
         return None
     idle = num_devices - math.ceil(most / options.accumulate)  # A device's parts are adjacent.
@@ -45,7 +44,7 @@ def idle_devices(task: Task, options: ConfigDict, num_devices: int) -> str | Non
         if idle
         else f"{num_parts - most} of its {num_parts} parts empty"
     )
-    remedies = [f"raise training.batch_size to {num_parts}"] * (len(task.examples) >= num_parts)
+    remedies = [f"raise training.batch_size to {num_parts}"] * (num_examples >= num_parts)
     remedies += ["lower training.accumulate"] * (options.accumulate > 1)
     remedies += ["use fewer devices"] * (num_devices > 1)
     return f"A batch of {most} leaves {effect}. To avoid that, {' or '.join(remedies)}."

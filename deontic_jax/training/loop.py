@@ -122,7 +122,7 @@ class _Training:
                 *(len(self._task.examples), learner.num_steps),
                 *(jax.device_count(), jax.default_backend()),
             )
-            if warning := idle_devices(self._task, self._options, jax.device_count()):
+            if warning := idle_devices(len(self._task.examples), self._options, jax.device_count()):
                 log.warning(warning)
         with contextlib.closing(self._monitor):
             hosts.on_first(self._monitor.open)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pytest
 
 HERE = Path(__file__).parent
-PROGRAMS = "deontic gcloud nvidia-smi python3 sbatch scontrol sleep squeue srun"
+PROGRAMS = "date deontic gcloud nvidia-smi python3 sbatch scontrol sleep squeue srun sudo systemctl"
 
 
 class Call(NamedTuple):
@@ -36,8 +36,13 @@ class Stage:
         for name in PROGRAMS.split():
             (path / "bin" / name).symlink_to(HERE / "stand_in.sh")
         self.env = {"STAGE": str(path), "PATH": f"{path / 'bin'}:{os.environ['PATH']}"}
+        self.set_clock(hours=0)
         # A real gcloud or sbatch must never be reached.
         assert shutil.which("gcloud", path=self.env["PATH"]) == str(path / "bin/gcloud")
+
+    def set_clock(self, hours):
+        (self.path / "next clock").write_text(f"{10**9 + round(3600 * hours)}\n")
+        (self.path / "next clock").replace(self.path / "clock")
 
     def start(self, script, *args, **env):
         process = subprocess.Popen(
@@ -69,8 +74,11 @@ class Stage:
         return [call for call in found if name in (None, call.name)]
 
     def wait_for(self, name, count):
+        self.wait_until(lambda: len(self.calls(name)) >= count)
+
+    def wait_until(self, is_so):
         deadline = time.monotonic() + 600
-        while len(self.calls(name)) < count:
+        while not is_so():
             assert time.monotonic() < deadline
             time.sleep(0.02)
 

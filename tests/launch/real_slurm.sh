@@ -100,7 +100,7 @@ has_ended() { shows "$1" 'JobState=(COMPLETED|FAILED|CANCELLED|TIMEOUT|NODE_FAIL
 has_left_run() { shows "$1" "JobState=PENDING.*Restarts=$2" || has_ended "$1"; } # JOB RESTARTS
 
 submit() {
-  "$launcher" --workdir "$STAGE/run" "$@" -- --parsable --time=60 "--output=$STAGE/%j.out"
+  "$launcher" --no-check --workdir "$STAGE/run" "$@" -- --parsable --time=60 "--output=$STAGE/%j.out"
 }
 
 # Brings the time limit near, so that Slurm sends the warning that the launcher asked for.

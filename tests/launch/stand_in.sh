@@ -53,7 +53,8 @@ as_sbatch() {
     shift
   done
   cp "$1" "$STAGE/slurm_script" # As Slurm does.
-  export SLURM_JOB_ID=7 SLURM_NTASKS=$((nodes * tasks))
+  export SLURM_JOB_ID=7 SLURM_JOB_NUM_NODES=$nodes SLURM_NTASKS_PER_NODE=$tasks
+  [[ $OLD_SLURM ]] || export SLURM_NTASKS=$((nodes * tasks))
   for index in $(seq 0 "${last:-0}"); do
     [[ ! $last ]] || export SLURM_ARRAY_JOB_ID=7 SLURM_ARRAY_TASK_ID=$index
     "$STAGE/slurm_script" "${@:2}" || record failed "$?"
@@ -65,34 +66,98 @@ as_srun() {
   exec "$@"
 }
 
+# A check is recorded under its own name. CHECKER may name a real `deontic` to make it.
+as_check() {
+  [[ ! $CHECKER ]] || exec "$CHECKER" -m deontic_jax "$@"
+  echo "{\"needs_pytorch\": ${PYTORCH:-false}}"
+  exit "${FAIL_CHECK:-0}"
+}
+
+# A request passes through the states in GRANT, one at each look. It has a TPU once it is ACTIVE.
+as_queue() { # ACTION
+  local state
+  case $1 in
+    create) [[ ! -e $STAGE/request ]] && echo ACCEPTED >"$STAGE/request" ;;
+    delete)
+      rm "$STAGE/request"
+      [[ ! -e $STAGE/tpu ]] || remove_tpu
+      ;;
+    list)
+      [[ -e $STAGE/request ]] || return 0
+      if [[ ! -e $STAGE/tpu ]]; then
+        state=$(next grant "${GRANT:-WAITING_FOR_RESOURCES PROVISIONING ACTIVE}")
+        [[ $state != ACTIVE ]] || boot
+      elif [[ $(<"$STAGE/tpu") == PREEMPTED ]]; then
+        state=SUSPENDED,SERVICE
+      fi
+      echo "pod,${state:-ACTIVE}" | tr , '\t'
+      ;;
+  esac
+}
+
+on_worker() { # WORKER COMMAND...
+  mkdir -p "$STAGE/workers/$1" && cd "$STAGE/workers/$1"
+  env -i PATH="$PATH" STAGE="$STAGE" PLAN="$PLAN" FAIL_INSTALL="$FAIL_INSTALL" HOME="$PWD/root" \
+    FAIL_DESCRIBE="$FAIL_DESCRIBE" WORKER="$1" "${@:2}"
+}
+
+boot() {
+  local worker
+  echo READY >"$STAGE/tpu"
+  [[ -e $STAGE/startup ]] || return 0
+  for worker in $(seq 0 $((${WORKERS:-2} - 1))); do on_worker "$worker" bash "$STAGE/startup" >&2; done
+}
+
+remove_tpu() {
+  local worker
+  rm "$STAGE/tpu"
+  mv "$STAGE/workers" "$STAGE/gone.$BASHPID" 2>/dev/null || return 0
+  for worker in "$STAGE/gone.$BASHPID"/*; do
+    flock -n "$worker/deontic/run.lock" true || kill -KILL -- "-$(<"$worker/deontic/group")" || true
+    [[ ! -e $worker/root/service ]] || kill -KILL "$(<"$worker/root/service")" || true
+  done 2>/dev/null
+}
+
+# One service for each worker, whose process id is in ~/service.
+as_systemctl() {
+  local command
+  [[ $1 != enable ]] || exec cp "$2" ~/enabled
+  [[ ! -e ~/service ]] || kill -KILL "$(<~/service)" 2>/dev/null || true
+  read -ra command < <(sed -n 's/^ExecStart=//p' ~/enabled)
+  setsid "${command[@]}" </dev/null >/dev/null 2>&1 &
+  echo $! >~/service
+}
+
 # The TPU is named "pod". $STAGE/tpu holds its state, and $STAGE/workers/N is a worker's home.
 # FAIL_SSH, FAIL_LIST and FAIL_CREATE list the statuses of successive calls.
 as_gcloud() {
-  [[ "$1 $2 $3" == "compute tpus tpu-vm" ]]
+  [[ $1 != config ]] || exec echo a-project
+  [[ $1 != storage ]] || exit "${FAIL_BUCKET:-0}"
+  [[ "$1 $2 $3" == "compute tpus tpu-vm" || "$1 $2 $3" == "compute tpus queued-resources" ]]
   local action=$4 words=() command workers worker status=0 fail=FAIL_${4^^}
   for word in "${@:5}"; do
     case $word in
       --worker=all) workers=$(seq 0 $((${WORKERS:-2} - 1))) ;;
       --worker=*) workers=${word#*=} ;;
       --command=*) command=${word#*=} ;;
+      --metadata-from-file=startup-script=*) cp "${word#*=*=}" "$STAGE/startup" ;;
       -*) ;;
       *) words+=("$word") ;;
     esac
   done
   [[ $(next "$action" "${!fail:-0}") == 0 ]]
+  if [[ $3 == queued-resources ]]; then
+    as_queue "$action"
+    return
+  fi
   case $action in
+    describe) [[ ! -e $STAGE/request ]] || echo pod ;;
     list)
       printf 'pod-2\tREADY\n'
       [[ ! -e $STAGE/tpu ]] || printf 'pod\t%s\n' "$(<"$STAGE/tpu")"
       ;;
-    create) [[ ! -e $STAGE/tpu ]] && echo READY >"$STAGE/tpu" ;;
-    delete)
-      rm "$STAGE/tpu"
-      for worker in "$STAGE"/workers/*/deontic; do
-        flock -n "$worker/run.lock" true || kill -KILL -- "-$(<"$worker/group")"
-      done 2>/dev/null || true
-      rm -rf "$STAGE/workers"
-      ;;
+    create) [[ ! -e $STAGE/tpu ]] && boot ;;
+    delete) [[ ! -e $STAGE/request ]] && remove_tpu ;;
     ssh | scp)
       [[ $(<"$STAGE/tpu") == READY ]]
       for worker in $workers; do
@@ -102,8 +167,7 @@ as_gcloud() {
           continue
         fi
         for _ in $(seq "${SSH_REPEATS:-1}"); do # gcloud repeats a command if its connection drops.
-          env -i PATH="$PATH" STAGE="$STAGE" PLAN="$PLAN" FAIL_INSTALL="$FAIL_INSTALL" \
-            WORKER="$worker" sh -c "$command" || status=$?
+          on_worker "$worker" sh -c "$command" || status=$?
         done
       done
       exit "$status"
@@ -112,16 +176,24 @@ as_gcloud() {
   esac
 }
 
-[[ $name != sleep ]] || exec /bin/sleep 0.05
+case $name in
+  sleep) [[ ! -e $STAGE/over && -d $STAGE ]] && exec /bin/sleep 0.05 || exit 1 ;;
+  date) exec cat "$STAGE/clock" ;;
+  sudo) exec "${@:2}" ;;
+  deontic) [[ $* != *' --check '* ]] || name=check ;;
+esac
 record "$name" "$@"
 case $name in
-  deontic | sbatch | srun | gcloud) "as_$name" "$@" ;;
+  check | deontic | gcloud | sbatch | srun | systemctl) "as_$name" "$@" ;;
   squeue) echo "${JOB_STATE:-RUNNING}" ;;
-  nvidia-smi) [[ ${GPUS:-2} != 0 ]] && seq 0 $((${GPUS:-2} - 1)) ;;
+  nvidia-smi)
+    [[ $1 != *driver_version* ]] || exec echo "${CARD:-580.65.06, 8.0}"
+    [[ ${GPUS:-2} != 0 ]] && seq 0 $((${GPUS:-2} - 1))
+    ;;
   python3) mkdir -p uv/bin && ln -sf "$STAGE/bin/deontic" uv/bin/uv ;;
   install.sh)
     mkdir -p "${0%/*}/../.venv/bin"
     ln -sf "$STAGE/bin/deontic" "${0%/*}/../.venv/bin/deontic"
-    exit "${FAIL_INSTALL:-0}"
+    [[ ! $WORKER ]] || exit "${FAIL_INSTALL:-0}"
     ;;
 esac

@@ -28,7 +28,9 @@ def test_a_dry_run_runs_nothing_and_prints_a_command_to_paste(stage, launcher, a
     assert not stage.calls()
     assert not list(stage.folder.iterdir())
 
-    (line,) = (line for line in text.splitlines() if "deontic train" in line)
+    (line,) = (
+        line for line in text.splitlines() if "deontic train" in line and "--check" not in line
+    )
     words = subprocess.check_output(["bash", "-c", f"printf '%s\\0' {line}"], text=True)
     assert words.split("\0")[:-1][-len(TRAIN + awkward) :] == TRAIN + awkward
 

@@ -1,3 +1,6 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 RUN = ["gpus.sh", "--config", "my config.py", "--workdir=runs/a b"]
@@ -21,9 +24,33 @@ def test_a_bucket_needs_its_extra(stage):
     assert [call.args for call in stage.calls("install.sh")] == [["cuda,gcs"]]
 
 
+@pytest.mark.parametrize(
+    ("card", "flags", "extra"),
+    [
+        ("590.1, 12.0", [], "cuda"),
+        ("575.57.08, 8.0", [], "cuda12"),
+        ("580.65.06, 7.0", [], "cuda12"),
+        ("580.65.06, 8.0", ["--cuda=12"], "cuda12"),
+    ],
+)
+def test_the_cuda_version_suits_the_driver_and_the_cards(stage, card, flags, extra):
+    stage.run(*RUN, *flags, CARD=card)
+    assert [call.args for call in stage.calls("install.sh")] == [[extra]]
+
+
+def test_an_installation_keeps_its_cuda_version(stage):
+    (stage.checkout / ".venv/lib/python3.11/site-packages/jax_cuda12_plugin").mkdir(parents=True)
+    stage.run(*RUN)
+    assert [call.args for call in stage.calls("install.sh")] == [["cuda12"]]
+
+    shutil.copy(Path(__file__).parents[2] / "launch/install.sh", stage.checkout / "launch")
+    (stage.checkout / ".venv/bin/python").symlink_to(shutil.which("true"))
+    assert "two versions would clash" in stage.run(*RUN, "--cuda=13", status=2)
+
+
 def test_another_installation_is_used_as_it_is(stage):
     stage.run(*RUN, status=2, DEONTIC="deontic", PLAN="2")
-    assert [call.name for call in stage.calls()] == ["nvidia-smi", "deontic"]
+    assert [call.name for call in stage.calls()] == ["nvidia-smi", "nvidia-smi", "deontic"]
     assert "was not found" in stage.run(*RUN, status=2, DEONTIC="/no/deontic")
 
 

@@ -21,6 +21,28 @@ def test_each_gpu_gets_a_task_and_the_arguments_unchanged(stage, awkward):
     assert not stage.calls("failed")
 
 
+def test_tasks_join_where_slurm_does_not_count_them(stage):
+    stage.run(*RUN, "--nodes=2", "--gpus-per-node=4", OLD_SLURM="1")
+    (call,) = stage.calls("deontic")
+    assert (call.env["DEONTIC_CLUSTER"], call.env["SLURM_NTASKS"]) == ("slurm", "8")
+
+
+def test_the_run_is_checked_on_the_cpu_before_it_is_queued(stage, awkward):
+    stage.run(*RUN, "--nodes=2", "--gpus-per-node=4", *awkward, DEONTIC_CLUSTER="slurm")
+    assert [call.name for call in stage.calls()][:3] == ["install.sh", "check", "sbatch"]
+    (check,), (run,) = stage.calls("check"), stage.calls("deontic")
+    assert check.args == [*run.args, "--devices=8", "--check", "--format=jsonl"]
+    assert check.env["JAX_PLATFORMS"] == "cpu" and "DEONTIC_CLUSTER" not in check.env
+
+
+@pytest.mark.parametrize("what", [RUN, ["slurm.sh", "--sweep=sweep.py", "--workdir=runs"]])
+def test_a_run_that_fails_its_check_is_queued_only_on_demand(stage, what):
+    assert "Nothing was started" in stage.run(*what, status=2, FAIL_CHECK="2")
+    assert not stage.calls("sbatch")
+    stage.run(*what, "--no-check", FAIL_CHECK="2")
+    assert len(stage.calls("check")) == len(stage.calls("sbatch")) == 1
+
+
 def test_one_task_on_cpus_joins_no_cluster(stage):
     stage.run(*RUN, "--gpus-per-node", "0", DEONTIC_CLUSTER="slurm")
     assert not any("gpu" in word for word in stage.calls("sbatch")[0].args if word[0] == "-")

@@ -2,6 +2,9 @@
 
 import os
 import signal
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,20 +20,25 @@ def ready(stage):
 
 
 def changes(stage):
-    return [call.args[3] for call in stage.calls("gcloud") if call.args[3] in ("create", "delete")]
+    actions = (call.args[3] for call in tpu_calls(stage))
+    return [action for action in actions if action in ("create", "delete")]
+
+
+def tpu_calls(stage):
+    return [call for call in stage.calls("gcloud") if call.args[0] == "compute"]
 
 
 def workers(stage, name="deontic"):
-    return sorted(call.env["WORKER"] for call in stage.calls(name))
+    return sorted(call.env["WORKER"] for call in stage.calls(name) if "WORKER" in call.env)
 
 
 def test_from_creation_to_deletion(stage, awkward):
     text = stage.run(*RUN, *awkward, "--env", "TOKEN", "--delete", *CREATE, TOKEN="s3 'cret")
     assert changes(stage) == ["create", "delete"]
-    assert stage.calls("gcloud")[1].args[-4:] == ["pod", *CREATE[2:]]
-    assert all("--zone=z" in call.args for call in stage.calls("gcloud"))
+    assert tpu_calls(stage)[1].args[-4:] == ["pod", *CREATE[2:]]
+    assert all("--zone=z" in call.args for call in tpu_calls(stage))
 
-    steps = [call for call in stage.calls() if call.name in ("install.sh", "deontic")]
+    steps = [call for call in stage.calls() if call.name in ("install.sh", "deontic")][1:]
     assert [call.args for call in steps[:2]] == [["tpu,gcs"]] * 2
     assert workers(stage) == ["0", "1"]
     for call in steps[2:]:
@@ -75,6 +83,8 @@ def test_code_and_named_files_reach_each_worker_at_their_paths(ready):
         ("--env=A=b", "with no value"),
         ("--tpu=me@pod", "lower-case letters"),
         ("--stop", "takes only"),
+        ("--queued", "and --runtime-version"),
+        ("--max-hours=0.5", "takes a whole number"),
         ("--create=no", "takes no value"),
     ],
 )
@@ -153,7 +163,7 @@ def test_the_run_outlives_the_launcher_which_attaches_again(ready):
 
     before = len(ready.calls("gcloud"))
     second = ready.start(*RUN)
-    ready.wait_for("gcloud", before + 4)
+    ready.wait_for("gcloud", before + 5)
     assert not ready.calls("saved")
     ready.run(*TPU, "--stop")
     assert workers(ready, "saved") == ["0", "1"]
@@ -195,3 +205,122 @@ def test_a_failed_share_lets_the_others_finish(ready):
     (ready.path / "over").touch()
     assert follower.wait(600) == 1
     assert not ready.calls("saved")
+
+
+@pytest.mark.parametrize(("failing", "cause"), [("CHECK", "Nothing was"), ("BUCKET", "bucket")])
+def test_nothing_is_created_for_a_run_that_fails_its_check(stage, failing, cause):
+    assert cause in stage.run(*RUN, *CREATE, status=2, **{f"FAIL_{failing}": "1"})
+    assert not tpu_calls(stage)
+
+
+def test_the_check_has_only_what_the_workers_get(ready):
+    ready.run(*RUN, "--env=DEONTIC_SETS", DEONTIC_SETS="sets", DEONTIC_DATA="data", HF_TOKEN="t")
+    (check,) = ready.calls("check")
+    assert {name for name in check.env if name.startswith(("DEONTIC", "HF"))} == {"DEONTIC_SETS"}
+
+
+def test_a_file_that_a_config_names_and_that_is_not_sent_is_missed_at_home(stage):
+    (stage.folder / "rows.csv").write_text("norm,action,label\n")
+    (stage.folder / "mine.py").write_text(
+        "from deontic_jax import default_config\n"
+        "def get_config():\n"
+        "    config = default_config('tfidf')\n"
+        "    config.data.train = 'rows.csv'\n"
+        "    return config\n"
+    )
+    real = {"CHECKER": sys.executable, "PYTHONPATH": str(Path(__file__).parents[2])}
+    text = stage.run(*RUN, "--config=mine.py", "--env=PYTHONPATH", *CREATE, status=2, **real)
+    assert "rows.csv" in text and "no such file" in text.lower()
+    assert not tpu_calls(stage)
+
+
+def test_workers_get_pytorch_for_weights_in_its_format(ready):
+    ready.run(*RUN, PYTORCH="true")
+    assert [call.args for call in ready.calls("install.sh")][1:] == [["tpu,gcs,reference"]] * 2
+
+
+QUEUED = ["--queued", "--create", "--", "--accelerator-type=v4-16", "--runtime-version=v", "--spot"]
+
+
+def test_a_queued_resource_is_awaited_replaced_and_deleted(stage):
+    text = stage.run(*RUN, "--delete", *QUEUED, PLAN="wait,preempt 0")
+    assert "WAITING_FOR_RESOURCES" in text
+    assert changes(stage) == ["create", "delete"] * 2
+    changing = [call.args for call in tpu_calls(stage) if call.args[3] in ("create", "delete")]
+    assert {args[2] for args in changing} == {"queued-resources"}
+    assert changing[0][-5:] == ["pod", "--node-id=pod", *QUEUED[3:]]
+    assert workers(stage) == ["0", "0", "1", "1"]
+
+
+@pytest.mark.parametrize(("end", "expected"), [("FAILED", ["delete"]), ("SUSPENDED,USER", [])])
+def test_a_request_that_fails_or_is_withdrawn_is_not_made_again(stage, end, expected):
+    stage.run(*RUN, *QUEUED, status=1, GRANT=f"WAITING_FOR_RESOURCES {end}")
+    assert changes(stage) == ["create", *expected]
+
+
+def kill(launcher):
+    os.killpg(launcher.pid, signal.SIGKILL)
+    launcher.wait(600)
+
+
+def is_deleted(stage):
+    return not ((stage.path / "tpu").exists() or (stage.path / "request").exists())
+
+
+@pytest.mark.parametrize("creation", [[], CREATE, QUEUED], ids=["existing", "created", "queued"])
+def test_the_limit_saves_the_run_and_deletes_the_tpu_of_a_dead_launcher(stage, creation):
+    if not creation:
+        (stage.path / "tpu").write_text("READY")
+    launcher = stage.start(*RUN, "--max-hours=2", *creation, PLAN="wait")
+    stage.wait_for("waiting", 2)
+    kill(launcher)
+    assert not stage.calls("saved")
+    stage.set_clock(hours=1.95)
+    stage.wait_for("saved", 2)
+    assert not is_deleted(stage)
+    stage.set_clock(hours=2)
+    stage.wait_until(lambda: is_deleted(stage))
+    assert {"pod", "--zone=z", "--project=a-project"} < set(tpu_calls(stage)[-1].args)
+
+
+def test_the_limit_holds_for_a_tpu_that_is_granted_to_a_dead_launcher(stage):
+    launcher = stage.start(*RUN, "--max-hours=2", *QUEUED, GRANT="WAITING_FOR_RESOURCES")
+    stage.wait_until((stage.path / "request").exists)
+    kill(launcher)
+    assert any("--valid-until-duration=7200s" in call.args for call in tpu_calls(stage))
+    look = [stage.path / "bin/gcloud", "compute", "tpus", "queued-resources", "list"]
+    subprocess.run(look, env=stage.env | {"GRANT": "ACTIVE"}, check=True)
+    assert (stage.path / "tpu").exists()
+    stage.set_clock(hours=2)
+    stage.wait_until(lambda: is_deleted(stage))
+
+
+def test_a_new_limit_replaces_the_old_one_also_after_a_reboot(stage):
+    stage.run(*RUN, "--max-hours=1", *CREATE, WORKERS="1")
+    stage.run(*RUN, "--max-hours=5", WORKERS="1")
+    home = {"HOME": str(stage.path / "workers/0/root")}
+    subprocess.run(["bash", stage.path / "startup"], env=stage.env | home, check=True)
+    stage.set_clock(hours=4)
+    stage.run(*RUN, WORKERS="1")
+    assert not is_deleted(stage)
+    stage.set_clock(hours=5)
+    stage.wait_until(lambda: is_deleted(stage))
+
+
+@pytest.mark.parametrize("grant", ["ACTIVE", "WAITING_FOR_RESOURCES"])
+def test_a_live_launcher_ends_at_the_limit_and_restarts_nothing(stage, grant):
+    launcher = stage.start(*RUN, "--max-hours=1", *QUEUED, PLAN="wait", GRANT=grant)
+    count = 2 * (grant == "ACTIVE")
+    stage.wait_for("waiting", count)
+    stage.wait_until((stage.path / "request").exists)
+    stage.set_clock(hours=0.95)
+    assert launcher.wait(600) == 143
+    assert changes(stage) == ["create", "delete"]
+    assert len(workers(stage)) == len(workers(stage, "saved")) == count
+
+
+def test_no_run_starts_on_a_tpu_that_cannot_delete_itself(stage):
+    text = stage.run(*RUN, "--max-hours=1", *CREATE, status=1, FAIL_DESCRIBE="1", WORKERS="1")
+    assert "roles/tpu.admin" in text
+    assert changes(stage) == ["create", "delete"]
+    assert not stage.calls("deontic")
