@@ -37,6 +37,9 @@ PHRASES = {
 
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=3, help="how often test_kills.py kills a run")
+    parser.addoption(
+        "--cuda-compiler", action="store_true", help="fail, and not skip, without the CUDA plugin"
+    )
 
 
 def pytest_unconfigure():

@@ -1,11 +1,13 @@
 """What a run needs of each device's memory, worked out from shapes alone."""
 
+import collections
 import heapq
 import math
 from typing import Any
 
 import jax
 import numpy as np
+from jax.extend.core import Jaxpr, jaxprs_in_params
 from ml_collections import ConfigDict
 
 from deontic_jax.data.batching import deal, epoch_batches, stack
@@ -14,18 +16,33 @@ from deontic_jax.training.step import FlatParams, whole_params
 from deontic_jax.training.task import Batch, Task
 
 _PARTS_TRIED = 32
+# Two shares, fitted to what XLA allocates for the papers' configs on A100s.
+_UNFUSED = 0.6  # Of the arrays in a traced program, those that fusion leaves in memory.
+_WAITING = 0.2  # Of the gradients that could be used up as they come, those that wait.
 
 
 def estimate(task: Task, config: ConfigDict, num_devices: int) -> dict[str, Any]:
-    """Counts of parameters and steps, and the bytes that a step holds on one device."""
+    """Counts of parameters and steps, and the bytes that a step holds on one device.
+
+    Gradients pile up as activations are freed, so the total is less than the sum of its parts.
+    """
     learner, options = Learner(task, config), config.training
     trainable, frozen = learner.shapes.trainable, learner.frozen_shapes
+    slices = num_devices if options.shard_optimizer else 1
+    weights, optimizer = _bytes((trainable, frozen)), _bytes(learner.shapes.optimizer) // slices
+    summed = _bytes(trainable) if options.accumulate > 1 else 0
+    # Clipping needs the norm of all gradients before any is used.
+    kept = max(1 / slices if config.optimizer.clip_norm and not summed else 0, _WAITING)
+    activations = scratch = 0.0
+    if trainable:
+        program = _gradient(task, trainable, frozen, largest_batch(task, config, num_devices))
+        activations, scratch = (_UNFUSED * _peak(program, x / _UNFUSED) for x in (0, kept))
     memory = {
-        "weights": _bytes((trainable, frozen)),
-        "gradients": _bytes(trainable) * (2 if options.accumulate > 1 else 1),  # Sum and part.
-        "optimizer": _bytes(learner.shapes.optimizer)
-        // (num_devices if options.shard_optimizer else 1),
-        "activations": _activations(task, config, num_devices, trainable, frozen),
+        "weights": weights,
+        "gradients": summed + round(kept * _bytes(trainable)),
+        "optimizer": optimizer,
+        "activations": round(activations),
+        "total": weights + optimizer + summed + round(scratch),
     }
     return {
         "parameters": sum(leaf.size for leaf in (trainable | frozen).values()),
@@ -33,7 +50,7 @@ def estimate(task: Task, config: ConfigDict, num_devices: int) -> dict[str, Any]
         "examples": len(task.examples),
         "steps": learner.num_steps,
         "devices": num_devices,
-        "bytes_per_device": memory | {"total": sum(memory.values())},
+        "bytes_per_device": memory,
     }
 
 
@@ -49,26 +66,31 @@ def largest_batch(task: Task, config: ConfigDict, num_devices: int) -> Batch:
     return jax.tree.map(lambda x: x[0], batches)
 
 
-def _activations(
-    task: Task, config: ConfigDict, num_devices: int, trainable: FlatParams, frozen: FlatParams
-) -> int:
-    """What the forward pass of a first batch keeps for the backward pass, before any fusion."""
-    if not trainable:
-        return 0
-    batch = largest_batch(task, config, num_devices)
+def _gradient(task: Task, trainable: FlatParams, frozen: FlatParams, batch: Batch) -> Jaxpr:
+    def total(trainable: FlatParams, frozen: FlatParams, batch: Batch) -> jax.Array:
+        params, key = whole_params(trainable, frozen), jax.random.key(0)
+        return task.loss(params, batch, key, jax.numpy.ones(()))["loss"].total
 
-    def backward(trainable: FlatParams, frozen: FlatParams, batch: Any) -> Any:
-        def total(trainable: FlatParams) -> jax.Array:
-            params, key = whole_params(trainable, frozen), jax.random.key(0)
-            return task.loss(params, batch, key, jax.numpy.ones(()))["loss"].total
+    return jax.make_jaxpr(jax.grad(total))(trainable, frozen, batch).jaxpr
 
-        return jax.vjp(total, trainable)[1]
 
-    program = jax.make_jaxpr(backward)(trainable, frozen, batch).jaxpr
-    inputs = set(map(id, program.invars))
-    return _bytes(
-        [x.aval for key, x in {id(x): x for x in program.outvars}.items() if key not in inputs]
-    )
+def _peak(program: Jaxpr, kept: float) -> float:
+    """The most bytes that are alive at once if it runs in order, apart from its inputs.
+
+    Of each result, the share `kept` stays to the end.
+    """
+    last_use = {id(x): n for n, step in enumerate(program.eqns) for x in step.invars}
+    results = set(map(id, program.outvars))
+    freed: collections.defaultdict[int, float] = collections.defaultdict(float)
+    alive = peak = 0.0
+    for n, step in enumerate(program.eqns):
+        inside = max((_peak(inner, 1) for inner in jaxprs_in_params(step.params)), default=0)
+        sizes = {id(x): _bytes(x.aval) for x in step.outvars}
+        peak = max(peak, alive + max(inside, sum(sizes.values())))
+        for x, size in sizes.items():
+            freed[last_use.get(x, n)] += size * (1 - kept * (x in results))
+        alive += sum(sizes.values()) - freed.pop(n, 0)
+    return max(peak, alive)
 
 
 def _bytes(tree: Any) -> int:
