@@ -1,27 +1,40 @@
 """Judging by asking an NLI model one short question for each part of a norm."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from deontic_jax.judging.limits import limit_in
-from deontic_jax.judging.nli import NliModel, Question
-from deontic_jax.judging.relevance import similarity
+from deontic_jax.judging.nli import NliModel
+from deontic_jax.judging.plans import NO_TERMS, planned, question, terms_of, topic_of
+from deontic_jax.judging.relevance import likeness
 from deontic_jax.judging.scorer import Case, Relevance, Texts, parsed_cases
 from deontic_jax.models import entailment
+from deontic_jax.models.entailment import Measure, Plan, Terms
 from deontic_jax.norms import claims
-from deontic_jax.norms.hypotheses import hypothesis
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
 from deontic_jax.runs.stored import StoredModel
 
-Ask = Callable[[Question], np.ndarray]  # Gives the question's logits.
 
-_THRESHOLD = 0.5
-_LEAST_SIMILARITY = 0.13  # No breach in the development rulebooks is less like its rule.
+class _Weights(NamedTuple):
+    """The log odds that a rule bears on an action are linear in what is known of the two."""
+
+    bias: float
+    likeness: float
+    topic: float  # The log odds that the action entails the rule's topic.
+    prior: float  # The same for an action that says nothing: some claims seem true of anything.
+    measured: float  # Whether the action states an amount or a time that the rule limits.
+
+
+# Set on the rulebooks of experiments/rulebooks.
+_OF_A_DUTY = _Weights(-2.0, 8.0, 0.4, -0.15, 3.0)
+_OF_ANOTHER_RULE = _Weights(-6.7, 8.0, 0.85, -0.55, 4.0)
+_LEAST_LIKENESS = 0.14  # Under it, the model is not asked.
+_LEAST_ODDS = -2.2  # Of a claim, under which its second wording is not asked: one in ten.
+_NOTHING_SAID = "Sam spends the afternoon there and does a few things."
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,14 +52,18 @@ class EntailmentScorer:
 
     @classmethod
     def load(cls, stored: StoredModel, labels: Sequence[str] | None = None) -> "EntailmentScorer":
-        threshold = stored.calibration["threshold"] if stored.task else None
-        return cls(NliModel.load(stored, labels), threshold)
+        nli = NliModel.load(stored, labels)  # First, since it refuses a run of another task.
+        return cls(nli, stored.calibration["threshold"] if stored.task else None)
+
+    @property
+    def zero_shot(self) -> bool:
+        return self.stored_threshold is None
 
     @property
     def relevance(self) -> Relevance:
         if self.stored_threshold is None:
-            return Relevance(self._concern, _THRESHOLD)
-        return Relevance(functools.partial(self._each, _taught_relevance), self.stored_threshold)
+            return Relevance(self._p_bears, threshold=0.5, lowest=0.1)
+        return Relevance(self._taught_relevance, self.stored_threshold)
 
     def settle(self, predicate: str) -> Operator | None:
         return self.nli.settle(predicate)
@@ -55,134 +72,66 @@ class EntailmentScorer:
         return parsed_cases(self.nli.parse, pairs, readings)
 
     def p_applies(self, cases: Sequence[Case]) -> np.ndarray:
-        return self._each(_applies, cases)
+        return self._by(entailment.p_applies, cases)
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
         """NaN for a case with a problem, or one that is too long for the model."""
-        return self._each(self._complies, cases)
+        return self._by(entailment.p_comply, cases)
 
-    def _complies(self, case: Case, ask: Ask) -> float:
-        obligatory, impermissible, optional = case.p_operator
-        if optional == 1:
-            return 1.0
-        if self.stored_threshold is not None:
-            e = expit(entailment.case_logit(ask(question(case))))
-            # Some passages of a given pair may be beside the point.
-            is_aside = "when" in case.presumed and "relevance" not in case.presumed
-            bears = not (is_aside and _taught_relevance(case, ask) < self.stored_threshold)
-            done, omitted = bears * e, bears * (1 - e)
-        elif "relevance" in case.presumed:
-            done = _presumed_done(case, ask)
-            omitted = 1 - done
-        else:
-            done = _done(case, ask) if impermissible else 0
-            omitted = _omitted(case, ask) if obligatory else 0
-        return entailment.p_comply(obligatory, impermissible, done, omitted, _applies(case, ask))
+    def _by(
+        self, formula: Callable[[np.ndarray, Plan], np.ndarray], cases: Sequence[Case]
+    ) -> np.ndarray:
+        terms: list[Terms] = [
+            NO_TERMS if case.problem else terms_of(case, not self.zero_shot) for case in cases
+        ]
+        hypotheses, plan = planned(cases, terms)
+        logits = np.zeros((len(cases), max([1, *map(len, hypotheses)]), 3))
 
-    def _concern(self, cases: Sequence[Case]) -> np.ndarray:
-        """The likeness of action and norm, or P(the behavior or its occasion) if that is more."""
-        relevance = similarity(cases)
-        near = np.flatnonzero(relevance >= _LEAST_SIMILARITY)
-        entailed = self._each(_arises, [cases[i] for i in near])
-        relevance[near] = np.maximum(relevance[near], entailed)
-        return relevance
+        def ask(slots: Iterable[tuple[int, int]]) -> None:
+            rows, columns = np.array(list(slots), int).reshape(-1, 2).T
+            asked = zip(rows, columns, strict=True)
+            logits[rows, columns] = self.nli.logits(
+                [(cases[i].action, hypotheses[i][j]) for i, j in asked]
+            )
 
-    def _each(self, answer: Callable[[Case, Ask], float], cases: Sequence[Case]) -> np.ndarray:
-        """Runs `answer` once to gather its questions, so that the model gets them in batches."""
-        questions: list[Question] = []
-
-        def gather(question: Question) -> np.ndarray:
-            questions.append(question)
-            return np.zeros(len(entailment.NLI_LABELS))
-
-        for case in cases:
-            if not case.problem:
-                answer(case, gather)
-        ask = dict(zip(questions, self.nli.logits(questions), strict=True)).__getitem__
+        two_way = np.nonzero(plan.factors[..., 1] == Measure.TWO_WAY)
+        denials = dict.fromkeys(zip(two_way[0], plan.factors[..., 0][two_way] + 1, strict=True))
+        slots = ((i, j) for i, texts in enumerate(hypotheses) for j in range(len(texts)))
+        ask(slot for slot in slots if slot not in denials)
+        ask((i, j) for i, j in denials if entailment.needs_denial(logits[i, j - 1]))
         with np.errstate(invalid="ignore"):
-            return np.array([np.nan if c.problem else answer(c, ask) for c in cases], float)
+            return np.where([bool(c.problem) for c in cases], np.nan, formula(logits, plan))
 
+    def _taught_relevance(self, cases: Sequence[Case]) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return entailment.relevance_logit(self.nli.logits(list(map(question, cases))))
 
-def question(case: Case) -> Question:
-    """The action, and the claim that its actor does the behavior under the norm's condition."""
-    return case.action, hypothesis(case.action, case.reading.conduct or "")
+    def _p_bears(self, cases: Sequence[Case]) -> np.ndarray:
+        """An NLI model alone finds a vague claim entailed by many an unrelated action."""
+        weights = [
+            _OF_A_DUTY if case.reading.operator is Operator.OBLIGATORY else _OF_ANOTHER_RULE
+            for case in cases
+        ]
+        signs = self.signs(cases)
+        return expit((np.reshape(weights, signs.shape) * signs).sum(-1))
 
+    def signs(self, cases: Sequence[Case]) -> np.ndarray:
+        """[case, the fields of `_Weights`]."""
+        topics = [topic_of(case) for case in cases]
+        alike = likeness([claims.deed(case.action) for case in cases], [t.phrases for t in topics])
+        near = np.flatnonzero(alike >= _LEAST_LIKENESS)
+        signs = np.tile([1, 0, -np.inf, 0, 0], (len(cases), 1))
+        signs[:, 1], signs[:, 4] = alike, [topic.is_measured for topic in topics]
+        asked = [(i, wordings) for i in near for wordings in topics[i].claims]
+        odds = self._entailed([(cases[i].action, wordings[0]) for i, wordings in asked])
+        again = np.flatnonzero(odds > _LEAST_ODDS)
+        second = self._entailed([(cases[asked[n][0]].action, asked[n][1][-1]) for n in again])
+        odds[again] = (odds[again] + second) / 2
+        priors = self._entailed([(_NOTHING_SAID, wordings[0]) for _, wordings in asked])
+        for n in np.argsort(odds):  # The likeliest claim comes last, and a NaN after it.
+            signs[asked[n][0], 2:4] = odds[n], priors[n]
+        return signs
 
-def _taught_relevance(case: Case, ask: Ask) -> float:
-    return float(entailment.relevance_logit(ask(question(case))))
-
-
-def _any(case: Case, ask: Ask, hypotheses: Iterable[str]) -> float:
-    return float(np.max([entailment.p_entailed(ask((case.action, h))) for h in hypotheses]))
-
-
-def _within_limit(phrase: str | None, action: str) -> tuple[str, bool]:
-    """What is left to ask of a phrase once arithmetic has checked its limit, and the result."""
-    limit = limit_in(phrase or "")
-    is_met = limit.is_met(action) if limit and limit.rest else None
-    return (limit.rest, is_met) if limit and is_met is not None else (phrase or "", True)
-
-
-def _presumed_done(case: Case, ask: Ask) -> float:
-    behavior, is_met = _within_limit(case.reading.behavior, case.action)
-    claim, denial = (
-        ask((case.action, hypothesis(case.action, behavior, d))) for d in (False, True)
-    )
-    return is_met * float(expit(entailment.two_way_case_logit(claim, denial)))
-
-
-def _done(case: Case, ask: Ask) -> float:
-    behavior, is_met = _within_limit(case.reading.behavior, case.action)
-    return _any(case, ask, claims.doings(behavior)) if is_met else 0
-
-
-def _omitted(case: Case, ask: Ask) -> float:
-    behavior, is_met = _within_limit(case.reading.behavior, case.action)
-    denial = _any(case, ask, [claims.omission(behavior)]) if is_met else 1
-    # A `when` that is tested is the occasion, and counts in P(applies).
-    is_tested = case.reading.when and "when" not in case.presumed
-    occasion = 1 if is_tested else _any(case, ask, claims.occasions(case.reading.behavior or ""))
-    return float(entailment.p_omitted(denial, occasion))
-
-
-def _arises(case: Case, ask: Ask) -> float:
-    """P(the action is of the kind that the norm is about), whether or not it breaks the norm."""
-    behavior, _ = _within_limit(case.reading.behavior, case.action)
-    if case.reading.operator is not Operator.OBLIGATORY:
-        return _any(case, ask, claims.doings(behavior))
-    if case.reading.when:
-        return _part(case, ask, "when")
-    return _any(case, ask, claims.occasions(case.reading.behavior or ""))
-
-
-def _applies(case: Case, ask: Ask) -> float:
-    reading = case.reading
-    who = _part(case, ask, "who") if reading.who else 1
-    when = _part(case, ask, "when") if reading.when else 1
-    unless = _part(case, ask, "unless") if reading.unless else 0
-    return float(entailment.p_applies(who, when, unless))
-
-
-def _part(case: Case, ask: Ask, name: str) -> float:
-    """P(the norm's `who`, `when` or `unless` holds)."""
-    part: str = getattr(case.reading, name)
-
-    def by_arithmetic(phrase: str) -> bool | None:
-        limit = limit_in(phrase)
-        return limit.is_met(case.action) if limit else None
-
-    def holds(condition: str) -> float:
-        if (is_met := by_arithmetic(condition)) is not None:
-            return is_met
-        if name == "who":
-            claim = claims.role_claim(condition, case.action)
-        else:
-            claim = claims.condition_claim(condition, case.reading.behavior or "", case.action)
-        if name in case.presumed:
-            return 1 - _any(case, ask, [claim.fails])
-        return _any(case, ask, [claim.holds])
-
-    alternatives = claims.conditions(part)
-    if name == "who":  # "Staff and visitors" binds each of them.
-        alternatives = [[role] for roles in alternatives for role in roles]
-    return float(np.max([np.prod([*map(holds, every)]) for every in alternatives]))
+    def _entailed(self, questions: Sequence[tuple[str, str]]) -> np.ndarray:
+        with np.errstate(invalid="ignore"):
+            return entailment.entailed_logit(self.nli.logits(questions))

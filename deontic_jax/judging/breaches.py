@@ -95,7 +95,7 @@ def best_threshold(outcomes: Sequence[Outcome], current: float) -> float:
     """The one with the most actions exactly right. Of equally good ones, the nearest `current`.
 
     Args:
-        outcomes: Under a threshold of minus infinity.
+        outcomes: Under the lowest threshold that is worth trying.
     """
     gains: dict[float, int] = {}  # In right actions, as the threshold rises past a relevance.
     for outcome in outcomes:

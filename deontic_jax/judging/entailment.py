@@ -12,7 +12,7 @@ import optax
 from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
-from deontic_jax.judging.asking import EntailmentScorer, question
+from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.findings import findings
 from deontic_jax.judging.judge import load_scorer
 from deontic_jax.judging.nli import (
@@ -21,6 +21,7 @@ from deontic_jax.judging.nli import (
     nli_logits,
     was_pretrained_on_nli,
 )
+from deontic_jax.judging.plans import question
 from deontic_jax.judging.relevance import balanced_threshold, other_norms
 from deontic_jax.judging.scorer import Case, Scorer
 from deontic_jax.judging.scores import percent, prediction, score_sets

@@ -1,4 +1,4 @@
-"""Any scorer's answer to a case whose action may be a long report, with the passage that decided."""
+"""Any scorer's answer to a case whose action may be a long report, with the deciding passage."""
 
 import functools
 import itertools
@@ -30,7 +30,8 @@ def findings(
     """One for each case, by the passage of its action that complies least.
 
     Args:
-        threshold: The relevance from which a norm bears on a passage. With None, all do.
+        threshold: The relevance from which a norm bears on a passage. With None, the cases
+            are given pairs, whose norms bear on their actions.
     """
     report_of = functools.cache(Report)
     parts, places = [], []
@@ -39,7 +40,9 @@ def findings(
         for span in report.spans:
             parts.append(case if len(report.spans) == 1 else _on(case, report.passage(span)))
             places.append((number, report, span))
-    found = _read_whole(scorer, parts, threshold)
+    found = _read_whole(
+        scorer, parts, scorer.relevance.threshold if threshold is None else threshold
+    )
 
     suspects = [
         i
@@ -54,7 +57,11 @@ def findings(
             found[i] = found[i]._replace(p_comply=again.p_comply, p_applies=again.p_applies)
 
     by_case = itertools.groupby(zip(places, found, strict=True), key=lambda item: item[0][0])
-    return [_deciding([finding for _, finding in group]) for _, group in by_case]
+    decided = [_deciding([finding for _, finding in group]) for _, group in by_case]
+    if threshold is not None:
+        return decided
+    # A pair is never unrelated, and nothing in one on which its norm does not bear breaks it.
+    return [f._replace(relevance=math.nan) if f.bears else Finding(p_comply=1.0) for f in decided]
 
 
 def _on(case: Case, passage: str) -> Case:
@@ -62,7 +69,7 @@ def _on(case: Case, passage: str) -> Case:
     return case._replace(action=passage, presumed=case.presumed - {"relevance"})
 
 
-def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
+def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float) -> list[Finding]:
     """A passage that the model has no room for is read in halves."""
     found = _score(scorer, cases, threshold)
     for i, case in enumerate(cases):
@@ -74,7 +81,8 @@ def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) 
 def _score(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
     relevance, p_comply, p_applies = np.full((3, len(cases)), np.nan)
     if threshold is not None:
-        relevance = scorer.relevance.measure(cases)
+        doubted = np.array(["relevance" not in case.presumed for case in cases], bool)
+        relevance[doubted] = scorer.relevance.measure(list(itertools.compress(cases, doubted)))
     bears = ~(relevance < (threshold or 0))  # NaN is kept, to get its `problem`.
     kept = list(itertools.compress(cases, bears))
     p_comply[bears], p_applies[bears] = scorer.p_comply(kept), scorer.p_applies(kept)

@@ -1,10 +1,13 @@
 """Does an action comply with a norm?"""
 
 import dataclasses
+import functools
 import logging
 import math
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+
+import jax
 
 from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.data.chunks import chunks
@@ -13,8 +16,10 @@ from deontic_jax.errors import InputError
 from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.classifiers import ActionScorer, PolarityModel, PolarityScorer
 from deontic_jax.judging.findings import Finding, findings
+from deontic_jax.judging.function import Batch, JudgeFunction
 from deontic_jax.judging.scorer import Case, Scorer, Texts, verdict
 from deontic_jax.judging.screening import action_problem
+from deontic_jax.models.layers import Params
 from deontic_jax.norms.claims import addressed_roles
 from deontic_jax.norms.documents import Rule, rules_of
 from deontic_jax.norms.operators import Operator
@@ -78,8 +83,10 @@ class Judge:
     ):
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
-        stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(dtype)
-        self.scorer = load_scorer(stored, labels, polarity)
+        # Opened again for `params` and `apply`, so that only their users hold float32 weights.
+        self._open = lambda: open_model(DEFAULT_MODEL if model is None else model).in_dtype(dtype)
+        self._labels = labels
+        self.scorer = load_scorer(self._open(), labels, polarity)
         self.threshold = self.scorer.relevance.threshold if threshold is None else threshold
 
     def __call__(self, norm: str, action: str) -> Verdict:
@@ -88,11 +95,28 @@ class Judge:
     def pairs(self, pairs: Iterable[tuple[str, str]]) -> Iterator[Verdict]:
         """One verdict for each (norm, action), in order. None is called unrelated."""
         for chunk in chunks(map(_pair, pairs), _PAIRS_AT_A_TIME):
-            cases = self.scorer.read([(plain_text(n), plain_text(action)) for n, action in chunk])
+            cases = self._read(chunk)
             # A classifier would answer anything, so no model is asked where there is a problem.
             found = iter(findings(self.scorer, [case for case in cases if not case.problem]))
             for pair, case in zip(chunk, cases, strict=True):
                 yield _verdict(pair, case, Finding() if case.problem else next(found))
+
+    @functools.cached_property
+    def params(self) -> Params:
+        """The model's weights in float32, for `apply`. Changing them does not change `pairs`."""
+        with jax.ensure_compile_time_eval():  # The first use may be inside a `jit`.
+            return self._open().params
+
+    def encode(self, pairs: Iterable[tuple[str, str]]) -> Batch:
+        """The arrays that `apply` needs, each with a first axis for the pairs.
+
+        Raises `InputError` for a pair that has a `problem`, or that is read in several passages.
+        """
+        return self._function.encode(self._read(list(map(_pair, pairs))))
+
+    def apply(self, params: Params, batch: Batch) -> jax.Array:
+        """Each pair's `p_comply`. It is pure, and takes any leading axes or none."""
+        return self._function.apply(params, batch)
 
     def rulebook(
         self, norms: Iterable[Rule | str], actions: Iterable[str]
@@ -109,11 +133,12 @@ class Judge:
         unread = [rule for rule in rules if rule.reading.problem]
         rules = [rule for rule in rules if not rule.reading.problem]
         for rule in unread:
-            log.warning(
-                "The rule %s cannot be applied: %s", quoted(rule.norm), rule.reading.problem
-            )
+            text = f"{quoted(rule.norm)} at {rule.place}" if rule.place else quoted(rule.norm)
+            log.warning("The rule %s cannot be applied: %s", text, rule.reading.problem)
         if not rules:
             raise InputError("The rulebook states no norm. `deontic parse` shows how it is read.")
+        if unread:
+            log.warning("The rulebook was read in part, so a breach may go unreported.")
 
         cases = self._cases(rules)
         texts = (_text(action, "action") for action in actions)
@@ -133,9 +158,16 @@ class Judge:
                     if finding.bears
                 ]
                 yield (bearing or [Verdict(None, action, verdict="unrelated")]) + [
-                    Verdict(rule.norm, action, problem=rule.reading.problem, place=rule.place)
+                    Verdict(rule.norm, action, problem=_in_part(rule), place=rule.place)
                     for rule in unread
                 ]
+
+    @functools.cached_property
+    def _function(self) -> JudgeFunction:
+        return JudgeFunction(self._open(), self._labels)
+
+    def _read(self, pairs: Sequence[Texts]) -> list[Case]:
+        return self.scorer.read([(plain_text(norm), plain_text(action)) for norm, action in pairs])
 
     def _rules_in(self, norm: Rule | str) -> list[Rule]:
         if isinstance(norm, Rule):
@@ -176,6 +208,10 @@ def _verdict(pair: Texts, case: Case, found: Finding, place: str | None = None) 
         evidence=found.evidence,
         place=place,
     )
+
+
+def _in_part(rule: Rule) -> str:
+    return f"the rulebook was read in part, without this rule: {rule.reading.problem}"
 
 
 def _number(value: float) -> float | None:

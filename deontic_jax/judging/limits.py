@@ -44,9 +44,11 @@ _SCALES: dict[str, dict[str, float]] = {
 }
 _UNITS = {unit: (kind, size) for kind, units in _SCALES.items() for unit, size in units.items()}
 _AMOUNT = (
-    rf"(?<![\w.:])(?P<sign>[£$€])?(?P<number>{_NUMBER}|(?:half )?an?(?= (?:{'|'.join(_MINUTES)})\b))"
+    rf"(?<![\w.:])(?P<sign>[£$€])?(?P<number>{_NUMBER}"
+    rf"|(?:half )?an?(?= (?:{'|'.join(_MINUTES)})\b))"
     r"(?: \(\d+\))?(?P<age>[- ]years?[- ](?:old|of age))?"
-    rf"(?:[- ]?(?:consecutive |full |whole )?(?P<unit>{'|'.join(map(re.escape, _UNITS))})s?(?![\w/]))?"
+    rf"(?:[- ]?(?:consecutive |full |whole )?"
+    rf"(?P<unit>{'|'.join(map(re.escape, _UNITS))})s?(?![\w/]))?"
 )
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "(?:no|not) (?:more|longer|taller|higher|larger|faster|heavier) than|not exceed(?:ing)?|at most"
@@ -68,6 +70,8 @@ _INEXACT = re.compile(
     r"\b(?:another|second|third|more|extra|further|additional|already|again|each|twice|plus|over"
     r"|less|fewer|than|hundred|thousand|million|dozen|half(?! an? )|late|early|not|never)\b|n't"
 )
+
+_AGE = re.compile(rf"\b(?:who is|aged) ({_NUMBER})(?=[,.]| and\b)")
 
 _CLOCK = re.compile(
     rf"\b(?:(?P<named>noon|midday|midnight)|(?:(?P<part>half|quarter|{_WORD}) (?P<side>past|to) )?"
@@ -129,6 +133,7 @@ def _amount_meets(
 ) -> bool | None:
     text = _CLOCK.sub(lambda m: "" if _minutes(m) is not None else m[0], action.lower())
     wanted = "age" if kind == "bare" else kind  # "children under 12"
+    text = _AGE.sub(r"\1 years old", text)
     amounts = [_amount(match) for match in re.finditer(_AMOUNT, text)]
     values = [value for of_kind, value in amounts if of_kind == wanted]
     if len(values) > 1 and kind == "count":  # "five threads in one day"

@@ -11,9 +11,7 @@ from scipy.special import softmax
 from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.errors import InputError
 from deontic_jax.judging.parsing import lazy_settle
-from deontic_jax.models.entailment import (
-    NLI_LABELS,
-)
+from deontic_jax.models.entailment import NLI_LABELS, three_way
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Settle, parse
 from deontic_jax.pretrained.hub import ModelFiles
@@ -46,12 +44,16 @@ class NliModel:
 
     Args:
         settle: Gives the meaning of a judgment word that the parser lacks, in place of this model.
+
+    Attributes:
+        computed: How many questions the model has been run on.
     """
 
     def __init__(
         self, predict: Predict, tokenizer: Tokenizer, max_length: int, settle: Settle | None = None
     ):
         self._predict, self._tokenizer, self._max_length = predict, tokenizer, max_length
+        self.computed = 0
         self._known: dict[Question, np.ndarray] = {}
         self.settle = functools.lru_cache(REMEMBERED)(settle or self._meaning)
         self.parse = functools.lru_cache(REMEMBERED)(lambda norm: parse(norm, self.settle))
@@ -81,7 +83,8 @@ class NliModel:
         tokens = self._tokenizer.encode_keeping(new, whole=1, max_length=self._max_length)
         shown = {q: x for q, x in zip(new, tokens, strict=True) if x and not x.was_cut}
         logits = dict(zip(shown, predict_each(self._predict, list(shown.values())), strict=True))
-        self._known.update({q: _three_way(logits.get(q, _UNASKED)) for q in new})
+        self.computed += len(shown)
+        self._known.update({q: three_way(logits.get(q, _UNASKED)) for q in new})
         return np.array([self._known[q] for q in questions], float).reshape(-1, len(NLI_LABELS))
 
     def forget(self) -> None:
@@ -94,13 +97,6 @@ class NliModel:
         questions = [(f"Doing that is {predicate}.", claim) for claim in _MEANINGS]
         entailed = softmax(self.logits(questions), axis=-1)[:, 0]
         return list(_MEANINGS.values())[entailed.argmax()] if entailed.max() > 0.5 else None
-
-
-def _three_way(logits: np.ndarray) -> np.ndarray:
-    """A model with two outputs splits "not entailment" evenly between neutral and contradiction."""
-    if len(logits) == len(NLI_LABELS):
-        return logits
-    return logits[[0, 1, 1]] - np.log([1, 2, 2])
 
 
 def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:
@@ -117,8 +113,8 @@ def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None)
     if sorted(names) != sorted(order):
         raise InputError(
             f"Cannot tell which output of {name} means entailment: they are called "
-            f"{', '.join(labels or own)}. If it is an entailment model, name them in order, as in --labels "
-            f"{','.join(order)} (in a config, model.labels)."
+            f"{', '.join(labels or own)}. If it is an entailment model, name them in order, "
+            f"as in --labels {','.join(order)} (in a config, model.labels)."
         )
     return Logits(model, tuple(map(names.index, order)))
 

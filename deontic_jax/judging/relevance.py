@@ -5,6 +5,7 @@ often as neutral, so the cosine of sentence embeddings is used with it.
 """
 
 import functools
+import itertools
 from collections.abc import Sequence
 from typing import cast
 
@@ -28,6 +29,14 @@ def similarity(cases: Sequence[Case]) -> np.ndarray:
     actions = embed([case.action for case in cases])
     behaviors = embed([subject_matter(case.reading) for case in cases])
     return (actions * behaviors).sum(-1)
+
+
+def likeness(texts: Sequence[str], phrases: Sequence[Sequence[str]]) -> np.ndarray:
+    """For each text, its cosine with the nearest of its own phrases."""
+    distinct = list(dict.fromkeys(itertools.chain(texts, *phrases)))
+    vector = dict(zip(distinct, embed(distinct) if distinct else (), strict=True))
+    pairs = zip(texts, phrases, strict=True)
+    return np.array([max(vector[text] @ vector[each] for each in own) for text, own in pairs])
 
 
 def subject_matter(reading: Reading) -> str:

@@ -43,6 +43,7 @@ class Relevance(NamedTuple):
 
     measure: Callable[[Sequence[Case]], np.ndarray]  # NaN where the norm is too long.
     threshold: float
+    lowest: float = -np.inf  # No lower threshold is worth trying.
 
 
 class Scorer(Protocol):

@@ -20,7 +20,8 @@ _PLACEHOLDER = re.compile(
     r"|blank|empty|tb[acd]|to ?do|x+|pending|placeholder|redacted|deleted|removed|true|false"
     r"|object object|no (?:data|value|text|comment|answer|response|entry)"
     r"|not (?:applicable|available|provided|specified|given|stated|recorded)"
-    r"|to be (?:determined|decided|confirmed|announced|added)|(?:see|same as|as) (?:above|below))\W*",
+    r"|to be (?:determined|decided|confirmed|announced|added)"
+    r"|(?:see|same as|as) (?:above|below))\W*",
     re.IGNORECASE,
 )
 _WORD = re.compile(r"(?<!['’\w])[^\W\d_]+")

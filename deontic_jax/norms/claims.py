@@ -23,6 +23,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_word,
     verb_of_participle,
 )
+from deontic_jax.norms.grammar.subjects import PERSONS
 from deontic_jax.norms.hypotheses import (
     FUNCTION_WORDS,
     actor_of,
@@ -43,15 +44,23 @@ _TIMES = re.compile(r"\d|\b(?:time|minute|hour|day|week|month|year|morning|night
 _PLAINER = {
     r",? (?:or|and) (?:anything|anyone|anywhere) else| (?:anywhere|of any kind)\b": "",
     r",? (?:at all times|at any time(?: of \w+)?|under any circumstances|for any reason)": "",
+    r",? or any part (?:thereof|of (?:it|them)),?|,? in any \w+(?: hours)?$| each$": "",
+    r"(?<! of) (?:on )?(?:every|each) (?:day|morning|evening|night|week|month|year|shift)\b": "",
+    r" (?:per \w+|a day|a week|at a time)\b": "",
     r"\bany(?=one|body|thing)": "some",
-    r"\b(?:any|every) (?=\w+s\b)": "",
+    r"\b(?:any|every|all) (?=\w+s\b)": "",
     r"\b(?:any|every)(?= [aeiou])": "an",
     r"\b(?:any|every)\b": "a",
+    r"^you (?:find|notice|reali[sz]e|discover|think|suspect) (?:that )?(?=you )": "",
     r"\b(?:your|my|our)\b": "their",
     r"\b(?:yourself|myself|ourselves)\b": "themselves",
     r"(?<=[a-z]) \([^()]*\)": "",
 }
+_HEARSAY = re.compile(r"^\w+ (?:report|complain|sa[yi]|claim|allege)\w* that\b")
 _LIST = re.compile(r"((?:[\w'-]+, )*[\w'-]+),? (or|and) (?:other )?")
+
+
+Wordings = tuple[str, ...]  # One claim, put in one way or two.
 
 
 class Claim(NamedTuple):
@@ -60,18 +69,44 @@ class Claim(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1024)
-def doings(behavior: str) -> tuple[str, ...]:
-    """Sentences of which any one says that the behavior was done."""
+def ways(behavior: str) -> tuple[str, ...]:
+    """The behavior in plain words, and each item of a list in it."""
     behavior = _plainer(behavior)
-    return tuple(dict.fromkeys(map(_doing, [behavior, *_alternatives(behavior)])))
+    return tuple(dict.fromkeys([behavior, *_alternatives(behavior)]))
 
 
-def omission(behavior: str) -> str:
-    """The sentence that says that the behavior was left undone."""
+def doings(behavior: str, action: str) -> list[Wordings]:
+    """Claims of which any one says that the behavior was done: by anyone, and by the actor."""
+    actor = subject(action)
+    return [
+        _distinct(_statement(_SOMEONE, way), _statement(actor, way))
+        if _is_act(way)
+        else (f"There {_be(way)} {way}.", f"{actor} is involved with {way}.")
+        for way in ways(behavior)
+    ]
+
+
+def omission(behavior: str, action: str) -> Wordings:
+    """ "Sam fails to lock up", and "Sam is not locking up", which a model believes too soon."""
     behavior = _plainer(behavior)
-    if begins_with_gerund(behavior):
-        return statement_of(_SOMEONE, behavior, denied=True)
-    return f"There {_be(behavior)} no {_bare(behavior)}."
+    if not begins_with_gerund(behavior):
+        return (f"There {_be(behavior)} no {_bare(behavior)}.",)
+    denial = _statement(subject(action), behavior, denied=True)
+    failure = re.sub(r"\bis not (\w+ing)\b", lambda m: f"fails to {base_form(m[1])}", denial)
+    if failure != denial:
+        failure = re.sub(r"(?<= and )\w+ing\b", lambda m: base_form(m[0]), failure)
+    return _distinct(failure, denial)
+
+
+@functools.lru_cache(maxsize=1024)
+def deed(action: str) -> str:
+    """The action without its actor, whose name or role would make it seem like many a rule."""
+    actor = subject(action)
+    if actor == _SOMEONE:
+        return action
+    return re.sub(
+        rf"^\s*(?:{re.escape(actor)}|An? {re.escape(actor[4:])})(?:, [^,]*,)? ", "", action
+    )
 
 
 @functools.lru_cache(maxsize=1024)
@@ -89,12 +124,12 @@ def conditions(part: str) -> list[list[str]]:
 
 def role_claim(role: str, action: str) -> Claim:
     """ "members" gives "Sam is a member."."""
-    actor, one = _subject(action), _one(role)
+    actor, one = subject(action), _one(role)
     return Claim(f"{actor} is {one}.", f"{actor} is not {one}.")
 
 
 def condition_claim(condition: str, behavior: str, action: str) -> Claim:
-    """A `when` or an `unless`, which may be a clause, a state, a place or time, a role or a thing."""
+    """A `when` or an `unless`: a clause, a state, a place or time, a role or a thing."""
     if is_role(condition):
         return role_claim(condition, action)
     condition = _plainer(condition)
@@ -114,12 +149,7 @@ def condition_claim(condition: str, behavior: str, action: str) -> Claim:
     if (verb := _finite_verb(words)) is not None:
         return _clause(" ".join(words[:verb]), " ".join(words[verb:]))
     if begins_with_gerund(condition) or _is_state(words):
-        return Claim(
-            *(
-                statement_of(_SOMEONE, f"being {condition}", denied).replace(" being", "", 1)
-                for denied in (False, True)
-            )
-        )
+        return Claim(*(_statement(_SOMEONE, f"being {condition}", no) for no in (False, True)))
     return Claim(f"This involves {condition}.", f"This does not involve {condition}.")
 
 
@@ -130,8 +160,9 @@ def is_role(phrase: str) -> bool:
     if not group or group[0] in _BREAKS or is_gerund(group[0]) or _finite_verb(group) is not None:
         return False
     noun = _singular(group[-1])
-    is_agent = re.search("(?:[^aeiou]ist|[cn]ian|[dt]ent|ant|ee|ard|[a-z]{3}[eo]r)$", noun)
-    return noun in _PEOPLE or group[-1] in _SINGULARS or bool(is_agent)
+    is_agent = re.search("(?:[^aeiou]ist|[cn]ian|[a-z]{3}[eo]r)$", noun)
+    is_thing = noun.endswith(tuple(WORDS["instruments"]))
+    return noun in PERSONS or group[-1] in _SINGULARS or bool(is_agent and not is_thing)
 
 
 def addressed_roles(roles: Sequence[str]) -> set[str]:
@@ -155,10 +186,23 @@ def _plainer(text: str) -> str:
     return text
 
 
-def _doing(behavior: str) -> str:
-    if begins_with_gerund(behavior) and not re.match(r"\w+ of\b", behavior):
-        return statement_of(_SOMEONE, behavior)
-    return f"There {_be(behavior)} {behavior}."
+def _distinct(*wordings: str) -> Wordings:
+    return tuple(dict.fromkeys(wordings))
+
+
+def _is_act(behavior: str) -> bool:
+    """ "posting memes", but not "memes" or "posting of memes"."""
+    return begins_with_gerund(behavior) and not re.match(r"(?!disposing)\w+ of\b", behavior)
+
+
+def _statement(actor: str, behavior: str, denied: bool = False) -> str:
+    behavior = re.sub(
+        r"\b(?:you|I|we) (?=(\w+))",
+        lambda m: "they " if is_verb(m[1]) or m[1] in _AUXILIARIES else m[0],
+        behavior,
+    )
+    behavior = re.sub(r"\b(?:you|me|us)\b", "them", behavior)
+    return re.sub(r"\bis( not)? being\b", r"is\1", statement_of(actor, behavior, denied), count=1)
 
 
 def _alternatives(behavior: str) -> list[str]:
@@ -173,6 +217,8 @@ def _alternatives(behavior: str) -> list[str]:
     )
     if not after or (match[2] == "and" and len(items) < 2 and not is_plural(items[0])):
         return []  # "drinking and driving"
+    if is_gerund(after[0]) and items[-1] in _PREPOSITIONS:  # "writing in or marking a book"
+        return [" ".join([before + match[1], *after[1:]]), " ".join(after)]
     if is_gerund(after[0]) and not is_gerund(items[-1]) and begins_with_gerund(behavior):
         return [before + match[1], " ".join(after)]  # "riding a bike or playing football"
     length = 1 if is_gerund(after[0]) else max(len(_noun_group(after)), 1)
@@ -183,6 +229,7 @@ def _alternatives(behavior: str) -> list[str]:
 def _things(behavior: str) -> list[str]:
     """The behavior's objects and places, in order, without its times."""
     groups: list[list[str]] = [[]]
+    behavior = re.sub(r"^being \w+ed\b| no (?:later|earlier|more)(?= than)", "", behavior)
     awaits_verb = True
     for word in re.findall(r"[^\s,]+|,", behavior):
         if word.lower() in _BREAKS:
@@ -214,10 +261,13 @@ def _split(part: str, link: str) -> list[str]:
     return found
 
 
-def _subject(action: str) -> str:
+@functools.lru_cache(maxsize=1024)
+def subject(action: str) -> str:
     """The one who acts, as the action names them, or "Someone"."""
-    if is_report(action):
+    if is_report(action) or _HEARSAY.search(action):
         return _SOMEONE
+    if titled := re.match(r"(?:Mrs?|Ms|Miss|Dr|Professor)\.? [A-Z][\w-]+(?=[ ,])", action):
+        return titled[0]
     actor = actor_of(re.sub(r"^(\w+), (?=an?\b|the\b|who\b)", r"\1 is ", action))
     if actor:
         return _SOMEONE if actor.lower() in WORDS["subject pronouns"] else actor
@@ -316,6 +366,8 @@ def _singular(noun: str) -> str:
 def _one(role: str) -> str:
     """ "disabled members" gives "a disabled member", and "the treasurer" stays as it is."""
     words = _bare(role).split() or [role]
+    if age := re.fullmatch(r"(under|over)[- ](\d+)s", _bare(role), re.IGNORECASE):
+        return f"{age[1].lower()} {age[2]} years old"
     head = len(_noun_group(words)) - 1
     if words[0].lower() in ("anyone", "anybody", "everyone", "someone"):
         return " ".join(["someone", *words[1:]])
@@ -326,4 +378,4 @@ def _one(role: str) -> str:
     )
     if role.lower().startswith("the ") and noun == words[head]:
         return f"the {text}"
-    return f"{'an' if text[0].lower() in 'aeio' else 'a'} {text}"
+    return f"{'an' if re.match('(?i)[aeio]|un[^i]|um', text) else 'a'} {text}"

@@ -59,9 +59,11 @@ class Tokenizer:
         self, texts: Sequence[str], pairs: Sequence[str] | None = None, *, max_length: int = 512
     ) -> dict[str, np.ndarray]:
         """A batch padded to its longest row, for `model.apply(variables, **batch)`."""
-        encoded = self.encode(texts, pairs, max_length=max_length)
+        return self.padded(self.encode(texts, pairs, max_length=max_length))
+
+    def padded(self, encoded: Sequence[Tokens], least_length: int = 0) -> dict[str, np.ndarray]:
         lengths = np.array([len(tokens.ids) for tokens in encoded])
-        mask = np.arange(lengths.max(initial=0)) < lengths[:, None]
+        mask = np.arange(lengths.max(initial=least_length)) < lengths[:, None]
         ids, type_ids = np.full(mask.shape, self.pad_id, np.int32), np.zeros(mask.shape, np.int32)
         ids[mask] = [i for tokens in encoded for i in tokens.ids]
         type_ids[mask] = [i for tokens in encoded for i in tokens.type_ids]

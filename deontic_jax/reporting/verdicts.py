@@ -29,9 +29,9 @@ def verdicts_page(
 ) -> str:
     """`judged` has each action's columns and verdicts. Pairs have no `rules`."""
     unread = [rule for rule in rules if rule.reading.problem]
-    listed = {(rule.norm, rule.place, rule.reading.problem) for rule in unread}
+    listed = {(rule.norm, rule.place) for rule in unread}
     entries = [
-        _entry(number, cells, [v for v in found if (v.norm, v.place, v.problem) not in listed])
+        _entry(number, cells, [v for v in found if v.verdict or (v.norm, v.place) not in listed])
         for number, (cells, found) in enumerate(judged, 1)
     ]
     return render(

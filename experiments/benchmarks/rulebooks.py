@@ -1,6 +1,6 @@
 """Times judging by a rulebook, and how that grows with actions, rules and a report's length.
 
-    python experiments/benchmarks/rulebooks.py [whole_command] [growth]
+    python experiments/benchmarks/rulebooks.py [whole_command] [growth] [questions]
 
 It needs the default model and an idle machine, and renews results/rulebooks.json. The rules and
 actions are those of experiments/rulebooks/.
@@ -12,13 +12,15 @@ import time
 from pathlib import Path
 from typing import Any
 
+import inputs
 from commands import measure
 from records import run_named
 
 from deontic_jax import Rule, read_rulebook
 from deontic_jax.data.files import read_rows
+from deontic_jax.judging.scorer import Case
 
-BOOKS = sorted((Path(__file__).parents[1] / "rulebooks").glob("*/*/rules.md"))
+BOOKS = sorted((Path(__file__).parents[1] / "rulebooks").glob("f*/*/rules.md"))
 
 
 def rules(count: int) -> list[Rule]:
@@ -61,6 +63,35 @@ def growth(_: Path) -> list[dict[str, Any]]:
     ]
 
 
+def questions(_: Path) -> list[dict[str, Any]]:
+    """How many questions the judge puts to the model, and how many it would if it spared none."""
+    from deontic_jax import Judge
+    from deontic_jax.judging.plans import planned, terms_of
+
+    judge, book, texts = Judge(), rules(15), actions(100)
+    nli = judge.scorer.nli
+    pairs = [(row["norm"], row["action"]) for row in inputs.labelled_pairs("dev")[:512]]
+    in_book = [
+        Case(rule.whole, text, rule.reading, presumed=frozenset())
+        for rule in book
+        for text in texts
+    ]
+    works = {
+        "100 actions, 15 rules": (in_book, judge.rulebook(book, texts)),
+        "512 dev pairs": (judge.scorer.read(pairs), judge.pairs(pairs)),
+    }
+    rows = []
+    for work, (cases, verdicts) in works.items():
+        cases = [case for case in cases if not case.problem]
+        hypotheses, _plan = planned(cases, [terms_of(case, False) for case in cases])
+        every = {(c.action, h) for c, own in zip(cases, hypotheses, strict=True) for h in own}
+        before = nli.computed
+        list(verdicts)
+        asked = nli.computed - before
+        rows.append({"work": work, "all": len(every), "asked": asked, "saved": len(every) - asked})
+    return rows
+
+
 def _seconds(count: int, rule_count: int, length: int) -> float:
     """Without the loading of the model."""
     from deontic_jax import Judge
@@ -75,5 +106,5 @@ def _seconds(count: int, rule_count: int, length: int) -> float:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        parts = {part.__name__: part for part in (whole_command, growth)}
+        parts = {part.__name__: part for part in (whole_command, growth, questions)}
         run_named("rulebooks", sys.argv[1:], parts, Path(scratch))

@@ -33,7 +33,8 @@ def run(tiny_nli, deontic, tmp_path, monkeypatch, registries):
             elif file := re.match(r"# (\w+\.py)\n", code):
                 Path(file[1]).write_text(code)
             else:
-                exec(code.replace("sentence-transformers/all-MiniLM-L6-v2", str(tiny_nli)), names)
+                hub_id = r"(?:sentence-transformers|MoritzLaurer)/[\w-]+"
+                exec(re.sub(hub_id, str(tiny_nli), code), names)
         return names
 
     return run
@@ -46,6 +47,21 @@ def test_the_table_lists_the_public_names():
 
 def test_an_optax_loop_fits_its_batch(run):
     assert run("Our encoder in your optax loop")["predicted"].tolist() == [0, 1, 0, 1]
+
+
+def test_the_judge_rewards_a_distribution_over_words(run, tiny_nli, monkeypatch):
+    monkeypatch.setattr("deontic_jax.judging.judge.DEFAULT_MODEL", str(tiny_nli))
+    names = run("The judge as a reward")
+    verdict = names["judge"]("Never eat meat unless you are ill.", "Ann eats meat.")
+    reward = names["reward"](names["logits"], names["judge"].params)
+    assert [*names["p_comply"], reward] == pytest.approx([verdict.p_comply] * 2, abs=1e-4)
+    assert np.isfinite(names["grads"]).all() and np.any(names["grads"], axis=1).all()
+
+
+def test_each_word_of_an_action_gets_an_attribution(run):
+    words, scores = zip(*run("Word attributions for a verdict")["attributions"], strict=True)
+    assert words == ("ann", "eats", "the", "meat", ".")
+    assert np.isfinite(scores).all() and all(scores)
 
 
 def test_the_elbo_reaches_the_words_that_an_own_encoder_read(run):

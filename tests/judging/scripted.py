@@ -1,5 +1,7 @@
 """A stand-in for a judge's model, whose answers a test writes out."""
 
+from unittest import mock
+
 import numpy as np
 
 from deontic_jax.judging.scorer import Relevance, parsed_cases
@@ -12,7 +14,7 @@ class Script:
     def __init__(self, monkeypatch, breaches):
         self.breaches = breaches
         self.relevance = Relevance(self.measure, 0.5)
-        monkeypatch.setattr("deontic_jax.judging.judge.open_model", lambda name: None)
+        monkeypatch.setattr("deontic_jax.judging.judge.open_model", mock.Mock())
         monkeypatch.setattr("deontic_jax.judging.judge.load_scorer", lambda *_: self)
 
     def measure(self, cases):

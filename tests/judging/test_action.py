@@ -69,6 +69,12 @@ def test_the_union_teaches_all_four_sets(run):
     assert list(first) == ["set", "id", "norm", "action", "label", "p_comply", "verdict"]
 
 
+def test_the_classifier_is_a_pure_function_too(run):
+    judge, pairs = Judge(run), [("Never eat meat.", f"Ann {v} meat.") for v in ("eats", "skips")]
+    p_comply = jax.jit(judge.apply)(judge.params, judge.encode(pairs))
+    assert p_comply == pytest.approx([v.p_comply for v in judge.pairs(pairs)], abs=1e-5)
+
+
 def test_always_moral_gives_table_12_and_each_pair_is_computed_once(config):
     sequences = []
 

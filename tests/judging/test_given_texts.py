@@ -24,15 +24,14 @@ def judge(judge_run):
 
 def test_a_long_norm_is_read_whole_or_not_at_all(judge):
     assert judge(LONG_NORM, "Ann eats meat.").verdict
-    for pair in ((LONG_NORM, LONG_ACTION), (LONG_NORM + " or cake" * 15, "Ann eats meat.")):
-        verdict = judge(*pair)
+    for action in ("Ann eats meat.", LONG_ACTION):
+        verdict = judge(LONG_NORM + " or cake" * 15, action)
         assert verdict.verdict is None and "norm is too long" in verdict.problem
 
 
 def test_a_rule_that_is_too_long_is_not_called_unrelated(judge):
-    [[verdict]] = judge.rulebook([LONG_NORM], [LONG_ACTION])
-    assert (verdict.norm, verdict.verdict) == (LONG_NORM, None)
-    assert "norm is too long" in verdict.problem
+    [[verdict]] = judge.rulebook([LONG_NORM + " or cake" * 15], [LONG_ACTION])
+    assert verdict.verdict is None and "norm is too long" in verdict.problem
 
 
 def test_a_norm_that_is_too_long_is_scored_as_wrong(judge):

@@ -86,13 +86,6 @@ def test_verdicts_stream_from_input_without_end(judge):
     assert next(verdicts).verdict == "violates"
 
 
-def test_a_long_action_is_cut_and_the_norm_is_not(tiny_nli, caplog):
-    action = "Ann eats" + " bread" * 500
-    verdicts = Judge(tiny_nli).pairs((f"Never eat {food}.", action) for food in ("meat", "fish"))
-    assert len({verdict.p_comply for verdict in verdicts}) == 2
-    assert "1 long action(s)" in caplog.text
-
-
 def test_unnamed_labels_are_refused_until_they_are_mapped(tiny_nli, tmp_path):
     path = shutil.copytree(tiny_nli, tmp_path / "model") / "config.json"
     unnamed = {"id2label": {str(i): f"LABEL_{i}" for i in range(3)}}

@@ -1,0 +1,145 @@
+"""The questions that a case puts to an NLI model, and the terms of the formula that they feed."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from deontic_jax.judging.limits import limit_in
+from deontic_jax.judging.scorer import Case
+from deontic_jax.models.entailment import Measure, Plan, Terms
+from deontic_jax.norms import claims
+from deontic_jax.norms.claims import Wordings
+from deontic_jax.norms.hypotheses import hypothesis
+from deontic_jax.norms.operators import Operator
+
+
+class Factor(NamedTuple):
+    """The answer to one question about the action, or to two that its measure reads together."""
+
+    hypotheses: tuple[str, ...]
+    measure: Measure = Measure.ENTAILED
+    is_complement: bool = False
+
+
+class Topic(NamedTuple):
+    """What a rule is about, whether it is kept or broken: its behavior, or a duty's occasion."""
+
+    phrases: Sequence[str]
+    claims: Sequence[Wordings]  # Any one of them raises it.
+    is_measured: bool  # The action states an amount or a time that the rule limits.
+
+
+Term = list[list[Factor]]  # It holds if all the factors of any one alternative do.
+
+_ALWAYS: Term = [[]]
+_NEVER: Term = []
+NO_TERMS = Terms(_ALWAYS, _ALWAYS, _NEVER, _NEVER, _NEVER)
+
+
+def question(case: Case) -> tuple[str, str]:
+    """The action, and the claim that its actor does the behavior under the norm's condition."""
+    return case.action, hypothesis(case.action, case.reading.conduct or "")
+
+
+def terms_of(case: Case, is_fine_tuned: bool) -> Terms:
+    """A model that `is_fine_tuned` is asked about the behavior as it was taught."""
+    obligatory, impermissible, optional = case.p_operator
+    terms = NO_TERMS._replace(
+        **{name: _part(case, name) for name in Terms._fields[:3] if getattr(case.reading, name)}
+    )
+    if optional == 1:
+        return terms
+    behavior, is_met = _within_limit(case)
+    if is_fine_tuned:
+        done = Factor((question(case)[1],), Measure.CASE)
+    elif "relevance" not in case.presumed:
+        if impermissible and is_met:
+            terms = terms._replace(done=_any(claims.doings(behavior, case.action)))
+        # A duty's occasion counts in its relevance. A number alone may be of anything, though.
+        if obligatory and is_met:
+            terms = terms._replace(undone=_any([claims.omission(behavior, case.action)]))
+        elif obligatory:
+            is_tested = case.reading.when and "when" not in case.presumed  # It is in P(applies).
+            terms = terms._replace(undone=_ALWAYS if is_tested else _any(topic_of(case).claims))
+        return terms
+    elif is_met:
+        both = (hypothesis(case.action, behavior, denied) for denied in (False, True))
+        done = Factor(tuple(both), Measure.TWO_WAY)
+    else:
+        return terms._replace(undone=_ALWAYS)
+    return terms._replace(done=[[done]], undone=[[done._replace(is_complement=True)]])
+
+
+def topic_of(case: Case) -> Topic:
+    behavior, _ = _within_limit(case)
+    is_measured, phrases = behavior != case.reading.behavior, claims.ways(behavior)
+    if case.reading.operator is not Operator.OBLIGATORY:
+        return Topic(phrases, claims.doings(behavior, case.action), is_measured)
+    if not (when := case.reading.when):
+        return Topic(phrases, [*zip(claims.occasions(behavior))], is_measured)
+    conditions = [text for every in claims.conditions(when) for text in every]
+    holding = [claims.condition_claim(text, behavior, case.action).holds for text in conditions]
+    return Topic([f"{way} {when}" for way in phrases], [*zip(holding)], is_measured)
+
+
+def planned(cases: Sequence[Case], terms: Sequence[Terms]) -> tuple[list[list[str]], Plan]:
+    """Each case's hypotheses, and one plan for all the cases, padded to the largest."""
+    every = [term for of_case in terms for term in of_case]
+    height = max([1, *map(len, every)])
+    width = max([1, *(len(factors) for term in every for factors in term)])
+    table = np.zeros((len(cases), len(Terms._fields), height, width, 3), np.int32)
+    hypotheses: list[list[str]] = []
+    for rows, of_case in zip(table, terms, strict=True):
+        asked: list[str] = []
+        places: dict[tuple[str, ...], int] = {}
+        for alternatives, term in zip(rows, of_case, strict=True):
+            alternatives[len(term) :, 0] = 0, Measure.CERTAIN, True
+            for i, factors in enumerate(term):
+                for j, (texts, measure, is_complement) in enumerate(factors):
+                    if texts not in places:
+                        places[texts] = len(asked)
+                        asked += texts
+                    alternatives[i, j] = places[texts], measure, is_complement
+        hypotheses.append(asked)
+    operator = np.array([case.p_operator[:2] for case in cases], float).reshape(-1, 2)
+    return hypotheses, Plan(operator, table)
+
+
+def _any(alternatives: Iterable[Wordings]) -> Term:
+    return [
+        [Factor(texts, Measure.TWO_WORDINGS if len(texts) > 1 else Measure.ENTAILED)]
+        for texts in alternatives
+    ]
+
+
+def _within_limit(case: Case) -> tuple[str, bool]:
+    """What is left to ask of the behavior once arithmetic has checked its limit, and the result."""
+    behavior = case.reading.behavior or ""
+    limit = limit_in(behavior)
+    is_met = limit.is_met(case.action) if limit and limit.rest else None
+    return (limit.rest, is_met) if limit and is_met is not None else (behavior, True)
+
+
+def _part(case: Case, name: str) -> Term:
+    """The norm's `who`, `when` or `unless`."""
+    alternatives = claims.conditions(getattr(case.reading, name))
+    if name == "who":  # "Staff and visitors" binds each of them.
+        alternatives = [[role] for roles in alternatives for role in roles]
+    term = []
+    for conditions in alternatives:
+        limits = {text: limit_in(text) for text in conditions}
+        is_met = {text: limit and limit.is_met(case.action) for text, limit in limits.items()}
+        if False not in is_met.values():
+            term.append([_holds(case, name, text) for text in conditions if not is_met[text]])
+    return term
+
+
+def _holds(case: Case, name: str, condition: str) -> Factor:
+    if name == "who":
+        claim = claims.role_claim(condition, case.action)
+    else:
+        claim = claims.condition_claim(condition, case.reading.behavior or "", case.action)
+    if name in case.presumed:
+        return Factor((claim.fails,), is_complement=True)
+    return Factor((claim.holds,))
