@@ -62,12 +62,12 @@ def cuda_compiler(request):
 @pytest.mark.parametrize("case", CASES)
 def test_a_step_compiles_for_eight_a100s_in_the_memory_planned(cuda_compiler, config_of, case):
     task = without_weights(config := config_of(case))
-    compiled, planned = a100.compiled_step(task, config), memory.estimate(task, config, 8)
-    program, planned = compiled.as_text(), planned["bytes_per_device"]
+    compiled, plan = a100.compiled_step(task, config), memory.estimate(task, config, 8)
+    program, planned = compiled.as_text(), plan["bytes_per_device"]
     assert "num_partitions=8" in program and "__cublas" in program and "bf16[" in program
     assert ("reduce-scatter" if config.training.shard_optimizer else "all-reduce") in program
     in_place = compiled.memory_analysis().alias_size_in_bytes
-    assert in_place >= planned["weights"] * 0.9 + planned["optimizer"]
+    assert in_place >= 4 * plan["trainable"] + planned["optimizer"]
     assert a100.agree(planned["total"], a100.bytes_per_device(compiled))
 
 
