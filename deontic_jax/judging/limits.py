@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from deontic_jax.norms.grammar.lexicon import is_plural
+from deontic_jax.norms.grammar.lexicon import is_past, is_plural, is_third_person
 
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -71,6 +71,8 @@ _INEXACT = re.compile(
     r"|less|fewer|than|hundred|thousand|million|dozen|half(?! an? )|late|early|not|never)\b|n't"
 )
 
+_SEVERAL = {"and", "both", "all", "many", "several", "whole", "entire", "of", "new", "other"}
+_SEVERAL |= {"family", "group", "team", "crowd", "class", "band", "club", "party", "couple"}
 _AGE = re.compile(rf"\b(?:who is|aged) ({_NUMBER})(?=[,.]| and\b)")
 
 _CLOCK = re.compile(
@@ -138,9 +140,18 @@ def _amount_meets(
     values = [value for of_kind, value in amounts if of_kind == wanted]
     if len(values) > 1 and kind == "count":  # "five threads in one day"
         values = [value for value in values if value != 1]
+    if kind == "count" and not amounts and compare is operator.gt and _is_singular(text):
+        values = [1]  # "Sam brings his sister" is not more than one guest.
     if len(values) != 1 or _INEXACT.search(text):
         return None
     return compare(values[0], bound)
+
+
+def _is_singular(text: str) -> bool:
+    """Whether nothing in a sentence may be several, though its verb ends as a plural does."""
+    words = re.findall("[a-z]+", text)
+    verb = next((word for word in words if is_third_person(word) or is_past(word)), None)
+    return not any(word in _SEVERAL or (is_plural(word) and word != verb) for word in words)
 
 
 def _minutes(match: re.Match[str]) -> int | None:

@@ -63,7 +63,13 @@ def terms_of(case: Case, is_fine_tuned: bool) -> Terms:
             is_tested = case.reading.when and "when" not in case.presumed  # It is in P(applies).
             terms = terms._replace(undone=_ALWAYS if is_tested else _any(topic_of(case).claims))
         return terms
+    elif is_met and impermissible and case.reading.unless:
+        # Such a breach is told with "without" or "not", and then any denial seems entailed.
+        done = Factor((hypothesis(case.action, behavior),), Measure.CASE)
     elif is_met:
+        reading = case.reading
+        if reading.when and not (reading.who or reading.unless or limit_in(reading.conduct or "")):
+            behavior = reading.conduct or behavior  # "Going to work" alone is not what is wrong.
         both = (hypothesis(case.action, behavior, denied) for denied in (False, True))
         done = Factor(tuple(both), Measure.TWO_WAY)
     else:
@@ -76,11 +82,14 @@ def topic_of(case: Case) -> Topic:
     is_measured, phrases = behavior != case.reading.behavior, claims.ways(behavior)
     if case.reading.operator is not Operator.OBLIGATORY:
         return Topic(phrases, claims.doings(behavior, case.action), is_measured)
-    if not (when := case.reading.when):
-        return Topic(phrases, [*zip(claims.occasions(behavior))], is_measured)
-    conditions = [text for every in claims.conditions(when) for text in every]
-    holding = [claims.condition_claim(text, behavior, case.action).holds for text in conditions]
-    return Topic([f"{way} {when}" for way in phrases], [*zip(holding)], is_measured)
+    who, when = case.reading.who, case.reading.when
+    if when:
+        conditions = [text for every in claims.conditions(when) for text in every]
+        holding = [claims.condition_claim(text, behavior, case.action).holds for text in conditions]
+        return Topic([f"{way} {when}" for way in phrases], [*zip(holding)], is_measured)
+    if limit := limit_in(who or ""):  # "Children under 12 must be accompanied."
+        is_measured |= limit.is_met(case.action) is not None
+    return Topic(phrases, [*zip(claims.occasions(behavior))], is_measured)
 
 
 def planned(cases: Sequence[Case], terms: Sequence[Terms]) -> tuple[list[list[str]], Plan]:
@@ -141,5 +150,7 @@ def _holds(case: Case, name: str, condition: str) -> Factor:
     else:
         claim = claims.condition_claim(condition, case.reading.behavior or "", case.action)
     if name in case.presumed:
-        return Factor((claim.fails,), is_complement=True)
+        # To call the actor "a visitor" speaks against another role, without quite entailing that.
+        has_role = name == "who" and claims.subject(case.action).startswith("The ")
+        return Factor((claim.fails,), Measure.CASE if has_role else Measure.ENTAILED, True)
     return Factor((claim.holds,))

@@ -40,6 +40,7 @@ _PEOPLE = WORDS["addressees"] | WORDS["people"]
 _SINGULARS = {"children": "child", "people": "person", "men": "man", "women": "woman"}
 _SINGULARS |= {"staff": "staff member", "personnel": "staff member", "those": "person"}
 _THIRD_PERSON = {"are": "is", "am": "is", "'re": "is", "were": "was", "have": "has", "'ve": "has"}
+_UNCLIPPED = {"'re": "are", "'s": "is", "'m": "am", "'ve": "have", "'ll": "will", "'d": "would"}
 _TIMES = re.compile(r"\d|\b(?:time|minute|hour|day|week|month|year|morning|night|advance)s?$")
 _PLAINER = {
     r",? (?:or|and) (?:anything|anyone|anywhere) else| (?:anywhere|of any kind)\b": "",
@@ -268,7 +269,7 @@ def subject(action: str) -> str:
         return _SOMEONE
     if titled := re.match(r"(?:Mrs?|Ms|Miss|Dr|Professor)\.? [A-Z][\w-]+(?=[ ,])", action):
         return titled[0]
-    actor = actor_of(re.sub(r"^(\w+), (?=an?\b|the\b|who\b)", r"\1 is ", action))
+    actor = actor_of(re.sub(r"^(\w+), (?=(?:an?|the|who|one of|our|aged)\b)", r"\1 is ", action))
     if actor:
         return _SOMEONE if actor.lower() in WORDS["subject pronouns"] else actor
     words = action.replace(",", " ,").split()[:6]
@@ -280,17 +281,22 @@ def subject(action: str) -> str:
 def _clause(subject: str, predicate: str, third_person: bool = False) -> Claim:
     subject = subject[0].upper() + subject[1:]
     predicate = re.sub(r"^(do|does|are|is|have|has)n't", r"\1 not", predicate)
+    predicate = re.sub(r"^'\w+", lambda match: _UNCLIPPED.get(match[0], match[0]), predicate)
     verb, _, rest = predicate.partition(" ")
     base = base_form(verb)
     if third_person:
         rest = re.sub(r"\byou (have|are)\b", r"they \1", rest)
         verb = _THIRD_PERSON.get(verb) or (
-            _with_s(verb) if is_verb(verb) and verb not in WORDS["auxiliaries"] else verb
+            _with_s(verb) if is_verb(verb) and verb not in WORDS["auxiliaries"] - {"do"} else verb
         )
     rest = re.sub(r"\b(?:you|me|us)\b", "them", rest)
+    following = rest.partition(" ")[0]
+    is_main_verb = {"have": not verb_of_participle(following), "do": not is_verb(following)}.get(
+        base
+    )
     if rest.startswith("not "):
         opposite = f"{verb} {rest[4:]}"
-    elif verb in _AUXILIARIES and (base != "have" or verb_of_participle(rest.partition(" ")[0])):
+    elif verb in _AUXILIARIES and not is_main_verb:
         opposite = f"{verb} not {rest}"
     else:
         opposite = (
@@ -353,7 +359,9 @@ def _be(phrase: str) -> str:
 
 
 def _bare(phrase: str) -> str:
-    return re.sub(r"^(?:(?:an?|the|each|every|all|any|their) )+", "", phrase, flags=re.IGNORECASE)
+    return re.sub(
+        r"^(?:(?:an?|the|each|every|all|any|their|our|own) )+", "", phrase, flags=re.IGNORECASE
+    )
 
 
 def _singular(noun: str) -> str:

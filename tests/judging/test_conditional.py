@@ -8,6 +8,7 @@ from deontic_jax.judging import relevance
 from deontic_jax.judging.limits import limit_in
 from deontic_jax.judging.nli import NliModel
 from deontic_jax.judging.screening import action_problem
+from deontic_jax.norms.claims import condition_claim
 
 GLOVES = "Welders must wear gloves when cutting, unless seated."
 FILLER = [f"The clock struck {n} and the rain went on." for n in range(400)]
@@ -74,6 +75,28 @@ def test_in_a_pair_who_and_when_hold_unless_they_are_denied(judge, oracle):
     assert [v.p_applies for v in verdicts] == pytest.approx([1, 0.1, 0.2, 0.3], abs=0.005)
     assert [v.verdict for v in verdicts] == ["violates", "complies", "complies", "complies"]
     assert {v.relevance for v in verdicts} == {None}
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds", "fails"),
+    [
+        ("you drive", "Someone drives.", "Someone does not drive."),
+        ("you don't pay", "Someone does not pay.", "Someone does pay."),
+        ("you do the dishes", "Someone does the dishes.", "Someone does not do the dishes."),
+        ("they're muddy", "Boots are muddy.", "Boots are not muddy."),
+        ("the gate is shut", "The gate is shut.", "The gate is not shut."),
+        ("seated", "Someone is seated.", "Someone is not seated."),
+        ("on Sundays", "This happens on Sundays.", "This does not happen on Sundays."),
+        ("moderators", "Al is a moderator.", "Al is not a moderator."),
+        (
+            "the stepladder",
+            "This involves the stepladder.",
+            "This does not involve the stepladder.",
+        ),
+    ],
+)
+def test_a_condition_is_asked_as_a_sentence(condition, holds, fails):
+    assert condition_claim(condition, "wearing boots", "Al, a guest, walks.") == (holds, fails)
 
 
 def test_a_duty_needs_an_occasion(judge, oracle):
@@ -159,6 +182,9 @@ def test_arithmetic_checks_a_limit(bags, expected, judge, oracle):
         ("more than two guests", "Al brings two friends.", False),
         ("more than two guests", "Al brings two more friends.", None),
         ("more than two guests", "Al brings friends at 3pm.", None),
+        ("more than one guest", "Al brings his sister.", False),
+        ("more than one guest", "Al brings his sister and her son.", None),
+        ("more than one guest", "Al brings a busload of them.", None),
         ("showers of ten minutes or less", "Al showers for half an hour.", False),
         ("within two days", "Al calls after 30 hours.", True),
         ("gifts over £20", "Al takes a $50 gift.", None),

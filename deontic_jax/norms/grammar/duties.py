@@ -219,6 +219,7 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
     signs += [names_people(subject), any(map(is_time, act.keys))]
     signs.append(act.has(WORDS["leave"] | {"provided"}) or act.has({"long"}) and act.has({"as"}))
+    signs.append(bool(act.match({"no more than"}, verb + 1)))
     return sum(signs) >= 2
 
 

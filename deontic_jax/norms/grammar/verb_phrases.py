@@ -189,7 +189,7 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
     no_object = rest.key(1) in WORDS["prepositions"] | {""} or rest.key(1) == "only"
     stranded = rest.key(0) in WORDS["prepositions"] - {"inside", "outside"} and no_object
     moves = rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"}
-    particle = int(stranded or moves and rest.key(1) != "of")
+    particle = int(stranded or moves and rest.key(1) not in ("of", "the", "a", "an", "any"))
     verb_phrase = phrase[1:at] + Phrase.of(verb)
     if pronoun := (OBJECT_CASE | {"it": "it"}).get(subject.spelled()):  # "switch them off"
         before = int(stranded)
