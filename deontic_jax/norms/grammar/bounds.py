@@ -119,6 +119,12 @@ def _beyond_only(statement: Statement) -> list[Statement]:
     if at is None:
         return []
     before, after = phrase[: at - (phrase.key(at - 1) == "but")].trimmed(), phrase[at + 1 :]
+    if second := next((i for i in range(len(after)) if after.match({"and only"}, i)), 0):
+        halves = (phrase[: at + 1 + second].trimmed(), before + after[second + 1 :])
+        if not in_act:  # "It is allowed only in the yard, and only if it is dry."
+            return [b for h in halves for b in _beyond_only(replace(statement, condition=str(h)))]
+        if before:
+            return [b for h in halves for b in _beyond_only(replace(statement, act=str(h)))]
     rest, clauses = split_clauses(after, is_condition=True)
     limiting = [clause for clause in clauses if clause.kind in (Kind.OCCASION, Kind.PROVISO)]
     precedes_verb = in_act and not before
@@ -180,7 +186,7 @@ def _unmet(clause: Clause) -> str:
     """The case in which a proviso fails. A negative one fails "if you drive"."""
     body = clause.body
     at = main_clause(body).find({"not", "never", "no"})
-    if at >= len(main_clause(body)) or body.has({"and", "or"}) or not at:
+    if at >= len(main_clause(body)) or body.has({"and", "or", "but"}) or not at:
         return f"unless {body}"
     before, after = body[:at], body[at + 1 :]
     if body.key(at) == "no":

@@ -7,7 +7,12 @@ from dataclasses import replace
 from deontic_jax.norms.grammar import commands, duties, evaluations, maxims, sanctions, signs
 from deontic_jax.norms.grammar.acts import without_asides
 from deontic_jax.norms.grammar.bounds import for_case
-from deontic_jax.norms.grammar.conditions import MAIN_CLAUSE_STARTS, condition_ends, with_condition
+from deontic_jax.norms.grammar.conditions import (
+    MAIN_CLAUSE_STARTS,
+    condition_ends,
+    split_clauses,
+    with_condition,
+)
 from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, WORDS, is_time
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
@@ -180,7 +185,10 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     """Reads both halves of "Dogs are allowed outside, but not in the hall"."""
     at = next((i for i in range(2, len(sentence)) if sentence.match(_BUT_NOT, i)), 0)
     left, case = sentence[:at].trimmed(), sentence[at + 2 :]
-    if not at or not case or left[1:].has(WORDS["subordinators"] | {"some"}):
+    if not at or not case or left.has({"some"}):
+        return []
+    is_set_off = sentence.key(at - 1) == "," and case.key(0) in WORDS["prepositions"]
+    if left[1:].has(WORDS["subordinators"]) and not is_set_off:
         return []
     first = _trial_reading(left)
     if first is None or first.stance is not Operator.PERMISSIBLE or first.negated:
@@ -193,7 +201,7 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     if first.form is Form.VERB and len(case) == 1 and starts_with_verb(case):
         denied = replace(first, act=str(case))
     else:
-        denied = for_case(first, Phrase.of(first.act), case)
+        denied = for_case(first, split_clauses(Phrase.of(first.act))[0], case)
     return [first, replace(denied, judgment="not", stance=Operator.IMPERMISSIBLE, condition="")]
 
 
@@ -305,7 +313,7 @@ def _second_norm(sentence: Phrase) -> int | None:
             _refuse_exception(left, sentence[cut:])
             continue
         first = _trial_reading(left)
-        if first is None and _is_preamble(left, right):
+        if first is None and (_is_preamble(left, right) or sentence.match({", so no"}, cut)):
             return cut
         if first and _stands_alone(first, second, left, sentence[cut:]):
             return cut

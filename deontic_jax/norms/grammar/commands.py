@@ -120,6 +120,8 @@ def _is_subject(clause: Phrase, at: int) -> bool:
         return True  # A lone noun.
     if second in (":", "of", "goes", "belongs", "comes", "takes", "makes", "gets", "keeps"):
         return True  # "Trash goes in the bin."
+    if third == ":" and is_noun(second) and word not in WORDS["mostly verbs"]:
+        return True  # "Second offence: ban"
     if word == "staff" and is_verb(second):
         return True
     if is_plural(second) and third in ("need", "require"):

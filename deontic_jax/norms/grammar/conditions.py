@@ -117,7 +117,10 @@ def with_condition(statement: Statement | None, condition: Phrase) -> Statement 
         {"only"}
     )
     stance = restricted(statement.stance) if limits else statement.stance
-    return replace(statement, stance=stance, condition=f"{statement.condition} {condition}".strip())
+    conditions = [statement.condition, str(condition)]
+    if Phrase.of(statement.condition).match(_KINDS) and not condition.match(_KINDS):
+        conditions.reverse()  # After a clause, "on Sundays" would be taken for a part of it.
+    return replace(statement, stance=stance, condition=" ".join(conditions).strip())
 
 
 def condition_ends(clause: Phrase) -> list[int]:

@@ -217,7 +217,7 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     if names_people(affirmed_subject(subject)[0]) and act.key(verb) not in WORDS["outcomes"]:
         return True
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
-    signs += [names_people(subject), any(map(is_time, act.keys))]
+    signs += [names_people(subject) or subject.key(0) == "each", any(map(is_time, act.keys))]
     signs.append(act.has(WORDS["leave"] | {"provided"}) or act.has({"long"}) and act.has({"as"}))
     signs.append(bool(act.match({"no more than"}, verb + 1)))
     return sum(signs) >= 2

@@ -15,6 +15,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_gerund,
     is_noun,
     is_word,
+    verb_of_participle,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.predicates import (
@@ -332,6 +333,9 @@ def _predicate_of_topic(clause: Phrase, at: int) -> Predicate | None:
     if predicate is None or _copula_end(clause, predicate.end):
         return None
     topic = clause[:at]
+    is_passive = not predicate.force and verb_of_participle(predicate.core.partition(" ")[0])
+    if is_passive and clause.key(at) in _MODAL_AUXILIARIES:
+        return None  # "Washing machines can't be run at night."
     if clause.key(at) in ("should", "must", "shall") and not judges_subject(topic, predicate):
         return None  # "Parking should be safe" asks for something, and judges nothing.
     if clause.key(at) == "are" and read_verb_group(clause, at):

@@ -19,6 +19,8 @@ _RULED = "(?:not )?(?:allowed|permitted|optional|required|mandatory|banned|prohi
 _WHERE = "(?:for|in|on|at|during|after|before|when|inside|outside)"
 _NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty)\b"
 _PREMISES = "(?:building|campus|zone|area|site|school|workplace|venue|property|home|house|facility)"
+_WHEN = "(?:if|when|after|once|with|in|on)"
+_SUBJECT = r"(you|(?:the|an?) \w+|\w+s|staff|children)"
 _IDIOMS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -63,6 +65,14 @@ _IDIOMS = [
         ),
         (r"^(?:our|the) (?:policy|rule) is (?:that |(?=no ))", ""),
         (r"^(entry|admission|access) is (?=(?:by|with) .* only$)", r"\1 is allowed "),
+        # "Only if you ask may you leave." "The chef alone may cook."
+        (rf"^only ({_WHEN} .+?) (may|can) {_SUBJECT} (.+)", r"\3 \2 \4 only \1"),
+        (rf"^not (until .+?) (may|can) {_SUBJECT} (.+)", r"\3 \2 not \4 \1"),
+        (r"^((?:the )?\w+) alone (?=may |can )", r"Only \1 "),
+        # "This is not the place for politics." "Minors are not admitted."
+        (r"^[\w/ ]{1,30} (?:is not|isn't) (?:the|a) (?:place|platform|forum) for ", "No "),
+        (r"^[\w/ ]{1,30} (?:is not|isn't) (?:the|a) (?:place|platform|forum) to ", "Do not "),
+        (r"\bare not admitted\b", "are not allowed"),
         # "Fishing is banned, as is hunting."
         (r"^(.+?) (?:is|are) ([\w ]{1,24}), (?:as|and so) (?:is|are) (.+)", r"\1 or \3 is \2"),
         # "Hats are optional for adults but required for children."

@@ -115,6 +115,8 @@ def _who_and_when(subject: Phrase) -> tuple[str, str]:
         when = str(said_of_you(modifier[1:])).replace(" their ", " your ")
     elif starts_with_gerund(modifier):
         when = str(modifier)
+    elif is_whoever and modifier.key(0) in ("with", "without"):
+        when = f"you {'do not ' * (modifier.key(0) == 'without')}have {modifier[1:]}"
     elif modifier and is_whoever:
         when = f"you are {modifier}"
     else:

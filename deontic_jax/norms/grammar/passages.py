@@ -20,7 +20,7 @@ from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.predicates import finite_verb, read_predicate
 from deontic_jax.norms.grammar.sanctions import has_threat, is_threat
-from deontic_jax.norms.grammar.subjects import is_conduct, names_people
+from deontic_jax.norms.grammar.subjects import is_conduct, is_no_one, names_people
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
@@ -83,7 +83,14 @@ _PLAIN_VERDICTS = {
     "essential",
     "inappropriate",
 }
-_ITSELF = {"these rules", "this rule", "the rules above", "the above rules", "the following rules"}
+_ITSELF = {
+    "these rules",
+    "this rule",
+    "the rules above",
+    "the rules below",
+    "the above rules",
+    "the following rules",
+}
 _ITSELF |= {"any rule", "this policy", "this code", "these terms", "these guidelines"}
 _PARTICULAR = WORDS["subject pronouns"] | {"our", "some", "many", "most", "these", "people"}
 _STATES = WORDS["states of affairs"] | WORDS["happenings"] | WORDS["feelings"] | WORDS["approvals"]
@@ -158,9 +165,11 @@ def _custom(sentence: Phrase) -> list[Statement]:
     for at in range(1, min(len(sentence), _LONGEST_SUBJECT)):
         subject, (verb, negations) = sentence[:at], finite_verb(sentence, at)
         word = sentence.key(verb)
-        if not (is_verb(word) or is_third_person(word)) or not names_people(subject):
+        is_all = is_no_one(subject) or subject.key(0) in ("each", "every", "everyone", "everybody")
+        if not (is_verb(word) or is_third_person(word)):
             continue
-        is_all = subject.key(0) in ("each", "every", "everyone", "everybody")
+        if not (is_no_one(subject) or names_people(subject)):
+            continue
         is_kind = is_plural(subject.keys[-1]) and subject.key(0) not in _PARTICULAR
         is_strict = negations or "always" in sentence.keys[at:verb] or "own" in sentence.keys
         if not (is_all or is_kind and is_strict) or base_form(word) in _STATES:
@@ -358,5 +367,8 @@ def _is_about_rules(statement: Statement) -> bool:
 
 def _sounds_like_rule(sentence: Phrase) -> bool:
     rules = any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))
-    rules |= sentence.key(0) in ("except", "unless")
+    rules |= sentence.key(0) in ("except", "unless") or sentence.keys[-1] == "only"
+    rules &= not sentence.match(
+        {"it should be a", "there should be a", "that should", "this should"}
+    )
     return (rules or has_threat(sentence)) and not is_threat(sentence)

@@ -257,6 +257,8 @@ def _standing(clause: Phrase, at: int) -> VerbGroup | None:
     if link == "to" or (link in links and starts_with_gerund(clause[end + 1 :])):
         end += 1
         claims = STANDINGS[predicate.core] is PERMISSION
+        if verb == "be" and clause.key(end) in OBJECT_STARTS:
+            return None  # "Questions should be directed to the office."
         if claims and _is_thing(clause.key(verb_position(clause, end))):
             return None  # "You have a right to privacy."
     elif link in ("not", "never"):  # "are required not to"

@@ -73,7 +73,7 @@ _REWORDINGS = [
             r"\1 is not allowed ",
         ),
         # "You don't need a ticket."
-        (r"^(you (?:do(?:n't| not) )?need) (?=an? |your )", r"\1 to have "),
+        (r"^(you do(?:n't| not) need) (?=an? |your )", r"\1 to have "),
         # "There must not be food in the lab."
         (rf"^there ({_MUST}(?:n't| not| never| always)?) be (?!an? \w+ at \w+$)", r"You \1 have "),
         (r"^there (?:has|have|needs?) to be ", "You have to have "),
@@ -83,6 +83,10 @@ _REWORDINGS = [
         (rf"^the {_JOB} of (.+?) is to ", r"\1 must "),
         # "Glass goes in the blue bin."
         (rf"^{_KIND} (?:go|goes) (?=in |into )", r"\1 should be put "),
+        (
+            rf"^{_KIND} (?:never goe?s?|do(?:es)?(?:n't| not) go) (?=in |down )",
+            r"\1 must not be put ",
+        ),
         # "Rent is due on the first." "Essays are due by Friday."
         (
             rf"^(.*\b{_DEBTS}) (?:is|are) (?:due|payable) (?={_DEADLINE}|on |in )",

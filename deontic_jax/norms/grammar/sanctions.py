@@ -85,6 +85,7 @@ def _threat_end(clause: Phrase, start: int) -> int:
     verb = Phrase.of(base_form(clause.key(at))) + clause[at + 1 : at + 3]
     finite = bool(lead) or verb.key(0) != clause.key(at) and clause.key(at).endswith("s")
     finite |= verb.key(0) in ("face", "risk", "incur", "forfeit") or verb.match({"result in"}) > 0
+    finite |= verb.key(0) in ("get", "earn", "lead", "carry") and is_plural(clause.key(0))
     link = clause.match(WORDS["incurring verbs"], at) or verb.match(WORDS["incurring verbs"])
     link = link or int(lead.has({"is", "are"}) and clause.key(at) in ("a", "an"))
     if not (finite and link):
@@ -206,11 +207,10 @@ def _enforced(clause: Phrase) -> Statement | None:
     ):
         return _done(clause[we : we + 3], clause[1:we].trimmed())
     verb = clause.skip({"will", "reserve the right to", "reserves the right to"}, 1)
-    if (
-        clause.key(0) not in ("we", "moderators", "mods", "admins", "staff", "management")
-        or verb == 1
-    ):
+    if clause.key(0) not in ("we", "moderators", "mods", "admins", "staff", "management"):
         return None
+    if verb == 1 and (clause.key(0) != "we" or clause.key(2) in ("our", "the", "your", "a", "an")):
+        return None  # "We remove our shoes."
     if clause.key(verb) not in _ENFORCING or verb + 1 == len(clause):
         return None
     return _offender(clause[verb + 1 :], clause[: verb + 1])

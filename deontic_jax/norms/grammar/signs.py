@@ -50,6 +50,7 @@ _RESERVED |= {"strictly for", "solely for", "only open to", "open only to", "onl
 _RATES = {"per", "each", "at a time", "at once", "a day", "a week", "maximum", "max", "only"}
 _AIMS = {"to", "before", "for"}
 _BELONGING = {"belong", "belongs", "go", "goes"}
+_ALL = {"every", "each", "everyone", "anything", "everything"}
 _FLOORS = {"minimum", "min"}
 _PARTICULAR = WORDS["subject pronouns"] | {"the", "this", "that", "there", "our", "my"}
 
@@ -101,10 +102,11 @@ def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     rest = clause[no + 1 + (clause.key(no + 1) == "more" and clause.key(no + 2) != "than") :]
     english = any(is_noun(key) or is_gerund(key) for key in rest.keys) or len(rest) == 1
+    english |= any(word.text[:2].isupper() and len(word.text) > 2 for word in rest.words[:1])
     words = [word for word in rest.words if word.key.isalpha()]
-    english &= len(words) < 3 or 3 * sum(is_word(w.key) or w.text.isupper() for w in words) > len(
-        words
-    )
+    english &= len(words) < 3 or 3 * sum(
+        is_word(w.key) or w.text[:2].isupper() for w in words
+    ) > len(words)
     narrates = is_past(rest.key(1)) and not is_noun(rest.key(2))  # "No letters came."
     if narrates and is_plural(rest.key(0)) and len(rest) < 4 or not english:
         return None
@@ -310,7 +312,7 @@ def answers_for(clause: Phrase, settle: Settle | None) -> Statement | None:
 
 def _can_need(topic: Phrase, needed: Phrase) -> bool:
     """Tells "Cyclists need lights" and "Posts need a title" from "Plants need water"."""
-    is_general = is_plural(head_noun(topic)) or topic.key(0) in ("every", "each", "everyone")
+    is_general = is_plural(head_noun(topic)) or topic.key(0) in _ALL
     return (
         topic.spelled() == "you"
         or is_general

@@ -74,6 +74,8 @@ def is_person(subject: Phrase) -> bool:
 def names_people(phrase: Phrase) -> bool:
     """Whether a noun phrase names people, by a listed noun or by an ending such as "-er"."""
     noun = phrase[: modifier_position(phrase)]
+    if phrase.key(len(noun)) == "than" and len(noun) > 1 and noun.keys[-1] != "other":
+        noun = noun[:-1]  # "anything louder than"
     head = noun.key(len(noun) - 1)
     if starts_with_gerund(noun) and (len(noun) == 1 or noun.key(1) in OBJECT_STARTS):
         return False
