@@ -101,7 +101,7 @@ def sample():
             parts = {name: getattr(rule.reading, name) for name in names}
             key = {"row": row, "rule": number, "digest": digest(parts)}
             readings.append({**key, "text": rule.whole, **parts})
-    drawn = sorted(readings, key=lambda each: digest(0, each["row"], each["rule"]))[:SAMPLE_SIZE]
+    drawn = sorted(readings, key=lambda each: digest(1, each["row"], each["rule"]))[:SAMPLE_SIZE]
     return sorted(drawn, key=lambda each: (each["row"], each["rule"]))
 
 

@@ -63,7 +63,17 @@ _COURTESIES |= {"however"}
 _THREATS = {"or else", "or face", "or risk", "or be fined", "or get fined", "otherwise you"} | {
     f"or {subject} {outcome}"
     for subject in ("you", "we", "i", "it", "they", "he", "she", "people", "someone", "there")
-    for outcome in ("will", "shall", "would", "might", "risk", "may be", "may get", "may lose")
+    for outcome in (
+        "will",
+        "shall",
+        "would",
+        "might",
+        "risk",
+        "risks",
+        "may be",
+        "may get",
+        "may lose",
+    )
     + ("could", "can be", "are going to", "is going to", "are out")
 }
 _REPORTED = {'"', "whether", "threaten", "threatening", "ultimatum", "ultimatums"}

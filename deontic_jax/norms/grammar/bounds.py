@@ -17,6 +17,7 @@ from deontic_jax.norms.grammar.lexicon import (
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.subjects import is_anyone, names_people
 from deontic_jax.norms.grammar.verb_phrases import (
+    coordinated_verbs,
     infinitive_position,
     is_surely_verb,
     main_clause,
@@ -55,7 +56,7 @@ def as_bans(statement: Statement, *, is_rule: bool) -> list[Statement]:
     bans = []
     act = Phrase.of(statement.act)
     if is_rule and stance is Operator.OBLIGATORY and act.key(0) == "avoid" and act[1:]:
-        if not act.has({"and", "but"}):
+        if len(coordinated_verbs(act)) == 1:
             bans = [_ban(replace(statement, form=Form.NOUN), act[1:], statement.condition)]
     elif stance is Operator.OBLIGATORY and not is_advice:
         bans = _beyond_only(statement) or _beyond_amounts(statement, is_granted=False)

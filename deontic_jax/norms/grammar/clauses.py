@@ -294,6 +294,8 @@ def _second_norm(sentence: Phrase) -> int | None:
     """Where a second norm is joined on: "You may sit, but you must not smoke"."""
     for cut in [i for i, key in enumerate(sentence.keys) if i and key in _BREAKS][:_MAX_BREAKS]:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
+        if sentence.key(cut) == "-" and not sentence.is_dash(cut):
+            continue
         if left.match(WORDS["condition openers"]) and not left.has({","}):
             continue
         if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _trial_reading(left):

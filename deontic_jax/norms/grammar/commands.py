@@ -113,6 +113,7 @@ def _is_subject(clause: Phrase, at: int) -> bool:
     word, second, third = (clause.key(at + i) for i in range(3))
     if not (is_noun(word) or is_adjective(word)):
         return False
+    causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}
     finite = is_third_person(second) or is_past(second) or second.endswith("ed") and not third
     if word in WORDS["mostly nouns"] and (finite or not second or is_noun(second)):
         return True  # "Water boils."
@@ -122,11 +123,12 @@ def _is_subject(clause: Phrase, at: int) -> bool:
         return True  # "Trash goes in the bin."
     if third == ":" and is_noun(second) and word not in WORDS["mostly verbs"]:
         return True  # "Second offence: ban"
+    if is_noun(second) and is_third_person(third) and not is_noun(third) and not causes:
+        return True  # "Vote manipulation violates the rules."
     if word == "staff" and is_verb(second):
         return True
     if is_plural(second) and third in ("need", "require"):
         return True  # "Pull requests need a review."
-    causes = word in WORDS["mostly verbs"] | {"help", "watch", "teach"}
     if is_plural(second) and not causes and clause.match(_EFFECTS, at + 2):
         return True  # "Seat belts save lives."
     modifies = is_past(second) and is_noun(third)  # "Report lost items" is a command.

@@ -106,7 +106,9 @@ def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:
     asks |= opener == "if" and base_form(phrase.key(0)) == "ask" and phrase.key(after) != "you"
     idle = phrase.match(WORDS["reservations"] | WORDS["wishes"], after)
     is_idle = idle and phrase.key(after + idle) in ("", ",")
-    return 0 if kind is not Kind.CONCESSION and (asks or is_idle) else length
+    if kind is Kind.CONCESSION:
+        return 0 if asks and opener == "whether or not" else length
+    return 0 if asks or is_idle else length
 
 
 def with_condition(statement: Statement | None, condition: Phrase) -> Statement | None:
@@ -125,7 +127,7 @@ def with_condition(statement: Statement | None, condition: Phrase) -> Statement 
 
 def condition_ends(clause: Phrase) -> list[int]:
     """Where a condition that opens the clause may end, with the likeliest places first."""
-    commas = [i for i, key in enumerate(clause.keys) if key == ","]
+    commas = [i for i, key in enumerate(clause.keys) if key == "," or clause.is_dash(i)]
     ends_list = [i for i in commas[1:-1] if clause.key(i + 1) in ("or", "and")]
     if ends_list and ends_list[0] == commas[-2] and clause.key(commas[-1] + 1) not in _GOES_ON:
         commas.insert(0, commas[-1])  # "If you cough, sneeze, or feel hot, go home."

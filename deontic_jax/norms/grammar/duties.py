@@ -157,7 +157,12 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
         return None
     subject, negations = affirmed_subject(subject)
     group = group.under(negations)
-    if clause.key(0) == "no" and act.key(0) == "be" and not names_people(subject):
+    if (
+        clause.key(0) == "no"
+        and act.key(0) == "be"
+        and not names_people(subject)
+        and subject.key(0) != "more"
+    ):
         subject = subject if is_plural(head_noun(subject)) else Phrase.of("any") + subject
     stance = group.stance
     if subject.key(0) == "only" and (stance is Operator.PERMISSIBLE or modal.has({"should"})):
@@ -254,7 +259,7 @@ def subject_will(clause: Phrase, settle: Settle | None) -> Statement | None:
     elif subject.spelled() in ("he", "she", "they") or is_no_one(subject) and verb == "be":
         binds = False
     elif names_people(subject):
-        told = subject.spelled() != "you" or negations or not clause.words[at].attached
+        told = subject.spelled() != "you" or negations > 0 or not clause.words[at].attached
         binds = told and verb not in WORDS["outcomes"] - {"make"}
     else:
         binds = bool(passive and negations) and not act.match(RULINGS, 1)
@@ -321,7 +326,8 @@ def _request(judgment: Phrase, stance: Operator, rest: Phrase) -> Statement | No
         return read_finite_clause(judgment, stance, rest[1:])
     if starts_with_gerund(rest):
         return None
-    if 0 < infinitive_position(rest, 0) < len(rest):
+    to = infinitive_position(rest, 0)
+    if 0 < to < len(rest) and not rest[:to].has({"how", "what", "whether", "where"}):
         return read_infinitive(judgment, stance, Phrase.of("for") + rest)
     link = rest.find({"from"})
     if starts_with_gerund(rest[link + 1 :]):

@@ -152,7 +152,7 @@ def _unbracketed(inner: Phrase, is_last: bool) -> Phrase:
         return Phrase.of(f". It is {inner}") if is_last else Phrase()
     if last in ("excepted", "exempt", "excluded"):
         return Phrase.of(f", except for {inner[:-1].without('are').without('is')},")
-    if inner.match(_EXAMPLES):
+    if inner.match(_EXAMPLES) or inner.key(0) in ("use", "try", "visit", "check"):
         return Phrase()
     if inner.match(WORDS["exceptions"]):
         return Phrase.of(f", {inner},")

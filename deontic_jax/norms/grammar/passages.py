@@ -48,31 +48,6 @@ _ARE_EXCEPTED = {"do not count", "does not count", "excepted", "exempt"} | {
 _MAY = {"may", "can", "may do so", "can do so", "are allowed to"}
 _NEED_NOT = {"need not", "do not", "do not need to", "do not have to", "are not required to"}
 _EXCEPTING = {"exception", "exceptions", "exempt", "excepted", "exempted", "waived"}
-_RULING_WORDS = {"must", "shall", "prohibited", "forbidden", "banned", "mandatory", "compulsory"}
-_RULING_WORDS |= {"not allowed", "not permitted", "may not", "not tolerated", "is required"}
-_RULING_WORDS |= {
-    "are required",
-    "should not",
-    "should never",
-    "may only",
-    "is not to",
-    "are not to",
-}
-_RULING_WORDS |= {"are expected to", "is expected to", "can only", "only allowed", "only permitted"}
-_RULING_WORDS |= {"not be tolerated", "not acceptable", "unacceptable", "not appropriate"}
-_RULING_WORDS |= {
-    "does not apply",
-    "do not apply",
-    "shall not apply",
-    "exempt from",
-    "you can not",
-    "need to",
-    "needs to",
-    "have to",
-    "has to",
-    "should",
-    "not welcome",
-}
 _PLAIN_VERDICTS = {
     "appropriate",
     "fine",
@@ -96,6 +71,8 @@ _PARTICULAR = WORDS["subject pronouns"] | {"our", "some", "many", "most", "these
 _STATES = WORDS["states of affairs"] | WORDS["happenings"] | WORDS["feelings"] | WORDS["approvals"]
 _STATES |= {"be", "receive", "make", "count", "mind"}
 _LONGEST_SUBJECT = 5
+_UNREAD = "looks like a rule, but its wording could not be read"
+_STRAY_EXCEPTION = "is an exception to a rule in another paragraph: put them together"
 _MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
 
 
@@ -128,10 +105,7 @@ def read_passage(
             and _exception(sentence.uncapitalized())
             and sentence.match(_THIS | _EXCEPTION_IS)
         ):
-            problem = Unreadable(
-                "is an exception to a rule in another paragraph: put them together"
-            )
-            findings.append(Finding(at, at, [], problem))
+            findings.append(Finding(at, at, [], Unreadable(_STRAY_EXCEPTION)))
             continue
         try:
             statements = read_sentence(sentence, settle)
@@ -151,8 +125,7 @@ def read_passage(
                     rule if rule and rule.last == at - 1 else None, sentence, statements
                 )
         elif is_rulebook and not is_dismissed and _sounds_like_rule(sentence):
-            problem = Unreadable("looks like a rule, but its wording could not be read")
-            findings.append(Finding(at, at, [], problem))
+            findings.append(Finding(at, at, [], Unreadable(_UNREAD)))
     for finding in findings:
         finding.statements = [
             ban for each in finding.statements for ban in as_bans(each, is_rule=is_rulebook)
@@ -220,7 +193,8 @@ def _exception(sentence: Phrase) -> str:
             return ""
     elif length := sentence.match(_EXCEPTION_IS):
         start = sentence.skip(
-            {"to this", "rule", "is", "are", "may be", "can be", "made", ":", "-"}, length
+            {"to this", "rule", "include", "is", "are", "may be", "can be", "made", ":", "-"},
+            length,
         )
         case = (
             sentence[start : sentence.find({"which", "where"}, start + 1)]
@@ -366,7 +340,7 @@ def _is_about_rules(statement: Statement) -> bool:
 
 
 def _sounds_like_rule(sentence: Phrase) -> bool:
-    rules = any(sentence.match(_RULING_WORDS, at) for at in range(len(sentence)))
+    rules = any(sentence.match(WORDS["signs of a rule"], at) for at in range(len(sentence)))
     rules |= sentence.key(0) in ("except", "unless") or sentence.keys[-1] == "only"
     rules &= not sentence.match(
         {"it should be a", "there should be a", "that should", "this should"}

@@ -102,6 +102,11 @@ class Phrase:
     def has(self, keys: Container[str]) -> bool:
         return self.find(keys) < len(self)
 
+    def is_dash(self, index: int) -> bool:
+        """Tells a dash from a hyphen, which has a word against it on both sides."""
+        is_tight = all(word.attached for word in self.words[index : index + 2])
+        return self.key(index) in DASHES and not (is_tight and self.key(index) == "-")
+
     def without(self, key: str) -> Phrase:
         return Phrase(word for word in self.words if word.key != key)
 

@@ -82,10 +82,15 @@ _REWORDINGS = [
         (rf"^((?:an?|the|every) [\w ]+|\w+s(?='\s))'s? {_JOB} is to ", r"\1 must "),
         (rf"^the {_JOB} of (.+?) is to ", r"\1 must "),
         # "Glass goes in the blue bin."
-        (rf"^{_KIND} (?:go|goes) (?=in |into )", r"\1 should be put "),
+        (rf"^{_KIND} (?:go|goes) (?=in )(?!.* (?:his|her|and|to) )", r"\1 should be put "),
         (
             rf"^{_KIND} (?:never goe?s?|do(?:es)?(?:n't| not) go) (?=in |down )",
             r"\1 must not be put ",
+        ),
+        # "Sharing answers violates the code."
+        (
+            rf"^{_KIND} (?:violates|breaches) .*\b(?:rules|policy|code|terms)\b.*",
+            r"\1 is forbidden",
         ),
         # "Rent is due on the first." "Essays are due by Friday."
         (

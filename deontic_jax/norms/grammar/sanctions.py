@@ -169,7 +169,11 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
     """Forbids what the punished subject is or does: "spam", "drivers who speed"."""
     at = modifier_position(subject)
     noun, modifier = subject[:at], subject[at:]
-    if subject.spelled() in _POINTERS or noun.key(0) in ("this", "the", "your") and not modifier:
+    if (
+        subject.spelled() in _POINTERS
+        or noun.key(0) in ("this", "these", "the", "your")
+        and not modifier
+    ):
         return None
     if starts_with_gerund(subject) or not names_people(subject):
         if threat.has({"be"}) and not any(threat.match(_ON_THINGS, i) for i in range(len(threat))):
@@ -190,7 +194,7 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
         verb = "enter" if threat.has({"entry", "admission", "away"}) else "be"
         return read_act(threat, _BAN, Phrase.of(verb) + doing, Form.VERB, noun)
     stem = subject.spelled().removesuffix("ers")  # "Trespassers"
-    verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), None)
+    verb = next(filter(is_verb, (stem, f"{stem}e", stem[:-1])), "")
     if verb and stem != subject.spelled() and f"{stem}er" not in PERSONS:
         return read_act(threat, _BAN, Phrase.of(verb), Form.VERB)
     is_kind = not (modifier or is_person(noun)) and is_plural(noun.keys[-1])  # "serial reposters"

@@ -28,8 +28,10 @@ _LINE_BREAK_TAG = re.compile(r"<br ?/?>", re.IGNORECASE)
 _OTHER_TAG = re.compile(r"</?[a-z][\w:-]*+(?:\s[^<>=]*+=[^<>]*+)?/?>|~~", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w{1,8};")
 _UNDERSCORES = re.compile(r"(?<!\w)_++|(?<!_)_++(?!\w)")
-_ATTACHMENTS = ("except", "unless", "only if", "only when", "but only", "even if", "even when")
-_ATTACHMENTS += ("as long as", "provided that", "so long as")
+_ATTACHMENTS = (
+    *("except", "unless", "only if", "only when", "but only", "even if", "even when"),
+    *("as long as", "provided that", "so long as"),
+)
 _BOUNDARY = re.compile(r"[()]|(?<![.!])(?!(?<=\b[Mm](?:ax|in))\. \d)[.!]++[\"'”’]*+\s++")
 _ABBREVIATION = re.compile(r"\b(?:[a-z]\.[a-z]|mrs?|ms|dr|st|vs|etc|approx)\.$", re.IGNORECASE)
 _ASKING = WORDS["auxiliaries"] | {"do", "why", "what", "how", "who", "where", "when", "which"}

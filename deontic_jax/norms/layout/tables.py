@@ -62,9 +62,9 @@ def rule_cells(table: Table, outer: Lead, column: str) -> Iterator[Cell]:
         answers = {i: answer for i, answer in answers.items() if answer is not None}
         if not (named or verdict) and answers and chosen and chosen[0] not in answers:
             for i, answer in answers.items():  # "Use the sauna", with "No" below "Guests".
-                lead = lead_of(f"For {keys[i]}", setting.without_force())
+                whom = lead_of(f"For {keys[i]}", setting.without_force())
                 force = Operator.OPTIONAL if answer else Operator.IMPERMISSIBLE
-                lead = lead.forcing(force) if lead and lead.role else setting.unclear()
+                lead = whom.forcing(force) if whom and whom.role else setting.unclear()
                 yield Cell(f"{texts[chosen[0]]}\n\n{exception}", lead, line, row)
             continue
         if not named and chosen and _OFFENCE.fullmatch(keys[chosen[0]]):
