@@ -55,7 +55,8 @@ def parts_of(statement: Statement) -> Parts:
 
     if circumstance.key(0) == "by" and "agree" in statement.judgment:  # "By joining, you agree to"
         circumstance = Phrase()
-    circumstance, purpose = _without_aim(circumstance, is_duty=statement.operator is _OB)
+    is_duty = statement.operator is _OB and not Phrase.of(statement.judgment).has({"way", "thing"})
+    circumstance, purpose = _without_aim(circumstance, is_duty=is_duty)
     if not subject:
         subject, circumstance = _addressee(circumstance)
     who, when = "", [purpose]
