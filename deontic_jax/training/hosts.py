@@ -35,7 +35,7 @@ def join() -> None:
 
 def _backend() -> str:
     """The one that JAX_PLATFORMS puts first. JAX skips "cuda" in silence where it sees no GPU."""
-    asked = (jax.config.jax_platforms or "").partition(",")[0]
+    asked = (jax.config.values["jax_platforms"] or "").partition(",")[0]
     try:
         if (backend := jax.default_backend()) != "cpu" or asked in ("", "cpu"):
             return backend
