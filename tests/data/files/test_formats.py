@@ -18,8 +18,8 @@ def pipe(monkeypatch, content):
         b"Be kind, always.\n",
         b"Rules\n\nid;norm\n1;Be kind, always.\n",
         b'{"norm": "Be kind, always."}',
-        gzip.compress(b"norm\n") + gzip.compress(b"Be kind, always."),
-        gzip.compress(b"Be kind, always.") + bytes(512),
+        gzip.compress(b"norm\n", mtime=0) + gzip.compress(b"Be kind, always.", mtime=0),
+        gzip.compress(b"Be kind, always.", mtime=0) + bytes(512),
     ],
 )
 def test_standard_input_is_sniffed(monkeypatch, content):
@@ -52,8 +52,8 @@ def test_a_missing_file_and_a_folder_are_named(tmp_path):
         (b"", "empty"),
         (b"PAR1\x15\x04", "Parquet"),
         (b"norm,action\nsome text,and more text\0\n", "line 2: a zero byte"),
-        (gzip.compress(b"norm,action\na,b\n")[:-4], "cut off"),
-        (gzip.compress(b"norm,action\na,b\n")[:-8] + b"12345678", "damaged"),
+        (gzip.compress(b"norm,action\na,b\n", mtime=0)[:-4], "cut off"),
+        (gzip.compress(b"norm,action\na,b\n", mtime=0)[:-8] + b"12345678", "damaged"),
     ],
 )
 def test_what_is_not_a_table_is_refused(read, content, message):
