@@ -125,7 +125,7 @@ class _Reader:
             source, self._columns, lambda head: not source.trusts("lines") and is_transcript(head)
         )
         if isinstance(content, str):
-            columns = Columns(["text"], ["speaker"], {})  # A program wrote them, and in order.
+            columns = Columns(["text"], ["speaker", "time"], {})
             turns = read_transcript(content, source.name)
             yield from self._from_table((columns.row(*turn) for turn in turns), "file")
             return

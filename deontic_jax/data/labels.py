@@ -9,10 +9,9 @@ from deontic_jax.data.files.rows import as_text, as_whole_number, quoted
 from deontic_jax.errors import InputError
 
 _MAY_BE_MISSING = {"-1", "-100", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
-_LIST_AS_TEXT = re.compile(r"""\[\s*(["'{].*|[-\d\s,.]*)\]|\{\s*["'].*\}""", re.DOTALL)
+_LIST_AS_TEXT = re.compile(r"""\[\s*+(["'{].*|[-\d\s,.]*)\]|\{\s*["'].*\}""", re.DOTALL)
 _ITEM_OR_KEY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|(-?[\d.]+))(\s*:)?""")
 _JOINED = re.compile(r"[^#|;,\n]\s?[#|;,\n]\s*\w")
-_MAY_JOIN = re.compile(r"\s*[/+&]\s*")
 _AS_CLASS = "give --as-written labels if it is a class of its own"
 
 
@@ -23,7 +22,9 @@ def is_rejected(row: Row, source: Source) -> bool:
 
 def with_one_label(row: Row, source: Source) -> Row:
     """The row with a single value as its label, which is None where it has no gold label."""
-    if (value := row.value("label")) is None:
+    value = row.value("label")
+    is_plain = type(value) in (int, bool) or type(value) is str and value.isalnum()
+    if value is None or is_plain and not (source.missing_labels or row.has("answer")):
         return row
     labels = {}
     for label in () if is_rejected(row, source) else _items(value, source):
@@ -58,14 +59,14 @@ class Classes:
                     f"mean unlabelled? Give --missing-label={row.text('label')} if it means "
                     f"unlabelled, or {_AS_CLASS}."
                 )
-            if _JOINED.search(label):
+            if _JOINED.search(label[:1000]):
                 raise self._several(label)
         return label or None
 
     def check(self) -> None:
         """A label such as "yes/no" is a class, unless its parts are classes too."""
         for label in self._seen:
-            parts = _MAY_JOIN.split(label)
+            parts = [part.strip() for part in re.split("[/+&]", label)]
             if len(parts) > 1 and all(part in self._seen for part in parts):
                 raise self._several(label)
 

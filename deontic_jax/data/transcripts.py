@@ -66,7 +66,7 @@ def _cues(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
             raise InputError(f"{name}: a blank line parts {quoted(block)} from its cue. Remove it.")
     for number, cue in enumerate(cues, 1):
         where = f"{name}, cue {number}"
-        if len(set(re.findall(r"<v[ .][^>]*>", cue.raw_text))) > 1:
+        if len(set(re.findall(r"<v[ .][^>]{0,200}>", cue.raw_text))) > 1:
             raise InputError(f"{where}: it has several voices. Give each a cue of its own.")
         words = " ".join(html.unescape(re.sub(r"\{\\[^{}]*\}", "", cue.text)).split())
         yield where, {"time": cue.start, "speaker": cue.voice, "text": words}

@@ -86,6 +86,8 @@ def _times(rows: Sequence[Row]) -> dict[int, float]:
 
 
 def _is_timed(row: Row) -> bool:
+    if row.has("annotator") and row.headers.get("time") == "created_at":  # Of the annotation.
+        return False
     return isinstance(value := row.value("time"), str | int | float) and not is_blank(value)
 
 

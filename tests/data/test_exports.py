@@ -310,6 +310,7 @@ SPANS = {"turns": ["a", "b"], "result": [{"label": "x"}, {"label": "y"}]}
         (cues("WEBVTT\n\n", "a\n\nb"), {}, "blank line"),
         (cues("WEBVTT\n\n", "<v Al>a</v> <v Bo>b</v>"), {}, "cue 1: it has several voices"),
         ("[3/9/2024 8:15 AM] al\nHi\n\n[3/9/2024 8:16 AM] bo\nYes\n", {}, "--as-written lines"),
+        ("[8:16] Bo: Yes\n[8:15] Al: Hi\n", {}, "line 2: .*run backwards"),
         ("Channel\n[8:15] Al: Hi\n[8:16] Bo: Yes\n", {}, "line 1: .*time stamps"),
     ],
     ids=lambda value: str(value)[:30],
@@ -384,5 +385,7 @@ def test_sorted_rows_come_back_in_input_order(file):
 def test_times_and_colons_in_ordinary_text_change_nothing(file):
     said = ["8:15 is too early.", "Listen: we leave at 9:30 -> 10:00.", "Fine."]
     assert script(file("\n".join(said), "a.txt")) == ["|".join(said)]
+    rated = [{"text": text, "annotator": 1, "created_at": time} for text, time in ("a9", "b1")]
+    assert script(file({"turns": rated})) == ["a|b"]
     jitter = [{"text": "a", "time": time} for time in (1, 2, 4, 3, 5, 6)]
     assert script(file({"turns": jitter})) == ["|".join("a" * 6)]

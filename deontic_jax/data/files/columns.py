@@ -23,6 +23,7 @@ _MAPPABLE: tuple[str, ...] = (
 )
 _MAPPABLE += ("turn", "time")
 _MOST_LISTED = 30
+_NOTHING: dict[str, Any] = {}  # Shared by rows, to save memory.
 _ABSENT: Any = object()
 
 
@@ -70,7 +71,7 @@ class Columns:
     def lacking(self, present: Collection[str]) -> str | None:
         """A required column that is not `present`."""
         for names in self.required:
-            if not any(name in present for name in names):
+            if not any(map(present.__contains__, names)):
                 return next((name for name in names if name in self.mapped), names[0])
         return None
 
@@ -79,10 +80,10 @@ class Columns:
         if (keys := tuple(cells)) not in self._located:
             self._located = self._located if len(self._located) < 100 else {}
             self._located[keys] = self._locate(where, keys)
-        headers, found = self._located[keys], {}
+        headers, found = self._located[keys], _NOTHING
         for name, header in self.mapped.items():
             if name not in headers and (value := _reach(where, cells, name, header)) is not _ABSENT:
-                headers, found[name] = headers | {name: header}, value
+                headers, found = headers | {name: header}, found | {name: value}
             if name in headers:
                 self._unseen.pop(name, None)
         return Row(where, cells, headers, found)

@@ -10,7 +10,7 @@ DOCUMENT_CHARACTERS = 4_000_000  # A document is parsed whole, in memory.
 JSON_DEPTH = 64
 CHUNK_CHARACTERS = 1 << 16
 LINES_TO_HEADER = 50
-HEAD_BYTES, PIPE_HEAD_BYTES = 1 << 22, 1 << 17  # What the encoding is told from.
+HEAD_BYTES, PIPE_HEAD_BYTES = 1 << 20, 1 << 17  # What the encoding is told from.
 
 # An archive may grow by the ratio, and a small one up to the allowance whatever its ratio.
 ARCHIVE_RATIO = 500

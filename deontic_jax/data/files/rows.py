@@ -19,7 +19,7 @@ class BrokenCell(str):
     """A spreadsheet's error or uncomputed formula: harmless unless it is read as text."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Row:
     """A record of any format.
 
