@@ -150,7 +150,7 @@ class _Reader:
                 return list(map(self._columns.row, places, items))
         return [row]
 
-    def _from_table(self, rows: Iterator[Row], per: str | None) -> list[Dialogue]:
+    def _from_table(self, rows: Iterator[Row], per: str | None) -> Iterator[Dialogue]:
         """Reads the whole table first, since a dialogue may go on in any later row."""
         grouped: dict[str, list[tuple[int, Row]]] = {}
         for position, row in enumerate(rows):
@@ -162,13 +162,11 @@ class _Reader:
             group = grouped.setdefault(_dialogue_id(row, per, position), [])
             group.append((position, row))
             _check_length(row.where, len(group))
-        dialogues = []
         for dialogue_id, group in grouped.items():
             order = turn_order(dialogue_id, [row for _, row in group], self._source)
             turns = (self.turn(group[index][1], group[index][0]) for index in order)
-            dialogues.append(Dialogue(dialogue_id, tuple(turns)))
+            yield Dialogue(dialogue_id, tuple(turns))
         self._classes.check()
-        return dialogues
 
     def _from_nested(self, row: Row, default_id: str) -> Dialogue:
         name = _turn_list(row)

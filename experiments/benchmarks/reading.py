@@ -1,8 +1,8 @@
 """Measures how the CPU time and the memory of reading a file grow with its rows.
 
-    python experiments/benchmarks/reading.py [growth]
+    python experiments/benchmarks/reading.py
 
-Each file is read in a process of its own. It renews results/reading.json.
+Each file is read in a process of its own.
 """
 
 import csv
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet
-from records import run_named
+from records import show
 
 ROWS = 20_000
 # It prints the least CPU time of two readings, and the peak memory in KiB.
@@ -74,4 +74,4 @@ def growth() -> list[dict[str, Any]]:
 
 
 if __name__ == "__main__":
-    run_named("reading", sys.argv[1:], {"growth": growth})
+    show("growth", growth())
