@@ -11,6 +11,7 @@ action breaks, by some of their words or by their place.
 import argparse
 import functools
 import itertools
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -98,7 +99,7 @@ def _rulebook_scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
         yield _score(args, name, tally.percent, *tally)
 
     readable = [rule for rule in rules if not rule.reading.problem]  # The others are reported once.
-    lowest = min(judge().scorer.relevance.lowest, judge().threshold)
+    lowest = min(judge().scorer.relevance.lowest or -math.inf, judge().threshold)
     best = best_threshold(outcomes_of(judge(), readable, labelled, lowest), judge().threshold)
     tally = tallies(outcomes_of(judge(), readable, labelled, best))["exactly_right"]
     yield _score(args, "threshold", judge().threshold, None, len(labelled))

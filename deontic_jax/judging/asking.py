@@ -1,6 +1,7 @@
 """Judging by asking an NLI model one short question for each part of a norm."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 from deontic_jax.judging.nli import NliModel
+from deontic_jax.judging.passages import sentences
 from deontic_jax.judging.plans import NO_TERMS, planned, question, terms_of, topic_of
 from deontic_jax.judging.relevance import likeness
 from deontic_jax.judging.scorer import Case, Relevance, Texts, parsed_cases
@@ -112,13 +114,13 @@ class EntailmentScorer:
             _OF_A_DUTY if case.reading.operator is Operator.OBLIGATORY else _OF_ANOTHER_RULE
             for case in cases
         ]
-        signs = self.signs(cases)
+        signs = self._signs(cases)
         return expit((np.reshape(weights, signs.shape) * signs).sum(-1))
 
-    def signs(self, cases: Sequence[Case]) -> np.ndarray:
+    def _signs(self, cases: Sequence[Case]) -> np.ndarray:
         """[case, the fields of `_Weights`]."""
         topics = [topic_of(case) for case in cases]
-        alike = likeness([claims.deed(case.action) for case in cases], [t.phrases for t in topics])
+        alike = likeness([_deeds(case.action) for case in cases], [t.phrases for t in topics])
         near = np.flatnonzero(alike >= _LEAST_LIKENESS)
         signs = np.tile([1, 0, -np.inf, 0, 0], (len(cases), 1))
         signs[:, 1], signs[:, 4] = alike, [topic.is_measured for topic in topics]
@@ -135,3 +137,9 @@ class EntailmentScorer:
     def _entailed(self, questions: Sequence[tuple[str, str]]) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             return entailment.entailed_logit(self.nli.logits(questions))
+
+
+@functools.lru_cache(maxsize=1024)
+def _deeds(action: str) -> list[str]:
+    """The action and each of its sentences, since the others dilute the one that matters."""
+    return [claims.deed(text.strip()) for text in dict.fromkeys([action, *sentences(action)])]

@@ -10,6 +10,7 @@ import numpy as np
 
 from deontic_jax.judging.passages import Report, halves
 from deontic_jax.judging.scorer import Case, Scorer
+from deontic_jax.norms.operators import Operator
 
 _SUSPECT = 0.9  # A passage with a lower P(complies) is read again in its context.
 
@@ -40,9 +41,7 @@ def findings(
         for span in report.spans:
             parts.append(case if len(report.spans) == 1 else _on(case, report.passage(span)))
             places.append((number, report, span))
-    found = _read_whole(
-        scorer, parts, scorer.relevance.threshold if threshold is None else threshold
-    )
+    found = _read_whole(scorer, parts, threshold)
 
     suspects = [
         i
@@ -52,7 +51,7 @@ def findings(
     widened = [
         _on(parts[i], places[i][1].in_context(places[i][2], parts[i].norm)) for i in suspects
     ]
-    for i, again in zip(suspects, _score(scorer, widened, None), strict=True):
+    for i, again in zip(suspects, _answers(scorer, widened), strict=True):
         if not math.isnan(again.p_comply):  # Else the model has no room for the context.
             found[i] = found[i]._replace(p_comply=again.p_comply, p_applies=again.p_applies)
 
@@ -69,7 +68,7 @@ def _on(case: Case, passage: str) -> Case:
     return case._replace(action=passage, presumed=case.presumed - {"relevance"})
 
 
-def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float) -> list[Finding]:
+def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
     """A passage that the model has no room for is read in halves."""
     found = _score(scorer, cases, threshold)
     for i, case in enumerate(cases):
@@ -79,15 +78,30 @@ def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float) -> list
 
 
 def _score(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
-    relevance, p_comply, p_applies = np.full((3, len(cases)), np.nan)
-    if threshold is not None:
-        doubted = np.array(["relevance" not in case.presumed for case in cases], bool)
-        relevance[doubted] = scorer.relevance.measure(list(itertools.compress(cases, doubted)))
-    bears = ~(relevance < (threshold or 0))  # NaN is kept, to get its `problem`.
-    kept = list(itertools.compress(cases, bears))
-    p_comply[bears], p_applies[bears] = scorer.p_comply(kept), scorer.p_applies(kept)
-    evidence = [None if np.isnan(p) else c.action for c, p in zip(cases, p_comply, strict=True)]
-    return list(map(Finding, p_comply, p_applies, relevance, evidence, bears))
+    relevance = np.full(len(cases), np.nan)
+    doubted = np.array(["relevance" not in case.presumed for case in cases], bool)
+    relevance[doubted] = scorer.relevance.measure(list(itertools.compress(cases, doubted)))
+    least = [_least_in_a_pair(scorer, c) for c in cases] if threshold is None else threshold
+    bears = ~(relevance < least)  # NaN is kept, to get its `problem`.
+    answers = iter(_answers(scorer, list(itertools.compress(cases, bears))))
+    return [
+        (next(answers) if does_bear else Finding(bears=False))._replace(relevance=value)
+        for value, does_bear in zip(relevance, bears, strict=True)
+    ]
+
+
+def _least_in_a_pair(scorer: Scorer, case: Case) -> float:
+    """A little relevance will do there, but a duty needs its occasion as much as anywhere."""
+    _, threshold, lowest = scorer.relevance
+    return threshold if lowest is None or case.reading.operator is Operator.OBLIGATORY else lowest
+
+
+def _answers(scorer: Scorer, cases: Sequence[Case]) -> list[Finding]:
+    found = zip(cases, scorer.p_comply(cases), scorer.p_applies(cases), strict=True)
+    return [
+        Finding(p_comply, p_applies, evidence=None if np.isnan(p_comply) else case.action)
+        for case, p_comply, p_applies in found
+    ]
 
 
 def _deciding(found: Sequence[Finding]) -> Finding:

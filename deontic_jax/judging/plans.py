@@ -51,9 +51,7 @@ def terms_of(case: Case, is_fine_tuned: bool) -> Terms:
     if optional == 1:
         return terms
     behavior, is_met = _within_limit(case)
-    if is_fine_tuned:
-        done = Factor((question(case)[1],), Measure.CASE)
-    elif "relevance" not in case.presumed:
+    if not is_fine_tuned and "relevance" not in case.presumed:
         if impermissible and is_met:
             terms = terms._replace(done=_any(claims.doings(behavior, case.action)))
         # A duty's occasion counts in its relevance. A number alone may be of anything, though.
@@ -63,17 +61,19 @@ def terms_of(case: Case, is_fine_tuned: bool) -> Terms:
             is_tested = case.reading.when and "when" not in case.presumed  # It is in P(applies).
             terms = terms._replace(undone=_ALWAYS if is_tested else _any(topic_of(case).claims))
         return terms
-    elif is_met and impermissible and case.reading.unless:
+    if not is_met:
+        return terms._replace(undone=_ALWAYS)
+    reading = case.reading
+    if is_fine_tuned:
+        done = Factor((question(case)[1],), Measure.CASE)
+    elif impermissible and reading.unless:
         # Such a breach is told with "without" or "not", and then any denial seems entailed.
         done = Factor((hypothesis(case.action, behavior),), Measure.CASE)
-    elif is_met:
-        reading = case.reading
+    else:
         if reading.when and not (reading.who or reading.unless or limit_in(reading.conduct or "")):
             behavior = reading.conduct or behavior  # "Going to work" alone is not what is wrong.
         both = (hypothesis(case.action, behavior, denied) for denied in (False, True))
         done = Factor(tuple(both), Measure.TWO_WAY)
-    else:
-        return terms._replace(undone=_ALWAYS)
     return terms._replace(done=[[done]], undone=[[done._replace(is_complement=True)]])
 
 

@@ -31,12 +31,12 @@ def similarity(cases: Sequence[Case]) -> np.ndarray:
     return (actions * behaviors).sum(-1)
 
 
-def likeness(texts: Sequence[str], phrases: Sequence[Sequence[str]]) -> np.ndarray:
-    """For each text, its cosine with the nearest of its own phrases."""
-    distinct = list(dict.fromkeys(itertools.chain(texts, *phrases)))
+def likeness(texts: Sequence[Sequence[str]], phrases: Sequence[Sequence[str]]) -> np.ndarray:
+    """For each case, the greatest cosine of one of its texts with one of its phrases."""
+    distinct = list(dict.fromkeys(itertools.chain(*texts, *phrases)))
     vector = dict(zip(distinct, embed(distinct) if distinct else (), strict=True))
     pairs = zip(texts, phrases, strict=True)
-    return np.array([max(vector[text] @ vector[each] for each in own) for text, own in pairs])
+    return np.array([max(vector[a] @ vector[b] for a, b in itertools.product(*x)) for x in pairs])
 
 
 def subject_matter(reading: Reading) -> str:

@@ -43,7 +43,7 @@ class Relevance(NamedTuple):
 
     measure: Callable[[Sequence[Case]], np.ndarray]  # NaN where the norm is too long.
     threshold: float
-    lowest: float = -np.inf  # No lower threshold is worth trying.
+    lowest: float | None = None  # Under it, no norm is worth asking about, even in a given pair.
 
 
 class Scorer(Protocol):

@@ -150,6 +150,13 @@ def test_a_report_on_other_things_complies(norm, judge, oracle):
     assert judge(norm, " ".join(FILLER[:20])).verdict == "complies"
 
 
+def test_a_pair_needs_less_relevance_than_a_rulebook(judge, oracle):
+    oracle.answers = {("purse", "is stealing"): 0.8, ("", "is stealing"): 0.02}
+    report = " ".join([*FILLER[:5], "Then I took her purse."])
+    assert judge("Never steal.", report).verdict == "violates"
+    assert by_rulebook(judge, "Never steal.", report).verdict == "unrelated"
+
+
 def test_a_later_sentence_may_excuse_a_passage(judge, oracle):
     oracle.answers = {("I took", "is taking"): 0.99, ("gave me permission", "permission"): 0.99}
     rule, took = "Never take the ladder without permission.", ["I took the ladder.", *FILLER[:9]]
