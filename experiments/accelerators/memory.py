@@ -3,7 +3,7 @@
     experiments/accelerators/install_compiler.sh /tmp/cuda
     PYTHONPATH=/tmp/cuda python experiments/accelerators/memory.py experiments/results/a100.csv
 
-It needs no GPU and reads no weights. A row takes about a minute and is written at once. Rows that
+It needs no GPU and reads no weights. A row takes a minute or two and is written at once. Rows that
 the file has are kept, so delete it to measure everything again. The script fails if a config does
 not fit, or if the dry run is outside its margin.
 """
