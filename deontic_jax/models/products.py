@@ -37,8 +37,12 @@ def _operand(x: Array, dtype: str) -> Array:
 
 
 def _copy(x: Array) -> Array:
-    """Computed once, and laid out as it stands."""
-    return jax.lax.optimization_barrier(x.reshape(1, *x.shape)).reshape(x.shape)
+    """On a CPU, computed once and laid out as it stands. An accelerator does better unaided."""
+
+    def fixed(x: Array) -> Array:
+        return jax.lax.optimization_barrier(x.reshape(1, *x.shape)).reshape(x.shape)
+
+    return jax.lax.platform_dependent(x, cpu=fixed, default=lambda x: x)
 
 
 @functools.partial(jax.custom_vjp, nondiff_argnums=(2, 3))
