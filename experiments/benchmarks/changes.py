@@ -66,15 +66,13 @@ def all_told(
 
 
 def tags(run: str | None, dialogues: list | None = None) -> Rows:
-    """The same tagger in both precisions, on its corpus's dev dialogues."""
-    import inputs
-    import ours
-    import public
-
-    ours.keep_programs()
-    run = run or inputs.tagger()
-    dialogues = dialogues or inputs.dev_dialogues()
-    return [{"side": FAST} | _differing(*(public.tags(run, dialogues, x) for x in (FAST, EXACT)))]
+    """The same tagger in both precisions, on the dev dialogues of Persuasion for Good."""
+    with side("tags") as own:  # Here, its memory would count towards that of later processes.
+        own.begin("ours.keep_programs").result()
+        run = run or own.begin("inputs.tagger").result()
+        dialogues = dialogues or own.begin("inputs.dev_dialogues").result()
+        fast, exact = (own.begin("public.tags", run, dialogues, x).result() for x in (FAST, EXACT))
+    return [{"side": FAST} | _differing(fast, exact)]
 
 
 def training_memory(

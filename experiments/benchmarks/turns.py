@@ -29,8 +29,8 @@ class Side:
         self._name, self._executor = name, executor
 
     def begin(self, function: str, *arguments: Any) -> Future:
-        """Starts "module.function", for what it does and not for its result."""
-        return self._executor.submit(_prepare, function, arguments)
+        """Starts "module.function" there."""
+        return self._executor.submit(_call, function, arguments)
 
     def hold(self, function: str, *arguments: Any) -> None:
         self._executor.submit(_hold, self._name, function, arguments).result()
@@ -87,17 +87,13 @@ def _checkout() -> Path:
     return Path(importlib.import_module("deontic_jax").__file__).resolve().parents[1]
 
 
-def _named(function: str) -> Callable[..., Any]:
+def _call(function: str, arguments: tuple) -> Any:
     module, name = function.rsplit(".", 1)
-    return getattr(importlib.import_module(module), name)
-
-
-def _prepare(function: str, arguments: tuple) -> None:
-    _named(function)(*arguments)
+    return getattr(importlib.import_module(module), name)(*arguments)
 
 
 def _hold(name: str, function: str, arguments: tuple) -> None:
-    _held[name] = _named(function)(*arguments)
+    _held[name] = _call(function, arguments)
 
 
 def _timed(name: str, method: str, arguments: tuple) -> tuple[float, Any]:

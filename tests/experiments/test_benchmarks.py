@@ -15,6 +15,7 @@ from tests.conftest import food_pairs
 from tests.reference import stored
 
 FOLDER = Path(__file__).parents[2] / "experiments" / "benchmarks"
+TAGGER = Path(__file__).parents[1] / "reference" / "exports-v1" / "tagger"
 
 
 @pytest.fixture
@@ -117,10 +118,11 @@ def test_precisions_and_checkouts_are_compared(scripts, tiny_nli, monkeypatch):
     monkeypatch.setattr(changes, "measure", lambda *_, **__: usage)
     works = {
         "all_told": changes.all_told(Path(), 8, 1, str(tiny_nli), food_pairs()),
+        "tags": changes.tags(str(TAGGER), [["hello there", "please help", "the cake is good"]]),
         "sweep": changes.sweep(Path(), str(tiny_nli), food_pairs()),
     }
     table = scripts("table").markdown({k: {"rows": v, "machine": ""} for k, v in works.items()})
-    assert " of 8 (" in table and "| 1.00 |" in table
+    assert " of 8 (" in table and " of 3 (" in table and "| 1.00 |" in table
 
 
 def test_a_side_runs_the_checkout_that_it_is_given(scripts, tmp_path):
