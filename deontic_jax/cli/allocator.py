@@ -23,6 +23,12 @@ def reuse_freed_memory() -> None:
             ctypes.CDLL(None).mallopt(setting, value)
 
 
+def return_freed_memory() -> None:
+    """Between runs, whose arrays would not fit the gaps that those of the last one left."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _trains_on_cpu() -> bool:
     """Unless it is told, JAX prefers any accelerator whose plugin is installed."""
     if asked := os.environ.get("JAX_PLATFORMS"):

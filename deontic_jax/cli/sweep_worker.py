@@ -8,7 +8,7 @@ import sys
 import threading
 from multiprocessing.connection import Connection
 
-from deontic_jax.cli.allocator import reuse_freed_memory
+from deontic_jax.cli.allocator import return_freed_memory, reuse_freed_memory
 from deontic_jax.cli.terminal import log_as_notes
 from deontic_jax.data.cache import cache_dir
 
@@ -26,6 +26,7 @@ def serve(connection: Connection) -> None:
             connection.send(tuple(train_point(**job)))
             jax.clear_caches()  # They hold a task's functions, and so its data and weights.
             gc.collect()
+            return_freed_memory()
 
 
 def _stop_with_the_sweep() -> None:
