@@ -36,7 +36,7 @@ def scores(judge, folders):
         for name, outcomes in books.items():
             row = {"folder": folder.name, "rulebook": name}
             for score, tally in tallies(outcomes).items():
-                row |= {score: f"{tally.count} of {tally.of}", f"{score}_percent": tally.percent}
+                row |= {score: f"{tally.hits} of {tally.of}", f"{score}_percent": tally.percent}
             yield row
 
 

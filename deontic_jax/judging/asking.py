@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -89,7 +89,7 @@ class EntailmentScorer:
         hypotheses, plan = planned(cases, terms)
         logits = np.zeros((len(cases), max([1, *map(len, hypotheses)]), 3))
 
-        def ask(slots: Iterable[tuple[int, int]]) -> None:
+        def ask(slots: Iterable[tuple[Any, Any]]) -> None:
             rows, columns = np.array(list(slots), int).reshape(-1, 2).T
             asked = zip(rows, columns, strict=True)
             logits[rows, columns] = self.nli.logits(
@@ -121,7 +121,7 @@ class EntailmentScorer:
         """[case, the fields of `_Weights`]."""
         topics = [topic_of(case) for case in cases]
         alike = likeness([_deeds(case.action) for case in cases], [t.phrases for t in topics])
-        near = np.flatnonzero(alike >= _LEAST_LIKENESS)
+        near = np.flatnonzero(alike >= _LEAST_LIKENESS).tolist()
         signs = np.tile([1, 0, -np.inf, 0, 0], (len(cases), 1))
         signs[:, 1], signs[:, 4] = alike, [topic.is_measured for topic in topics]
         asked = [(i, wordings) for i in near for wordings in topics[i].claims]

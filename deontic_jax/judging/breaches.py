@@ -30,12 +30,12 @@ class Labelled(NamedTuple):
 
 
 class Tally(NamedTuple):
-    count: int
+    hits: int
     of: int
 
     @property
     def percent(self) -> float | None:
-        return round(100 * self.count / self.of, 2) if self.of else None
+        return round(100 * self.hits / self.of, 2) if self.of else None
 
 
 class Outcome(NamedTuple):

@@ -47,8 +47,8 @@ class JudgeFunction:
                 )
         if not self._asks:
             data = self._stored.config.data
-            inputs = Inputs(self._tokenizer, min(data.max_length, self._max_length), data.inputs)
-            return self._padded(cases, [inputs([(case.norm, case.action)]) for case in cases])
+            shown = Inputs(self._tokenizer, min(data.max_length, self._max_length), data.inputs)
+            return self._padded(cases, [shown([(case.norm, case.action)]) for case in cases])
         hypotheses, plan = planned(cases, [terms_of(c, bool(self._stored.task)) for c in cases])
         tokens = [
             self._tokenizer.encode_keeping(
@@ -60,7 +60,7 @@ class JudgeFunction:
 
     def apply(self, params: Params, batch: Batch) -> Float[Array, "*b"]:
         shape = batch["attention_mask"].shape[:-1]  # [*b, question]
-        inputs = {
+        inputs: Batch = {
             name: jnp.reshape(x, (-1, *x.shape[len(shape) :]))
             for name, x in batch.items()
             if name != "plan"
