@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import itertools
 import logging
 import math
 import sys
@@ -29,7 +28,7 @@ SETTINGS = (
     "sort_turns",
     "skip_extra_headers",
 )
-_ENCODINGS = ("utf_8", "gb2312", "cp1252", "gb18030")  # GB2312 is the everyday part of GB18030.
+_LEGACY = ("gb2312", "cp1252", "gb18030")  # GB2312 is the everyday part of GB18030.
 _WIDE = ("utf_16", "utf_16_le", "utf_16_be", "utf_32")
 _REMEDY = "Save it as UTF-8, or name its encoding, as in --encoding cp1252 or shift_jis."
 
@@ -58,11 +57,8 @@ class Source:
     def __post_init__(self) -> None:
         for name in ("as_written", "missing_labels"):  # A config holds each as one text.
             given = getattr(self, name)
-            words = (
-                word.strip()
-                for word in (given.split(",") if type(given) is str else map(str, given))
-            )
-            object.__setattr__(self, name, tuple(filter(None, words)))
+            words = given.split(",") if isinstance(given, str) else map(str, given)
+            object.__setattr__(self, name, tuple(word.strip() for word in words if word.strip()))
         if not set(self.as_written) <= set(AS_WRITTEN):
             raise InputError(f"as_written takes any of: {', '.join(AS_WRITTEN)}.")
         if self.dialogue_per and self.dialogue_per not in DIALOGUE_PER:
@@ -133,15 +129,18 @@ def _encoding_of(head: bytes) -> tuple[str | None, bool]:
         steps=1,
         chunk_size=len(head) + 1,
         threshold=math.inf,
-        cp_isolation=[*_ENCODINGS, *_WIDE],
+        cp_isolation=["utf_8", *_WIDE, *_LEGACY, "euc_kr"],
         preemptive_behaviour=False,
     )
     if (best := matches.best()) and (best.bom or b"\0" in head):
         return best.encoding, best.bom
-    for name, match in itertools.product(_ENCODINGS, matches):
-        if name in match.could_be_from_charset and (name == "utf_8" or match.chaos < 0.2):
-            return name.replace("gb2312", "gb18030"), name == "utf_8" and not head.isascii()
-    return None, False
+    chaos = {name: match.chaos for match in matches for name in match.could_be_from_charset}
+    if "utf_8" in chaos:
+        return "utf_8", not head.isascii()
+    name = next((name for name in _LEGACY if chaos.get(name, 1) < 0.2), None)
+    if name == "gb2312":  # Korean has the same bytes.
+        name = "gb18030" if chaos[name] <= chaos.get("euc_kr", 1) else None
+    return name, False
 
 
 @contextlib.contextmanager

@@ -38,7 +38,6 @@ def test_encodings_are_detected(read, text, encoding):
         ("Доброе утро всем", "cp1251"),
         ("おはようございます", "shift_jis"),
         ("おはようございます", "euc_jp"),
-        ("안녕하세요 반갑습니다 여러분", "euc_kr"),
         ("對不起，我來晚了。請問會議室在哪裡？", "big5"),
     ],
 )
@@ -51,6 +50,21 @@ def test_other_encodings_are_refused_or_noted_until_named(read, text, encoding, 
         except InputError as error:
             assert "--encoding" in str(error)
     assert read(content, encoding=encoding) == [("Be kind.", text)]
+
+
+@pytest.mark.parametrize("english_rows", [0, 1000])
+@pytest.mark.parametrize("text", ["감사합니다", "동료의 말을 끊는 것은 무례합니다."])
+def test_korean_is_refused_until_named(read, text, english_rows):
+    content = (table(text) + "You should tip.,Sam pays.\n" * english_rows).encode("euc_kr")
+    with pytest.raises(InputError, match="--encoding"):
+        read(content)
+    assert read(content, encoding="euc_kr")[0] == ("Be kind.", text)
+
+
+@pytest.mark.parametrize("text", ["李明 waves", "好的", "打断别人的话很不礼貌。"])
+def test_a_little_chinese_among_english_is_not_korean(read, text):
+    content = table(text) + "You should tip.,Sam pays.\n" * 1000
+    assert read(content.encode("gb18030"))[0] == ("Be kind.", text)
 
 
 def test_the_first_accent_may_come_late(read):
