@@ -1,6 +1,7 @@
 """Dialogues from a user's file, and back out again with results on each turn."""
 
 import contextlib
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -9,6 +10,7 @@ from typing import Any
 
 from deontic_jax.data.files import Row, Source, limits, with_results
 from deontic_jax.data.files.columns import Columns, missing_column
+from deontic_jax.data.files.delimited import find_layout
 from deontic_jax.data.files.formats import read_file
 from deontic_jax.data.files.json_records import by_columns
 from deontic_jax.data.files.rows import as_text, quoted
@@ -19,17 +21,25 @@ from deontic_jax.errors import InputError
 
 _LISTS = ("turns", "messages")
 _TEXTS = ("text", "content")
-_DETAILS = ("dialogue_id", "id", "label", "speaker", "role", "answer", *NUMBERS)
+_DETAILS = ("dialogue_id", "id", "label", "speaker", "role", "answer", "date", *NUMBERS)
 # What other programs call a column. The first that a record has is taken.
 _USUAL = {
-    "messages": ("conversations", "conversation", "dialog", "dialogue", "utterances", "segments"),
-    "content": ("value", "utterance", "message", "body", "parts"),
+    "messages": (
+        *("conversations", "conversation", "dialog", "dialogue"),
+        *("utterances", "segments", "chat_messages"),
+    ),
+    "content": ("utterance", "message", "body", "parts", "value"),
     "conversation_id": ("conv_id", "dialog_id", "chat_id"),
     "sender": ("from", "sender_name", "author", "username", "user", "actor"),
     "turn_index": ("turn_number", "turn_idx", "utterance_id", "utterance_idx", "utt_id"),
-    "time": ("timestamp", "timestamp_ms", "ts", "created_at", "datetime", "date", "start"),
+    "time": (
+        *("timestamp", "timestamp_ms", "ts", "datetime", "sent_at", "date_sent", "start"),
+        *("start_time", "created_at", "created_utc", "create_time", "created_date_time"),
+        *("original_arrival_time", "origin_server_ts"),
+    ),
     "annotator": ("annotator_id", "rater", "rater_id", "worker_id"),
 }
+_TOTAL = re.compile(r"(grand )?totals?:?|sum|合计|总计", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -121,9 +131,7 @@ class _Reader:
 
     def dialogues(self) -> Iterator[Dialogue]:
         source = self._source
-        content = read_file(
-            source, self._columns, lambda head: not source.trusts("lines") and is_transcript(head)
-        )
+        content = read_file(source, self._columns, self._is_transcript)
         if isinstance(content, str):
             columns = Columns(["text"], ["speaker", "time"], {})
             turns = read_transcript(content, source.name)
@@ -138,6 +146,13 @@ class _Reader:
         else:
             yield from (self._from_nested(row, str(n)) for n, row in enumerate(rows, 1))
             self._classes.check()
+
+    def _is_transcript(self, head: list[str]) -> bool:
+        """The rows of a table may start with a time too, but they have a header."""
+        if self._source.trusts("lines") or not is_transcript(head):
+            return False
+        layout = find_layout(head, self._columns, may_be_list=True)
+        return not (layout and self._columns.fit(layout[2]))
 
     def _unwrapped(self, row: Row) -> list[Row]:
         """Under a key such as "conversations" there may be whole dialogues, or a table's rows."""
@@ -162,6 +177,9 @@ class _Reader:
             group = grouped.setdefault(_dialogue_id(row, per, position), [])
             group.append((position, row))
             _check_length(row.where, len(group))
+        is_lone = len(grouped) > 1 and len(group) == 1
+        if is_lone and _is_total(row) and not self._source.trusts("headers"):
+            grouped.popitem()
         for dialogue_id, group in grouped.items():
             order = turn_order(dialogue_id, [row for _, row in group], self._source)
             turns = (self.turn(group[index][1], group[index][0]) for index in order)
@@ -170,12 +188,23 @@ class _Reader:
 
     def _from_nested(self, row: Row, default_id: str) -> Dialogue:
         name = _turn_list(row)
+        if name is None and (key := next((k for k in _LISTS if type(row.value(k)) is str), None)):
+            raise InputError(
+                f"{row.where}: {quoted(row.headers[key])} holds text, and no list of turns. If it "
+                f"is one turn, give --column text={row.headers[key]}. If it is a list that was "
+                "saved as text, export the file as JSON Lines or Parquet."
+            )
         if name is None or not (items := by_columns(row.value(name)) or row.value(name)):
             raise InputError(
                 f"{row.where}: no list of turns. Remove the dialogue, or write it in JSON as "
                 '{"id": ..., "turns": [{"text": ...}, ...]}.'
             )
         _check_length(row.where, len(items))
+        if any(isinstance(item, list) for item in items):
+            raise InputError(
+                f"{row.where}: a turn is a list, whose items could be speakers or texts. Write "
+                'each turn as {"speaker": ..., "text": ...}.'
+            )
         rows, cells = self.turn_rows(row.where, items), dict(row.cells)
         for detail in ("label", "speaker"):
             is_bare = not (isinstance(items[0], dict) or self._source.trusts(f"{detail}s"))
@@ -232,6 +261,12 @@ def _dialogue_id(row: Row, per: str | None, position: int) -> str:
     return "1" if per == "file" else str(position + 1)
 
 
+def _is_total(row: Row) -> bool:
+    """Whether a row is a spreadsheet's sums, with "Total" for its id and no words for its text."""
+    id_text = row.text("dialogue_id") or row.text("conversation_id")
+    return bool(_TOTAL.fullmatch(id_text)) and not any(map(str.isalpha, _text(row)))
+
+
 def _turn_list(row: Row) -> str | None:
     for name in _LISTS:
         is_aside = row.has("dialogue_id") and row.has("text") and row.headers.get(name) != name
@@ -258,7 +293,8 @@ def _with_parallel(turns: list[Row], row: Row, name: str, source: Source) -> lis
 
 def _text(row: Row) -> str:
     """Of a list of parts, those without text, such as images and tools, are left out."""
-    name = "text" if row.has("text") else "content"
+    has_only_parts = row.value("text") == "" and isinstance(row.value("content"), list)
+    name = "text" if row.has("text") and not has_only_parts else "content"
     if not isinstance(parts := row.value(name), list):
         return row.text(name)
     texts = [part.get("text") if isinstance(part, dict) else part for part in parts]

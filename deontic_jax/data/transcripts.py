@@ -12,22 +12,47 @@ from deontic_jax.errors import InputError
 Messages = list[tuple[str, dict[str, Any]]]  # Each with its place.
 
 _CUE = re.compile(r"^[ \t]*[\d:.,]+[ \t]*-+>[ \t]*[\d:.,]+", re.MULTILINE)
+# The library's own plain text lacks whatever lies between the signs in "I <3 you, as 5 > 4".
+_MARKUP = re.compile(r"</?[A-Za-z][^<>]*>|<[\d:.]+>|\{\\[^{}]*\}")
 _CLOCK = r"\d{1,2}[:.]\d\d(?:[:.,]\d+){0,2}(?:\s?[AaPp]\.?\s?[Mm]\.?)?"
-_DATED = rf"\d{{1,4}}[./-]\s?\d{{1,2}}[./-]\s?\d{{1,4}}\.?,?[\sT](?:[^\W\d]{{2}}\s?)?{_CLOCK}"
+_DAY = r"\d{1,4}[./-]\s?\d{1,2}"
+_DATE = rf"{_DAY}[./-]\s?\d{{1,4}}\.?"
+_AT = rf",?[\sT](?:[^\W\d]{{2}}\s?)?{_CLOCK}"  # The letters are AM or PM in Chinese or Korean.
 _STAMP = re.compile(
-    rf"\u200e?(?:\[({_DATED}|{_CLOCK})(?: --> {_CLOCK})?\]|({_DATED}|\d\d:\d\d:\d\d)(?:\s[-–—])?)"
-    r"(?:\s+|$)(.*)"
+    rf"""\u200e?
+    (?: \[ ( (?:{_DATE}|{_DAY}){_AT} | {_CLOCK}(?:,\ {_DATE})? ) (?:\ -->\ {_CLOCK})? \]
+      | ( {_DATE}{_AT} | \d\d:\d\d:\d\d ) (?:\s[-–—])?
+    ) (?:\s+|$) (.*)""",
+    re.VERBOSE,
+)
+# Other programs put a bare time before a name or after one, or give it a line of its own.
+_OTHER_STAMP = re.compile(
+    rf"(?=.*\d:\d\d)(?:{_CLOCK}\s+(?:<[^<>]{{1,60}}>|[^:]{{1,60}}:)\s.*"
+    rf"|(?:[^.!?]{{1,60}}[\s,(\[])?{_CLOCK}(?:,{_CLOCK})?[)\]]?:?\s*)",
+    re.DOTALL,
 )
 _CELLS = re.compile(r"[^:][\t|].*[^:][\t|]")  # A row of a table may start with a time too.
-_NAMED = re.compile(r"([^:\n]{1,60}):(?:\s+|$)(.*)", re.DOTALL)
+_NAMED = re.compile(
+    r"""(?: <(?P<irc>[^<>\s]{1,60})>
+          | From\ {1,2}(?P<zoom>[^:\n]{1,60}?)(?:\ {1,2}to\ [^:\n]{1,80})?\ ?:
+          | (?P<plain>[^:\n"“]{1,60}):
+        )(?:\s+|$)""",
+    re.VERBOSE,
+)
 
 
 def is_transcript(head: list[str]) -> bool:
     """Whether a text with these first lines has cues or stamps."""
-    lines = [line for line in head if line.strip()]
-    stamps = [bool(_STAMP.match(line)) and not _CELLS.search(line) for line in lines]
-    is_chat = any(stamps[:1]) or sum(stamps) > max(1, len(lines) // 4)
-    return is_chat or any(line.startswith("WEBVTT") or _CUE.match(line) for line in lines[:2])
+    lines = [line[:200] for line in head if line.strip()]
+    if any(line.startswith("WEBVTT") or _CUE.match(line) for line in lines[:2]):
+        return True
+    stamps = [None if _CELLS.search(line) else _STAMP.match(line) for line in lines]
+    count = sum(map(bool, stamps))
+    if stamps and stamps[0] and (count > 1 or _NAMED.match(stamps[0][3])):
+        return True
+    others = sum(bool(_OTHER_STAMP.fullmatch(line)) for line in lines)
+    is_stamped_otherwise = others > max(1, len(lines) // 3) and _OTHER_STAMP.fullmatch(lines[0])
+    return count > max(1, len(lines) // 4) or bool(is_stamped_otherwise)
 
 
 def read_transcript(text: str, name: str) -> Messages:
@@ -36,13 +61,17 @@ def read_transcript(text: str, name: str) -> Messages:
     messages = list(_cues(text.lstrip(), name) if has_cues else _stamped(text, name))
     if not messages:
         raise InputError(f"{name}: no cues, so it is empty. Give a file with text in it.")
-    named = [None if cells["speaker"] else _NAMED.match(cells["text"]) for _, cells in messages]
-    # One colon proves nothing, as in "Listen: go". A writer that names speakers does so mostly.
-    if 2 * sum(map(bool, named)) > len(messages) or not has_cues:
-        if not any(named) and " --> " not in text:
-            raise _unclear(messages[0][0])
-        for (_, cells), match in zip(messages, named, strict=True):
-            cells.update({"speaker": match[1], "text": match[2]} if match else {})
+    unvoiced = (cells for _, cells in messages if not cells["speaker"])
+    named = [(cells, match) for cells in unvoiced if (match := _NAMED.match(cells["text"]))]
+    if has_cues or " --> " in text.lstrip()[:30]:
+        # One colon proves nothing, as in "Listen: go". A writer that names speakers does so mostly.
+        if len(named) <= max(1, len(messages) // 2):
+            return messages
+    elif not named:
+        raise _unclear(messages[0][0])
+    for cells, match in named:
+        cells["speaker"] = match["irc"] or match["zoom"] or match["plain"]
+        cells["text"] = cells["text"][match.end() :]
     return messages
 
 
@@ -68,7 +97,7 @@ def _cues(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
         where = f"{name}, cue {number}"
         if len(set(re.findall(r"<v[ .][^>]{0,200}>", cue.raw_text))) > 1:
             raise InputError(f"{where}: it has several voices. Give each a cue of its own.")
-        words = " ".join(html.unescape(re.sub(r"\{\\[^{}]*\}", "", cue.text)).split())
+        words = " ".join(html.unescape(_MARKUP.sub("", cue.raw_text)).split())
         yield where, {"time": cue.start, "speaker": cue.voice, "text": words}
 
 

@@ -51,8 +51,9 @@ def turn_order(dialogue_id: str, rows: Sequence[Row], source: Source) -> list[in
     # Clocks differ and speakers overlap, so a few steps back prove nothing.
     if 4 * len(back) > len(steps) and not numbers and not source.sort_turns:
         row = rows[back[0]]
+        header = row.headers.get("time") or row.headers["date"]
         raise InputError(
-            f"{row.where}: {place}, the times in {quoted(row.headers['time'])} run backwards. "
+            f"{row.where}: {place}, the times in {quoted(header)} run backwards. "
             f"Give --sort-turns to read the oldest turn first. {_AS_WRITTEN}"
         )
     return order
@@ -77,18 +78,29 @@ def _numbers(rows: Sequence[Row], name: str) -> dict[int, float]:
 
 def _times(rows: Sequence[Row]) -> dict[int, float]:
     """In seconds or the file's own unit. 3/4/24 is read in the way that makes the span shortest."""
-    texts = {i: str(row.value("time") or 0) for i, row in enumerate(rows) if _is_timed(row)}
+    texts = {index: text for index, row in enumerate(rows) if (text := _time(row))}
     readings = []
-    for day_first in (False, True) if texts else ():
-        with contextlib.suppress(ValueError, OverflowError):
-            readings.append({index: _seconds(text, day_first) for index, text in texts.items()})
+    for day_first in (False, True):
+        times = {}
+        for index, text in texts.items():
+            with contextlib.suppress(ValueError, OverflowError):  # Such as "unknown".
+                times[index] = _seconds(text, day_first)
+        if 2 * len(times) > len(texts):
+            readings.append(times)
     return min(readings, key=lambda times: max(times.values()) - min(times.values()), default={})
 
 
-def _is_timed(row: Row) -> bool:
+def _time(row: Row) -> str:
+    """With its date, where that has a column of its own."""
     if row.has("annotator") and row.headers.get("time") == "created_at":  # Of the annotation.
-        return False
-    return isinstance(value := row.value("time"), str | int | float) and not is_blank(value)
+        return ""
+    date, time = (
+        str(value).strip() if isinstance(value, str | int | float) else ""
+        for value in (row.value("date"), row.value("time"))
+    )
+    if date and re.fullmatch(r"\d\d?:\d\d(:[\d.]+)?\s*([AaPp][Mm])?", time):
+        return f"{date} {time}"
+    return time if row.has("time") else date
 
 
 def _seconds(text: str, day_first: bool) -> float:

@@ -86,7 +86,7 @@ def test_a_dialogue_made_in_code_comes_back_in_the_nested_form():
         ({"turns": [{"turn": n, "text": "a"} for n in (5, 4)]}, "turn 2: .* 4 comes after turn 5"),
         ([{"dialogue_id": 1, "text": "a"}, {"turns": ["b"]}], "item 2: a whole dialogue, after"),
         ({"turns": []}, "line 1: no list of turns"),
-        ({"turns": "a"}, "line 1: no list of turns"),
+        ({"turns": "a"}, "line 1: .*no list of turns"),
         ({"turns": ["a", {"said": "b"}]}, "turn 2: no column 'text'.*'said'"),
         ({"turns": [{"text": "a", "label": ["b", "c"]}]}, "turn 1: 'label' holds .* one label"),
         ({"turns": [""] * (limits.DIALOGUE_TURNS + 1)}, "limit of 100,000 turns"),

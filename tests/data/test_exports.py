@@ -86,6 +86,13 @@ SURVEYS = [
         ({"schema": {"fields": [{"name": name} for name in NAMES]}, "data": RECORDS}, {}),
         ({"rows": [{"row_idx": 0, "row": r} for r in RECORDS]}, {n: f"row.{n}" for n in NAMES}),
         (TASKS, TASK | CHOICE),
+        (
+            [
+                TASKS[0],
+                task(PAIRS[1], annotation("0") | {"was_cancelled": True}, annotation("1")),
+            ],
+            TASK | CHOICE,
+        ),
         (TASKS, TASK | {"label": "annotations[0].result.0.value.choices.0"}),
         (lines(*({**r, "label": [int(r["label"])], "Comments": []} for r in RECORDS)), {}),
         (
@@ -103,6 +110,7 @@ SURVEYS = [
         "table",
         "viewer",
         "tasks",
+        "skipped",
         "picked",
         "doccano",
         "form",
@@ -229,6 +237,35 @@ PARALLEL = {"speaker": ["Al", "Bo"], "utterance": ["Hi, Zoë.", "Thanks."]}
         ("3/9/24, 8:15\u202fAM - Al: Hi, Zoë.\n3/9/24, 8:16\u202fAM - Bo: Thanks.\n", {}),
         ("09.03.24, 23:59 – Al: Hi, Zoë.\n10.03.24, 00:01\xa0- Bo: Thanks.\n", {}),
         ("00:01:02\tAl:\tHi, Zoë.\n00:01:09\tBo:\tThanks.\n", {}),
+        ("10:01:02 From Al to Everyone:\n\tHi, Zoë.\n10:02:02\t From  Bo : Thanks.\n", {}),
+        ("[10:01, 12/03/2024] Al: Hi, Zoë.\n[10:02, 12/03/2024] Bo: Thanks.\n", {}),
+        ("[12/3, 10:01] Al: Hi, Zoë.\n[12/3, 10:02] Bo: Thanks.\n", {}),
+        ("[10:01] <Al> Hi, Zoë.\n[10:02] <Bo> Thanks.\n", {}),
+        (
+            'time,speaker,text\n3/9/24 8:15 AM,Al,"Hi, Zoë."\n3/9/24 8:16 AM,Bo,Thanks.\n',
+            ONE,
+        ),
+        (
+            'date,time,user,body\n2024-03-10,08:00,Bo,Thanks.\n2024-03-09,23:00,Al,"Hi, Zoë."\n',
+            ONE | {"sort_turns": True},
+        ),
+        (
+            'dialogue_id,date,time,speaker,text\n1,2024-03-09,11:00 PM,Al,"Hi, Zoë."\n'
+            "1,2024-03-10,8:00 AM,Bo,Thanks.\n",
+            {},
+        ),
+        ('dialogue_id,speaker,text\n1,Al,"Hi, Zoë."\n1,Bo,Thanks.\nTotal,,2\n', {}),
+        ({"turns": turns("speaker", "utterance", value=0.5)}, {}),
+        (
+            [
+                {
+                    "chat_messages": [
+                        {"from": x, "text": "", "content": [{"text": y}]} for x, y in SAID
+                    ]
+                }
+            ],
+            {},
+        ),
     ],
     ids=lambda value: str(value)[:30],
 )
@@ -311,6 +348,14 @@ SPANS = {"turns": ["a", "b"], "result": [{"label": "x"}, {"label": "y"}]}
         (cues("WEBVTT\n\n", "<v Al>a</v> <v Bo>b</v>"), {}, "cue 1: it has several voices"),
         ("[3/9/2024 8:15 AM] al\nHi\n\n[3/9/2024 8:16 AM] bo\nYes\n", {}, "--as-written lines"),
         ("[8:16] Bo: Yes\n[8:15] Al: Hi\n", {}, "line 2: .*run backwards"),
+        *(
+            ("".join(form.format(time) for time in ("0:03", "0:09")), {}, "line 1: .*time stamps")
+            for form in ("Al Lee  {}\nHi\n\n", "{}\nHi\n", "{} Al: Hi\n", "0:0{0},0:0{0}\nHi\n")
+        ),
+        ({"turns": [{"text": "a", "sentAt": t} for t in ("9", "?", "1")]}, {}, "run backwards"),
+        ({"turns": [{"text": "a", "date": f"2024-03-0{n}"} for n in "91"]}, {}, "'date' run back"),
+        ({"turns": SAID}, {}, "a turn is a list"),
+        ("dialogue_id,dialogue\n1,Hi\n", {}, "--column text=dialogue.*JSON Lines"),
         ("Channel\n[8:15] Al: Hi\n[8:16] Bo: Yes\n", {}, "line 1: .*time stamps"),
     ],
     ids=lambda value: str(value)[:30],
@@ -376,6 +421,11 @@ def test_parallel_lists_give_each_turn_its_label(file):
     assert first == {"dialogue_id": "1", "text": "Hello number 0", "act": 1, "predicted": "x"}
 
 
+def test_a_dialogue_may_be_called_total(file):
+    assert script(file("dialogue_id,text\n1,Hi\nTotal,Bye\n")) == ["Hi", "Bye"]
+    assert script(file("dialogue_id,text\n1,Hi\nTotal,1\n", as_written="all")) == ["Hi", "1"]
+
+
 def test_sorted_rows_come_back_in_input_order(file):
     [dialogue] = read_dialogues(file("dialogue_id,turn,text\n1,10,b\n1,9,a\n", sort_turns=True))
     rows = with_turn_results([(dialogue, [{"place": 1}, {"place": 2}])])
@@ -385,6 +435,12 @@ def test_sorted_rows_come_back_in_input_order(file):
 def test_times_and_colons_in_ordinary_text_change_nothing(file):
     said = ["8:15 is too early.", "Listen: we leave at 9:30 -> 10:00.", "Fine."]
     assert script(file("\n".join(said), "a.txt")) == ["|".join(said)]
+    for said in (["12/03/2024 10:30 suits me.", "Fine."], ["When?", "At 9:30", "Or 10:30"]):
+        assert script(file("\n".join(said), "a.txt")) == ["|".join(said)]
+    said = ["Listen: I <3 you, as 5 > 4.", "Fine.", "Good."]
+    assert script(file(cues("", *said, mark=","))) == ["|".join(said)]
+    whisper = "".join(f"[00:0{n}.000 --> 00:0{n}.900] {text}\n" for n, text in enumerate(said))
+    assert script(file(whisper)) == ["|".join(said)]
     rated = [{"text": text, "annotator": 1, "created_at": time} for text, time in ("a9", "b1")]
     assert script(file({"turns": rated})) == ["a|b"]
     jitter = [{"text": "a", "time": time} for time in (1, 2, 4, 3, 5, 6)]

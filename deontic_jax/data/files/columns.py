@@ -11,17 +11,8 @@ from deontic_jax.data.files.rows import Row, as_text, normalized, quoted
 from deontic_jax.errors import InputError
 
 # One command line maps columns for several files, so a reader ignores these if it needs none.
-_MAPPABLE: tuple[str, ...] = (
-    "norm",
-    "action",
-    "label",
-    "broken",
-    "dialogue_id",
-    "text",
-    "speaker",
-    "turns",
-)
-_MAPPABLE += ("turn", "time")
+_MAPPABLE = {"norm", "action", "label", "broken"}
+_MAPPABLE |= {"dialogue_id", "text", "speaker", "turns", "turn", "time"}
 _MOST_LISTED = 30
 _NOTHING: dict[str, Any] = {}  # Shared by rows, to save memory.
 _ABSENT: Any = object()
@@ -46,7 +37,7 @@ class Columns:
     ) -> None:
         self.required = [(names,) if isinstance(names, str) else names for names in required]
         names = [*(name for names in self.required for name in names), *optional]
-        for name in mapped.keys() - {*names, *_MAPPABLE}:
+        if name := min(mapped.keys() - {*names, *_MAPPABLE}, default=None):
             raise InputError(
                 f"--column {name}={mapped[name]}: no column called {quoted(name)} is read. The "
                 f"form is --column NAME=HEADER, where NAME is one of {', '.join(names)}."
@@ -112,8 +103,8 @@ class Columns:
 
     def check_seen(self, last: Row) -> None:
         """A mapped column may be on only some records, or on their turns, but not on none."""
-        for name, header in self._unseen.items():
-            raise missing_column(last.where, name, last.cells, header)
+        if name := next(iter(self._unseen), None):
+            raise missing_column(last.where, name, last.cells, self._unseen[name])
 
     def _locate(self, where: str, headers: Collection[str]) -> dict[str, str]:
         located = {}
@@ -134,8 +125,10 @@ def _reach(where: str, cells: dict[str, Any], name: str, header: str) -> Any:
     """What a path leads to. An id may be made of several, joined by plus signs or commas."""
     paths = re.split("[+,]", header) if name == "dialogue_id" else [header]
     values = [_at(cells, re.findall(r"[^.\[\]]+", path)) for path in paths]
-    if len(values) == 1 or _ABSENT in values:
-        return _ABSENT if _ABSENT in values else values[0]
+    if _ABSENT in values:
+        return _ABSENT
+    if len(values) == 1:
+        return values[0]
     parts = [as_text(value, where, header) for value in values]
     return "/".join(parts) if all(parts) else ""
 
@@ -150,7 +143,9 @@ def _at(value: Any, steps: Sequence[str]) -> Any:
     if isinstance(value, list) and re.fullmatch("[0-9]{1,9}", steps[0]):
         return _at(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else _ABSENT
     if isinstance(value, list):
-        found = tuple(each for item in value if (each := _at(item, steps)) is not _ABSENT)
+        # An annotator who skips a task leaves behind whatever was ticked.
+        kept = (item for item in value if not (type(item) is dict and item.get("was_cancelled")))
+        found = tuple(each for item in kept if (each := _at(item, steps)) is not _ABSENT)
         return found if len(found) > 1 else found[0] if found else _ABSENT
     if not isinstance(value, dict):
         return _ABSENT

@@ -32,8 +32,7 @@ _NO_DELIMITER = "\x1f"  # A table of one column has none: its commas belong to t
 _EXCEL_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _FENCE = re.compile(r"```\w*\n")  # Left by copying a table from a chat.
 _BULLET = re.compile(r"\W*(\d[\d.]*|\w|[ivx]+)?\W*")
-_SENTENCE = re.compile(r"[A-Z].*[a-z]\0 [a-z].*[.!?]")  # Two cells, with a zero between them.
-_GOES_ON = re.compile(r".*[^\W_]\0 [^\W\d_](.*\S)?", re.DOTALL)
+_SENTENCE_START, _SENTENCE_END = re.compile(r"[A-Z].*[a-z]"), re.compile(r" [a-z].*[.!?]")
 _VERDICTS = ("true", "false", "moral", "immoral", "complies", "violates")
 
 
@@ -206,6 +205,7 @@ def _aligned(
     texts = [number for number, name in enumerate(names, 1) if name in needed] or [0]
     named = max((number for number, name in enumerate(names, 1) if name.strip()), default=0)
     remedy = f"Put straight double quotes around a cell that holds {by!r}"
+    seems_split = f"seems split into two cells. {remedy}, or give --as-written commas."
     most, has_short_rows, suspect = 0, False, None
     for where, record in records:
         if len(record) < texts[-1]:
@@ -221,18 +221,26 @@ def _aligned(
             raise InputError(f"{where}: {len(record)} cells, but the header has {named}. {remedy}.")
         # A row with a split cell has just the right length if it also leaves off its last cell.
         has_short_rows |= len(record) < named
-        is_split, is_odd = False, texts[-1] < named and len(spaced) < width(record[1:])
-        for n in (n for n in spaced if n >= texts[0] and not source.trusts("commas")):
-            cells = f"{record[n - 1]}\0{record[n]}"
-            is_verdict = fold(names[n]) == "label" and record[n].strip().lower() in _VERDICTS
-            goes_on = _SENTENCE.fullmatch(cells) or is_odd and _GOES_ON.fullmatch(cells)
-            is_split = bool(goes_on) and n in texts and by in ",;" and not is_verdict
+        # A space says little where the writer puts one after every delimiter.
+        is_odd = texts[-1] < named and len(spaced) < width(record[1:])
+        for n in spaced:
+            if n < texts[0] or source.trusts("commas"):
+                continue
+            is_split = n in texts and by in ",;" and _goes_on(record, n, names[n], is_odd)
             if is_split or not suspect:
                 suspect = f"{where}: {quoted(record[n - 1] + by + record[n])}"
             if is_split:
-                break
-        if suspect and (is_split or has_short_rows):
-            raise InputError(
-                f"{suspect} seems split into two cells. {remedy}, or give --as-written commas."
-            )
+                raise InputError(f"{suspect} {seems_split}")
+        if suspect and has_short_rows:
+            raise InputError(f"{suspect} {seems_split}")
         yield where, record
+
+
+def _goes_on(record: list[str], n: int, header: str, is_odd: bool) -> bool:
+    """Whether cell `n`, which starts with a space, reads as the rest of the cell before it."""
+    before, after = record[n - 1], record[n]
+    if fold(header) == "label" and after.strip().lower() in _VERDICTS:
+        return False
+    if _SENTENCE_START.fullmatch(before) and _SENTENCE_END.fullmatch(after):
+        return True
+    return is_odd and before[-1:].isalnum() and after[1].isalpha() and not after[-1].isspace()

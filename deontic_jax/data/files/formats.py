@@ -26,6 +26,7 @@ _UNSUPPORTED = {
     (b"%PDF-", b"{\\rtf"): "a PDF or rich text",
     (b"BZh91AY", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd"): "an archive other than gzip",
 }
+_SAVE_AS = "Save it as CSV, JSON Lines, xlsx or Parquet."
 _JSON_SUFFIXES, _TABLE_SUFFIXES = (".json", ".jsonl", ".ndjson"), (".csv", ".tsv", ".xlsx")
 _JSON_START = re.compile(r'\s*(\{\s*"|\[\s*([{[]\s*"|"|\]\s*$))')
 _MARKDOWN_TABLE = re.compile(r"(?=.*\|)[\s|:]*+-[\s|:-]*")  # The line below its header.
@@ -87,8 +88,9 @@ def _parts(content: Content, source: Source, columns: Columns, is_text: IsText) 
     for magic, read in _BINARY.items():
         if content.head.startswith(magic):
             return read(content, source, columns)
-    for kind in (kind for magic, kind in _UNSUPPORTED.items() if content.head.startswith(magic)):
-        raise InputError(f"{name}: this is {kind}. Save it as CSV, JSON Lines, xlsx or Parquet.")
+    for start_bytes, kind in _UNSUPPORTED.items():
+        if content.head.startswith(start_bytes):
+            raise InputError(f"{name}: this is {kind}. {_SAVE_AS}")
     file = content.text()
     chunks = map(_cleaned, iter(lambda: file.read(limits.CHUNK_CHARACTERS), ""))
     start = next(chunks, "")
@@ -98,10 +100,10 @@ def _parts(content: Content, source: Source, columns: Columns, is_text: IsText) 
     lines = chain(head := list(islice(lines, limits.LINES_TO_HEADER)), lines)
     if source.suffix in _TABLE_SUFFIXES or not is_text(head):
         return read_delimited(lines, source, columns)
-    whole, what = io.StringIO(), f"{name}: longer"
+    whole, remedy = io.StringIO(), "characters for a document. Split it"
     for line in lines:
-        size = whole.write(line) and whole.tell()
-        limits.check(size, limits.DOCUMENT_CHARACTERS, what, "characters for a document. Split it")
+        whole.write(line)
+        limits.check(whole.tell(), limits.DOCUMENT_CHARACTERS, f"{name}: longer", remedy)
     if not whole.getvalue().strip():
         raise InputError(f"{name}: it is empty. Give a file with text in it.")
     return iter([whole.getvalue()])

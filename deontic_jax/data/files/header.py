@@ -100,14 +100,12 @@ def width(record: Iterable[Any]) -> int:
 
 def _describes(record: list[Any], names: list[str], ours: set[str]) -> bool:
     """Whether a record tells what its columns hold, as "Start Date" does below StartDate."""
-    pairs = zip(map(str, record), names, strict=False)
-    return any(
-        _FIELD_NOTE.fullmatch(cell)
-        and (cell != "Response" or is_blank(record[0]))
-        or " " in cell.strip()
-        and fold(name) == fold(cell[:60]) not in ours
-        for cell, name in pairs
-    )
+    for cell, name in zip(map(str, record), names, strict=False):
+        is_note = _FIELD_NOTE.fullmatch(cell) and (cell != "Response" or is_blank(record[0]))
+        spells_out_header = " " in cell.strip() and fold(name) == fold(cell[:60])
+        if is_note or spells_out_header and fold(name) not in ours:
+            return True
+    return False
 
 
 def _folded(record: Sequence[Any]) -> list[str]:

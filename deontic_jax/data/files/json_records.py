@@ -48,27 +48,33 @@ def by_columns(table: Any) -> list[dict[str, Any]] | None:
 
 
 def _inner(row: Row, columns: Columns, is_alone: bool) -> list[dict[str, Any]] | None:
-    """The rows within an object that is a whole table, or an envelope such as {"data": [...]}."""
+    """The rows within an object that is a whole table or an envelope, or None if it is a row."""
 
     def are_rows(items: Any) -> bool:
-        are_objects = type(items) is list and items and all(type(x) is dict for x in items)
-        return bool(are_objects) and not columns.lacking(columns.find(row.where, items[0]).headers)
+        if not (type(items) is list and items and all(type(item) is dict for item in items)):
+            return False
+        return not columns.lacking(columns.find(row.where, items[0]).headers)
 
     value = row.cells
-    for items in map(row.value, columns.lists):
-        if type(items) is list and list not in map(type, items[:1]) or are_rows([items]):
+    for turns in map(row.value, columns.lists):
+        # In a table by columns, the column of turns is a list of lists, beside other columns.
+        is_column = type(turns) is list and len(value) > 1 and list in map(type, turns[:1])
+        if type(turns) is list and not is_column or are_rows([turns]):
             return None
-    if is_alone and not row.found and are_rows(records := by_columns(value)):
-        ours = row.headers.keys() & {name for names in columns.required for name in names}
-        if records and not any(type(records[0][row.headers[name]]) is dict for name in ours):
-            return records
-    if row.found or columns.fit(value):
+    if row.found:
         return None
-    names, data = value.get("columns"), value.get("data")
+    if is_alone and (records := by_columns(value)) and are_rows(records):
+        required = row.headers.keys() & set(chain.from_iterable(columns.required))
+        if not any(type(records[0][row.headers[name]]) is dict for name in required):
+            return records
+    if columns.fit(value):
+        return None
+    names, data = value.get("columns"), value.get("data")  # As pandas splits a table.
     if type(names) is type(data) is list and all(
-        type(x) is list and len(x) == len(names) for x in data
+        type(cells) is list and len(cells) == len(names) for cells in data
     ):
         return [_without_duplicates(list(zip(map(str, names), x, strict=True))) for x in data]
+    # An envelope, such as {"data": [...]}, holds one list of rows in its first two levels.
     deeper = (inner for each in value.values() if type(each) is dict for inner in each.values())
     if lists := list(filter(are_rows, value.values())) or list(filter(are_rows, deeper)):
         return lists[0] if len(lists) == 1 else None
@@ -94,14 +100,8 @@ def _values(chunks: Iterator[str], name: str) -> Iterator[tuple[str, Any]]:
         except json.JSONDecodeError as error:
             is_cut_off = error.msg.startswith("Unterminated") or not window[error.pos :].strip()
             if is_cut_off or len(window) - error.pos < 16:  # It may end within `false`, say.
-                what, remedy = (
-                    f"{where}: a JSON object is longer",
-                    "characters. Write one row a line",
-                )
-                limits.check(len(window) - start, limits.LINE_CHARACTERS, what, remedy)
-                # Doubling the window keeps the retries linear.
-                room = min(len(window) - start, limits.LINE_CHARACTERS - len(window) + start)
-                if more := "".join(islice(chunks, 1 + room // limits.CHUNK_CHARACTERS)):
+                more = _more(chunks, len(window) - start, where)
+                if more:
                     window, start = window[start:] + more, 0
                     continue
             if not (token[0] or item):
@@ -118,6 +118,14 @@ def _values(chunks: Iterator[str], name: str) -> Iterator[tuple[str, Any]]:
             raise InputError(f"{where}: a number is too long. Put it in quotes.") from None
         yield where, value
         line, start, item = line + window.count("\n", start, end), end, item and item + 1
+
+
+def _more(chunks: Iterator[str], held: int, where: str) -> str:
+    """About as much text again as is held, since doubling keeps the retries linear."""
+    what = f"{where}: a JSON object is longer"
+    limits.check(held, limits.LINE_CHARACTERS, what, "characters. Write one row a line")
+    room = min(held, limits.LINE_CHARACTERS - held)
+    return "".join(islice(chunks, 1 + room // limits.CHUNK_CHARACTERS))
 
 
 def _without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
