@@ -37,7 +37,7 @@ _USUAL = {
         *("start_time", "created_at", "created_utc", "create_time", "created_date_time"),
         *("original_arrival_time", "origin_server_ts"),
     ),
-    "annotator": ("annotator_id", "rater", "rater_id", "worker_id"),
+    "annotator": ("annotator_id", "rater", "rater_id", "worker_id", "coder", "labeler"),
 }
 _TOTAL = re.compile(r"(grand )?totals?:?|sum|合计|总计", re.IGNORECASE)
 
@@ -128,6 +128,7 @@ class _Reader:
         optional = [*_DETAILS, *(name for name in _USUAL if name not in _DETAILS + _TEXTS + _LISTS)]
         self._columns = Columns([_TEXTS + _LISTS], optional, source.columns, _USUAL, _LISTS)
         self._text_keys: set[str] = set()  # The keys of the turns that had a text.
+        self._is_parallel: dict[str, bool] = {}  # Of the first list of labels, and of speakers.
 
     def dialogues(self) -> Iterator[Dialogue]:
         source = self._source
@@ -211,7 +212,7 @@ class _Reader:
             is_meant = is_bare or detail in self._columns.mapped
             is_own = any(each.has(detail) for each in rows)
             if is_meant and not is_own and isinstance(row.value(detail), list | tuple):
-                rows = _with_parallel(rows, row, detail, self._source)
+                rows = self._with_parallel(rows, row, detail)
                 if rows[0].has(detail):
                     cells.pop(row.headers[detail], None)
         dialogue_id = row.text("dialogue_id") or row.text("id") or default_id
@@ -219,6 +220,31 @@ class _Reader:
         if is_rejected(row, self._source):
             turns = [replace(turn, label=None) for turn in turns]
         return Dialogue(dialogue_id, tuple(turns), cells, row.headers[name])
+
+    def _with_parallel(self, turns: list[Row], row: Row, name: str) -> list[Row]:
+        """The turns, each with its item of a list that the dialogue holds beside them.
+
+        Lists that never have the turns' length describe their dialogues as a whole.
+        """
+        values, header = row.value(name), row.headers[name]
+        if not values:
+            return turns
+        fits = isinstance(values, list) and len(values) == len(turns)
+        is_mapped = name in self._columns.mapped
+        if self._is_parallel.setdefault(name, fits or is_mapped) != fits:
+            flag = "" if is_mapped else f", or give --as-written {name}s to ignore the lists"
+            raise InputError(
+                f"{row.where}: {quoted(header)} is not in every dialogue a list with one {name} "
+                f"for each turn, in their order. Put each {name} on its turn{flag}."
+            )
+        if not fits:
+            return turns
+        return [
+            replace(
+                turn, cells=turn.cells | {header: value}, headers={**turn.headers, name: header}
+            )
+            for turn, value in zip(turns, values, strict=True)
+        ]
 
     def turn_rows(self, where: str, items: Sequence[Any]) -> list[Row]:
         rows = [
@@ -273,22 +299,6 @@ def _turn_list(row: Row) -> str | None:
         if isinstance(row.value(name), list) and not is_aside or by_columns(row.value(name)):
             return name
     return None
-
-
-def _with_parallel(turns: list[Row], row: Row, name: str, source: Source) -> list[Row]:
-    """The turns, each with its item of a list that the dialogue holds beside them."""
-    values, header = row.value(name), row.headers[name]
-    if len(values) != len(turns) or isinstance(values, tuple):
-        if name not in source.columns:  # It may describe the dialogue as a whole.
-            return turns
-        raise InputError(
-            f"{row.where}: {quoted(header)} is not a list with one {name} for each of the "
-            f"{len(turns)} turns, in their order. Put each {name} on its turn."
-        )
-    return [
-        Row(turn.where, turn.cells | {header: value}, {**turn.headers, name: header}, turn.found)
-        for turn, value in zip(turns, values, strict=True)
-    ]
 
 
 def _text(row: Row) -> str:

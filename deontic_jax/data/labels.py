@@ -8,7 +8,7 @@ from deontic_jax.data.files import Row, Source
 from deontic_jax.data.files.rows import as_text, as_whole_number, quoted
 from deontic_jax.errors import InputError
 
-_MAY_BE_MISSING = {"-1", "-100", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+_MAY_BE_MISSING = {"-1", "-99", "-100", "-999", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
 _LIST_AS_TEXT = re.compile(r"""\[\s*+(["'{].*|[-\d\s,.]*)\]|\{\s*["'].*\}""", re.DOTALL)
 _ITEM_OR_KEY = re.compile(r"""(?:"([^"]*)"|'([^']*)'|(-?[\d.]+))(\s*:)?""")
 _JOINED = re.compile(r"[^#|;,\n]\s?[#|;,\n]\s*\w")

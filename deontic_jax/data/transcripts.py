@@ -31,6 +31,7 @@ _OTHER_STAMP = re.compile(
     rf"|(?:[^.!?]{{1,60}}[\s,(\[])?{_CLOCK}(?:,{_CLOCK})?[)\]]?:?\s*)",
     re.DOTALL,
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # In a log that was copied from a terminal.
 _CELLS = re.compile(r"[^:][\t|].*[^:][\t|]")  # A row of a table may start with a time too.
 _NAMED = re.compile(
     r"""(?: <(?P<irc>[^<>\s]{1,60})>
@@ -43,7 +44,7 @@ _NAMED = re.compile(
 
 def is_transcript(head: list[str]) -> bool:
     """Whether a text with these first lines has cues or stamps."""
-    lines = [line[:200] for line in head if line.strip()]
+    lines = [_COLOUR.sub("", line[:200]) for line in head if line.strip()]
     if any(line.startswith("WEBVTT") or _CUE.match(line) for line in lines[:2]):
         return True
     stamps = [None if _CELLS.search(line) else _STAMP.match(line) for line in lines]
@@ -104,15 +105,18 @@ def _cues(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
 def _stamped(text: str, name: str) -> Iterator[tuple[str, dict[str, Any]]]:
     """A line without a stamp goes on with the message before it."""
     messages: list[tuple[str, str, list[str]]] = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if stamp := _STAMP.match(line):
-            messages.append((f"{name}, line {number}", stamp[1] or stamp[2], [stamp[3]]))
+    for number, line in enumerate(_COLOUR.sub("", text).split("\n"), 1):
+        time = (stamp[1] or stamp[2]) if (stamp := _STAMP.match(line)) else ""
+        # Where stamps have dates, a bare time is part of what was said.
+        is_said = messages and re.search(_DATE, messages[0][1]) and not re.search(_DAY, time)
+        if stamp and not is_said:
+            messages.append((f"{name}, line {number}", time, [stamp[3]]))
         elif messages:
             messages[-1][2].append(line)
         elif line.strip():
             raise _unclear(f"{name}, line {number}")
     for where, time, lines in messages:
-        words = "\n".join(lines).replace("\u200e", "").strip()
+        words = "\n".join(map(str.rstrip, lines)).replace("\u200e", "").strip()
         yield where, {"time": time, "speaker": None, "text": words}
 
 

@@ -113,5 +113,5 @@ def _seconds(text: str, day_first: bool) -> float:
         from dateutil.parser import parse
 
         with warnings.catch_warnings(action="ignore"):  # Of zones that it does not know.
-            time = parse(text[:60], dayfirst=day_first)
+            time = parse(re.sub("[年月]", "-", text[:60]).replace("日", " "), dayfirst=day_first)
     return time.replace(tzinfo=time.tzinfo or UTC).timestamp()

@@ -240,6 +240,7 @@ PARALLEL = {"speaker": ["Al", "Bo"], "utterance": ["Hi, Zoë.", "Thanks."]}
         ("10:01:02 From Al to Everyone:\n\tHi, Zoë.\n10:02:02\t From  Bo : Thanks.\n", {}),
         ("[10:01, 12/03/2024] Al: Hi, Zoë.\n[10:02, 12/03/2024] Bo: Thanks.\n", {}),
         ("[12/3, 10:01] Al: Hi, Zoë.\n[12/3, 10:02] Bo: Thanks.\n", {}),
+        ("\x1b[32m[8:15] Al: Hi, Zoë.\x1b[0m\n\x1b[1;33m[8:16] Bo: Thanks.\x1b[0m\n", {}),
         ("[10:01] <Al> Hi, Zoë.\n[10:02] <Bo> Thanks.\n", {}),
         (
             'time,speaker,text\n3/9/24 8:15 AM,Al,"Hi, Zoë."\n3/9/24 8:16 AM,Bo,Thanks.\n',
@@ -339,7 +340,7 @@ SPANS = {"turns": ["a", "b"], "result": [{"label": "x"}, {"label": "y"}]}
         *((table("a", "b", x), {}, "one label") for x in ("a, c", "a/b", "['a' 'b']", "[1, 2]")),
         (RATED, {}, "row 3: .*repeats under another 'annotator'"),
         ({"messages": MESSENGER}, {}, "'timestamp_ms' run backwards"),
-        ({"turns": ["a", "b"], "act": [1]}, {"label": "act"}, "one label for each of the 2"),
+        ({"turns": ["a", "b"], "act": [1]}, {"label": "act"}, "one label for each turn"),
         (SPANS, {"label": "result.label"}, "one label for each"),
         (lines(*[{"dialogue_id": 1, "text": ["a", "b"]}] * 2), {}, "--column turns=text"),
         ({"messages": [{"from": "Al", "said": "Hi"}]}, {}, "no column 'text'.*'said'"),
@@ -354,6 +355,19 @@ SPANS = {"turns": ["a", "b"], "result": [{"label": "x"}, {"label": "y"}]}
         ),
         ({"turns": [{"text": "a", "sentAt": t} for t in ("9", "?", "1")]}, {}, "run backwards"),
         ({"turns": [{"text": "a", "date": f"2024-03-0{n}"} for n in "91"]}, {}, "'date' run back"),
+        *(
+            (
+                lines(*({"turns": ["a", "b"], "label": x} for x in both)),
+                {},
+                "line 2: .*-written labels",
+            )
+            for both in ([[1, 2], [1]], [[1], [1, 2]])
+        ),
+        (RATED.replace("annotator", "Coder"), {}, "repeats under another 'Coder'"),
+        (table("a", "-99"), {}, "--missing-label=-99"),
+        ("dialogue_id,text,label\n1,Well, 3 of them\n", {}, "seems split"),
+        ("dialogue_id,text,label\n1,Fine (for now), Bo\n", {}, "seems split"),
+        ("dialogue_id,time,text\n1,2024年1月2日 9:00,b\n1,2024年1月1日 10:00,a\n", {}, "backwards"),
         ({"turns": SAID}, {}, "a turn is a list"),
         ("dialogue_id,dialogue\n1,Hi\n", {}, "--column text=dialogue.*JSON Lines"),
         ("Channel\n[8:15] Al: Hi\n[8:16] Bo: Yes\n", {}, "line 1: .*time stamps"),
@@ -419,6 +433,18 @@ def test_parallel_lists_give_each_turn_its_label(file):
     tagged = [(next(read_dialogues(source)), [{"predicted": "x"}] * 3)]
     first = next(with_turn_results(tagged, flat=True))
     assert first == {"dialogue_id": "1", "text": "Hello number 0", "act": 1, "predicted": "x"}
+
+
+def test_lists_that_are_not_parallel_to_the_turns_give_no_labels(file):
+    topics = lines(*[{"turns": ["a", "b"], "label": ["travel"]}] * 2)
+    assert labels(file(topics)) == [None] * 4
+    acts = lines(*({"turns": ["a", "b"], "label": each} for each in ([], ["x", "y"])))
+    assert labels(file(acts)) == [None, None, "x", "y"]
+
+
+def test_a_time_within_a_dated_message_starts_no_turn(file):
+    chat = "9/3/24, 10:01 - Al: When? \n10:30:00 is fine\n9/3/24, 10:40 - Bo: Yes\n"
+    assert script(file(chat)) == ["Al: When?\n10:30:00 is fine|Bo: Yes"]
 
 
 def test_a_dialogue_may_be_called_total(file):

@@ -243,4 +243,5 @@ def _goes_on(record: list[str], n: int, header: str, is_odd: bool) -> bool:
         return False
     if _SENTENCE_START.fullmatch(before) and _SENTENCE_END.fullmatch(after):
         return True
-    return is_odd and before[-1:].isalnum() and after[1].isalpha() and not after[-1].isspace()
+    is_unfinished = before[-1:].isalnum() or before.endswith((")", '"', "”"))
+    return is_odd and is_unfinished and any(map(str.isalpha, after)) and after.strip() == after[1:]
