@@ -36,7 +36,7 @@ def train(config: ConfigDict, workdir: str | os.PathLike[str]) -> dict[str, Any]
     """
     began = time.monotonic()
     hosts.join()
-    with contextlib.ExitStack() as held:
+    with jax.set_mesh(None), contextlib.ExitStack() as held:  # pmap makes its own mesh.
         if not hosts.is_first():
             held.enter_context(errors_only())
         with hosts.together():

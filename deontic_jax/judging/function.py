@@ -17,6 +17,7 @@ from deontic_jax.judging.plans import planned, terms_of
 from deontic_jax.judging.scorer import Case
 from deontic_jax.models import entailment
 from deontic_jax.models.layers import Params
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.runs.stored import StoredModel
 
@@ -58,6 +59,7 @@ class JudgeFunction:
         ]
         return self._padded(cases, tokens) | {"plan": plan}
 
+    @on_any_mesh
     def apply(self, params: Params, batch: Batch) -> Float[Array, "*b"]:
         shape = batch["attention_mask"].shape[:-1]  # [*b, question]
         inputs: Batch = {

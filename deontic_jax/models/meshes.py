@@ -45,7 +45,8 @@ def _left_to_the_compiler(
     arrays = {i: leaf for i, leaf in enumerate(leaves) if isinstance(leaf, jax.Array)}
 
     def of_arrays(arrays: dict[int, Any]) -> Any:
-        args, kwargs = tree.unflatten([arrays.get(i, leaf) for i, leaf in enumerate(leaves)])
+        filled = [arrays.get(i, leaf) for i, leaf in enumerate(leaves)]
+        args, kwargs = jax.tree.unflatten(tree, filled)
         return function(*args, **kwargs)
 
     def like_the_batch(y: Any) -> NamedSharding:

@@ -20,8 +20,15 @@ def product(
 ) -> Float[Array, "... n"]:
     """a @ b, or a @ bᵀ if `transposed`. The axes that only `a` has are merged for the product."""
     rows = a.reshape(*b.shape[:-2], -1, a.shape[-1])
-    y = _rounded(rows, b, dtype, transposed) if dtype else _dot(rows, b, transposed)
+    y = _rounded(*_alike(rows, b), dtype, transposed) if dtype else _dot(rows, b, transposed)
     return y.reshape(*a.shape[:-1], y.shape[-1])
+
+
+def _alike(*operands: Array) -> list[Array]:
+    """Under `shard_map`, JAX then sums a shared operand's gradient, as for its own products."""
+    varying = [jax.typeof(x).manual_axis_type.varying for x in operands]
+    lacking = (tuple(frozenset().union(*varying) - own) for own in varying)
+    return [jax.lax.pcast(x, axes, to="varying") for x, axes in zip(operands, lacking, strict=True)]
 
 
 @functools.partial(jax.jit, static_argnums=2)  # So that it is traced once for each shape.
@@ -51,15 +58,15 @@ def _rounded(a: Array, b: Array, dtype: str, transposed: bool) -> Array:
 
 
 def _forward(a: Array, b: Array, dtype: str, transposed: bool) -> tuple[Array, Any]:
-    a = _copy(a.astype(dtype))
-    return _dot(a, _operand(b, dtype), transposed), (a, b)
+    narrow = _copy(a.astype(dtype))
+    return _dot(narrow, _operand(b, dtype), transposed), (narrow, b, jnp.zeros(0, a.dtype))
 
 
 def _backward(dtype: str, transposed: bool, saved: Any, dy: Array) -> tuple[Array, Array]:
-    (a, b), dy = saved, _copy(dy.astype(dtype))
+    (a, b, like_a), dy = saved, _copy(dy.astype(dtype))
     left, right = (dy, a) if transposed else (a, dy)
     db = _dot(_copy(left.swapaxes(-1, -2)), right, False)
-    return _dot(dy, _operand(b, dtype), not transposed), db.astype(b.dtype)
+    return _dot(dy, _operand(b, dtype), not transposed).astype(like_a.dtype), db.astype(b.dtype)
 
 
 _rounded.defvjp(_forward, _backward)

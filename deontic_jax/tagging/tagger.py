@@ -17,6 +17,7 @@ from deontic_jax.data.chunks import chunks
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params, cast_weights
+from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
 from deontic_jax.models.normmark.elbo import Turns
 from deontic_jax.models.normmark.network import NormMark
@@ -51,7 +52,7 @@ class Tagger:
 
     Args:
         model: The workdir or the export of a `normmark` run, or of a baseline.
-        dtype: Of the encoder's products: "float32", "bfloat16", or "auto" for that of the run.
+        dtype: Of the encoder's products: "float32", "bfloat16", or "auto" for the faster.
 
     Attributes:
         labels: The classes, in the order of every array of probabilities.
@@ -173,7 +174,7 @@ class Tagger:
             carry, probs = self._require_normmark().step(params, carry, encoding)
             return carry, rebalanced(probs, self._calibration)
 
-        return jax.jit(advance)
+        return jax.jit(on_any_mesh(advance))
 
     def _encoded(self, dialogues: Sequence[Dialogue]) -> Encoded:
         self._check_roles(turns_of(dialogues))

@@ -92,7 +92,9 @@ class Predictor:
             while group := list(itertools.islice(alike, count)):
                 filled = group + group[:1] * (count - len(group))
                 # Dispatched before the last result is read, so host and devices overlap.
-                launched = self._predict(self._params, stack(filled[own])), len(group)
+                # pmap refuses a caller's mesh, which can be set aside only outside of `grad`.
+                with jax.core.eval_context(), jax.set_mesh(None):
+                    launched = self._predict(self._params, stack(filled[own])), len(group)
                 if pending:
                     yield from self._unstack(*pending)
                 pending = launched

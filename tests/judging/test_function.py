@@ -65,6 +65,12 @@ def test_each_pair_has_its_own_gradient(tiny_nli):
     assert each(moved, batch)[0][3] - p_comply[3] == pytest.approx(1e-3, rel=0.1)
 
 
+def test_texts_can_be_judged_while_a_gradient_is_traced(tiny_nli):
+    judge = Judge(tiny_nli)
+    slope = jax.grad(lambda weight: weight * judge(*PAIRS[0]).p_comply)(1.0)
+    assert slope == pytest.approx(judge(*PAIRS[0]).p_comply)
+
+
 @pytest.mark.parametrize(
     ("pairs", "message"),
     [

@@ -62,6 +62,13 @@ def test_bfloat16_serves_every_product_in_the_layers_and_gives_float32_logits(fa
     np.testing.assert_allclose(cast, ours, atol=1e-5)
 
 
+def test_a_model_whose_weights_are_all_bfloat16_has_a_gradient():
+    model, params = load(REFERENCES / "bert", dtype="bfloat16")
+    params = jax.tree.map(lambda x: x.astype(jnp.bfloat16), params)
+    grads = jax.eval_shape(jax.grad(lambda p: model.apply({"params": p}, IDS).sum()), params)
+    assert {str(leaf.dtype) for leaf in jax.tree.leaves(grads)} == {"bfloat16"}
+
+
 def test_a_rounded_product_and_its_gradients_are_exact_sums_of_rounded_operands():
     x, kernel, dy = np.random.default_rng(0).normal(size=(3, 64, 64)).astype(np.float32)
     y, backward = jax.vjp(lambda *both: product(*both, "bfloat16"), x, kernel)
