@@ -25,6 +25,7 @@ def get_config() -> ConfigDict:
     data.vocab_size = 3000
 
     model = config.model
+    model.dtype = "float32"  # It runs no transformer, so nothing is rounded.
     model.pretrained = "sentence-transformers/all-MiniLM-L6-v2"  # Only its tokenizer.
     model.speakers = True
     model.place = True

@@ -30,6 +30,7 @@ def get_config() -> ConfigDict:
     data.labelled_windows = 0
 
     model = config.model
+    model.dtype = "float32"  # It runs no transformer, so nothing is rounded.
     model.endpoint = ""  # An OpenAI-compatible address.
     model.name = ""  # What the server calls the model.
     model.prompt = _PROMPT  # With {turn} and, if wanted, {speaker}, {previous} and {labels}.

@@ -23,6 +23,7 @@ def get_config() -> ConfigDict:
     data.labelled_windows = 0
 
     model = config.model
+    model.dtype = "float32"  # It runs no transformer, so nothing is rounded.
     model.speakers = True
     model.place = True
 

@@ -232,7 +232,7 @@ def load_scorer(
     if polarity is None:
         return EntailmentScorer.load(stored, labels)
     # The smaller model first, so that a mistake shows sooner.
-    model = PolarityModel.load(open_model(polarity).in_dtype("auto" if stored.dtype else "float32"))
+    model = PolarityModel.load(open_model(polarity).in_dtype(stored.asked_dtype))
     return PolarityScorer(EntailmentScorer.load(stored, labels), model)
 
 

@@ -23,6 +23,7 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 INITIALIZER = nn.initializers.normal(0.02)
+_ROUNDED = re.compile(r"\blayer_\d+/(?!input_gates/).*kernel$")  # An LSTM's layers round nothing.
 
 
 def parameter_shapes(model: nn.Module) -> Params:
@@ -35,7 +36,7 @@ def cast_weights(params: Params, dtype: str | None) -> Params:
 
     def cast(path: tuple, leaf: Array) -> Array:
         name = jax.tree_util.keystr(path, simple=True, separator="/")
-        return leaf.astype(dtype) if re.search(r"\blayer_\d+/.*kernel$", name) else leaf
+        return leaf.astype(dtype) if _ROUNDED.search(name) else leaf
 
     return jax.tree.map_with_path(cast, params) if dtype else params
 
@@ -67,9 +68,12 @@ def token_mask(
     attention_mask: Int[Array, "*b t"] | None,
 ) -> Int[Array, "*b t"]:
     """The given mask, or one for rows without padding."""
-    if (input_ids is None) == (inputs_embeds is None):
+    if input_ids is not None and inputs_embeds is None:
+        shape = jnp.shape(input_ids)
+    elif input_ids is None and inputs_embeds is not None:
+        shape = inputs_embeds.shape[:-1]
+    else:
         raise ValueError("Give either input_ids or inputs_embeds.")
-    shape = jnp.shape(input_ids) if inputs_embeds is None else inputs_embeds.shape[:-1]
     return jnp.ones(shape, int) if attention_mask is None else jnp.asarray(attention_mask)
 
 

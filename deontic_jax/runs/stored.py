@@ -44,6 +44,7 @@ class StoredModel:
         files: The architecture's config.json, the tokenizer, and what else the task saved.
         task, labels, config: Those of the run that trained it; `task` is None if none did.
         dtype: What the operands of its products are rounded to, or None if they are not.
+        asked_dtype: The setting that led to `dtype`, for a model that is used along with it.
     """
 
     def __init__(
@@ -54,13 +55,14 @@ class StoredModel:
         self.labels: tuple[str, ...] = tuple(export.labels) if export else ()
         self.config = ConfigDict(export.config) if export else ConfigDict().lock()
         self.dtype: str | None = None
+        self.asked_dtype = "float32"
 
     def in_dtype(self, asked: str) -> Self:
         """Sets the precision in which it is used. It must precede `model` and `params`."""
         dtype = chosen_dtype(
             asked, self.config.model.get("dtype", "float32") if self.task else None
         )
-        self.dtype = None if dtype == "float32" else dtype
+        self.asked_dtype, self.dtype = asked, None if dtype == "float32" else dtype
         if self.task:
             with self.config.unlocked():
                 self.config.model.dtype = dtype

@@ -4,6 +4,7 @@ This process must never start a JAX backend: it would hold the accelerator that 
 """
 
 import contextlib
+import dataclasses
 import logging
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
@@ -11,11 +12,13 @@ from typing import Any, Protocol
 from deontic_jax.errors import InputError
 from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.choosing import Row, rows_of
-from deontic_jax.sweeps.folder import Plan, Run, check_folder, store_plan
+from deontic_jax.sweeps.folder import Plan, Run, check_folder, store_plan, stored_config
 from deontic_jax.sweeps.worker import BUSY, DONE, STOPPED, Outcome
 from deontic_jax.training import cluster
 
 log = logging.getLogger(__name__)
+
+_DTYPE = "model.dtype"
 
 
 class Trainer(Protocol):
@@ -100,10 +103,22 @@ class Runner:
 
     def _train(self, run: Run) -> Outcome:
         # A process joins its team only once, so one that was replaced could not rejoin the others.
-        outcome = self._trainer.train(run, alone=is_in_team())
+        outcome = self._trainer.train(self._in_one_precision(run), alone=is_in_team())
         if is_in_team() and outcome.status in STOPPED:  # Perhaps only another got the signal.
             self._trainer.stopped_by = outcome.status - 128
         return outcome
+
+    def _in_one_precision(self, run: Run) -> Run:
+        """A new point's "auto" is what it was for the points that began, on whatever machine.
+
+        The hosts of a team must agree on the config, and only the first may see the folder.
+        """
+        if run.point.config.get(_DTYPE) != "auto" or is_in_team() or stored_config(run.workdir):
+            return run
+        alike = (other for other in self._runs if other.point.config.get(_DTYPE) == "auto")
+        chosen = filter(None, (stored_config(other.workdir).get(_DTYPE) for other in alike))
+        config = run.point.config | {_DTYPE: next(chosen, "auto")}
+        return dataclasses.replace(run, point=dataclasses.replace(run.point, config=config))
 
     def _prune(self, rows: set[str]) -> None:
         for row in rows_of(run for run in self._runs if run.point.row in rows).values():

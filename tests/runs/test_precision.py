@@ -2,12 +2,20 @@
 
 import json
 import shutil
+import signal
+import tarfile
+from pathlib import Path
 
 import numpy as np
 import pytest
+from flax.traverse_util import flatten_dict
 
 from deontic_jax import InputError, Judge, Tagger, load, train
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.runs import precision
+from tests.reference.make_workdirs import config_of
+from tests.reference.stored import FOLDER
+from tests.training.runs import lines, run
 
 PAIRS = [("Never eat meat.", f"Ann eats {thing}.") for thing in ("meat", "fish", "cake")]
 
@@ -62,6 +70,52 @@ def test_a_run_records_its_precision_and_resumes_in_it(
     rounded = set((tmp_path / "cache" / "encodings").iterdir())
     train(config, tmp_path / "exact")
     assert len(set((tmp_path / "cache" / "encodings").iterdir())) == 2 * len(rounded)
+
+
+@pytest.fixture
+def beside_stored_runs(tmp_path, monkeypatch):
+    """With the tiny models and the data that they were trained from."""
+    with tarfile.open(FOLDER / "workdirs-v1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("task", ["action", "generator", "normmark"])
+@pytest.mark.usefixtures("beside_stored_runs")
+def test_a_run_in_bfloat16_resumes_and_is_used_as_it_was_scored(task, processor, deontic):
+    processor(True)
+    config = overridden(config_of(task, ""), {"training.steps": 2, "training.eval_every": 2})
+    assert run(config.to_dict(), "run", stop_at=1) == 128 + signal.SIGTERM
+    train(config, "run")
+    assert json.loads(Path("run/config.json").read_text())["model"]["dtype"] == "bfloat16"
+
+    assert deontic("export", "run", "--output", "export")[0] == 0
+    status, _, errors = deontic(
+        "evaluate", config.data.test, "--model", "export", "--predictions", "p.jsonl"
+    )
+    assert status == 0, errors
+    scored = lines(Path("run/predictions.jsonl"))
+    for ours, theirs in zip(lines(Path("p.jsonl")), scored, strict=True):
+        assert flatten_dict(ours, sep=".") == pytest.approx(flatten_dict(theirs, sep="."), abs=1e-6)
+
+
+@pytest.mark.usefixtures("beside_stored_runs")
+def test_a_polarity_model_gets_the_precision_that_was_asked_for(processor):
+    def p_operator(dtype):
+        judge = Judge("workdirs/entailment", polarity="workdirs/polarity", dtype=dtype)
+        return judge.encode(PAIRS[:1])["plan"].operator.tolist()
+
+    processor(False)
+    assert p_operator("bfloat16") != p_operator("float32")
+
+
+@pytest.mark.usefixtures("beside_stored_runs")
+def test_a_tagger_without_a_transformer_is_never_rounded(processor):
+    rounded, exact = (Tagger("workdirs/lstm", dtype=dtype) for dtype in ("bfloat16", "float32"))
+    assert rounded(["hello there"]) == exact(["hello there"])
+    processor(True)
+    train(config_of("tfidf", ""), "run")
+    assert json.loads(Path("run/config.json").read_text())["model"]["dtype"] == "float32"
 
 
 def test_an_unknown_precision_is_refused(tiny_nli, monkeypatch):

@@ -22,6 +22,9 @@ def train(job, earlier):
     for kind in ("best", "latest"):
         (workdir / "checkpoints" / kind / "1").mkdir(parents=True, exist_ok=True)
     (workdir / "run.json").write_text("{}")
+    if fate in ("float32", "bfloat16"):  # What "auto" means on this machine.
+        dtype = config["model.dtype"].replace("auto", fate)
+        (workdir / "config.json").write_text(json.dumps({"model": {"dtype": dtype}}))
     if fate == "killed" or (fate == "crowded" and earlier):
         os.kill(os.getpid(), signal.SIGKILL)
     if fate == "stopped":

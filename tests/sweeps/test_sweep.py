@@ -106,6 +106,17 @@ def test_listing_runs_nothing_and_names_outlast_other_points(bench):
     assert bench.column("name")[2:] == names[4:]
 
 
+def test_later_points_take_the_precision_that_the_first_chose(bench):
+    bench.write("points[5].config.model.dtype = 'bfloat16'")
+    bench.doom({"0": "float32"})
+    assert bench("--index", 2) == 0
+    bench.doom({"0": "bfloat16", "1": "bfloat16"})
+    assert bench() == 0
+    configs = (bench.workdir / "runs" / name / "config.json" for name in bench.column("name"))
+    dtypes = [json.loads(path.read_text())["model"]["dtype"] for path in configs]
+    assert dtypes == ["float32"] * 5 + ["bfloat16"]
+
+
 def test_what_the_file_prints_is_not_listed(bench):
     bench.write("print('6 points')")
     assert (bench("--list"), len(bench.rows), "6 points" in bench.err) == (0, 6, True)
