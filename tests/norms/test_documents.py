@@ -235,3 +235,8 @@ def test_the_work_grows_linearly(unit):
 
     rules_of(unit * 2)  # Fills the caches.
     assert calls(80) < 4.4 * calls(20)
+
+
+def test_an_area_limits_its_rule_only_if_it_is_a_place():
+    table = "| Area | Rule |\n|---|---|\n| Clothing | Wear shoes. |\n| Kitchen | Do not run. |"
+    assert [rule.reading.when for rule in rules_of(table)] == [None, "in the kitchen"]

@@ -224,7 +224,7 @@ def _starts_reason(act: Phrase, at: int) -> bool:
     """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
     if act.match(_REASONS, at) and not act.match({", so long as"}, at):
         return True
-    if at and act.match(_THREATS, at) and not act[:at].has(_REPORTED):
+    if at and _starts_threat(act, at) and not act[:at].has(_REPORTED):
         return True
     if (
         act.key(at) in _PAUSES
@@ -241,6 +241,18 @@ def _starts_reason(act: Phrase, at: int) -> bool:
         return base_form(act.key(verb)) in effects or act.key(verb) in effects
     predicate = read_predicate(act, verb + 1)
     return act.key(at + 1) != "it" or bool(predicate and predicate.force)
+
+
+def _starts_threat(act: Phrase, at: int) -> bool:
+    """ "or you will regret it", and "or the car may be towed", whose subject may be anything."""
+    if act.match(_THREATS, at):
+        return True
+    is_noun_start = act.key(at + 1) in WORDS["determiners"] or is_plural(act.key(at + 1))
+    if act.key(at) not in ("or", "otherwise") or not is_noun_start:
+        return False
+    modal = act.find({"will", "may", "can", "could", "might"}, at)
+    is_passive = modal < at + 5 and act.key(modal + 1) in ("be", "get")
+    return is_passive and act.match(WORDS["punishments"] | WORDS["seizures"], modal + 2) > 0
 
 
 def _is_clause(phrase: Phrase) -> bool:

@@ -37,6 +37,16 @@ _LEAVE = {"okay", "ok", "fine", "acceptable", "allowed", "permitted", "alright",
 _NOT_CEILINGS = {"later", "earlier", "less", "fewer", "sooner", "other", "rather"}
 _APPROVED = {"approved", "authorized", "authorised", "pre-approved"}
 _CONSENTS = {"permission", "consent", "approval", "authorization", "authorisation", "permit"}
+_ENTITLEMENTS = {
+    "right",
+    "power",
+    "authority",
+    "duty",
+    "ability",
+    "responsibility",
+    "able",
+    "ready",
+}
 _DURATIONS = {"minute", "hour", "day", "night", "week", "month", "year"}
 _OTHERS = {"anyone but", "anything but", "anyone except", "anyone other than", "everyone but"}
 
@@ -186,6 +196,8 @@ def _outside(circumstance: Phrase) -> str:
 def _unmet(clause: Clause) -> str:
     """The case in which a proviso fails. A negative one fails "if you drive"."""
     body = clause.body
+    if body.key(0) in WORDS["prepositions"] and not clause.opener:
+        return f"except {body}"
     at = main_clause(body).find({"not", "never", "no"})
     if at >= len(main_clause(body)) or body.has({"and", "or", "but"}) or not at:
         return f"unless {body}"
@@ -212,6 +224,8 @@ def _without_qualification(statement: Statement) -> list[Statement]:
     quality, purpose = act[1:to], act[to + 1 :]
     if not purpose or act.key(0) not in ("be", "have", "hold") or act.key(to) != "to":
         return []
+    if act.key(to - 1) in _ENTITLEMENTS or quality.has({"follows"}):
+        return []  # The infinitive is not what the quality is for: "with the right to vote".
     age = next((key for key in quality.keys if key.isdigit()), None)
     if act.key(0) == "be" and age and not quality.has({"under", "younger", "less"}):
         return [_ban(statement, purpose, *conditions, f"if you are under {age}")]
@@ -234,6 +248,9 @@ def _beyond_permission(statement: Statement, is_granted: bool) -> list[Statement
     if is_granted and link and whole[link:].has(_CONSENTS):  # "with a manager's approval"
         act, circumstance = whole[:link].trimmed(), Phrase()
         bounds.append(Clause(Kind.PROVISO, Phrase(), Phrase.of("you have") + whole[link + 1 :]))
+    elif is_granted and (terms := _terms_of_leave(whole)):
+        act, circumstance = whole[:terms].trimmed(), Phrase()
+        bounds.append(Clause(Kind.PROVISO, Phrase(), whole[terms:]))
     plain = replace(statement, act=str(act + circumstance), condition=", ".join(map(str, others)))
     bans = _beyond_amounts(plain, is_granted) + (_beyond_hours(plain) if is_granted else [])
     unlimited = _without_amount(act + circumstance) if bans else act + circumstance
@@ -241,6 +258,17 @@ def _beyond_permission(statement: Statement, is_granted: bool) -> list[Statement
         excepted = _in_exceptions(replace(plain, act=str(unlimited)), Operator.IMPERMISSIBLE)
         bans = bans or excepted  # Beside an amount, an exception is one to the amount.
     return bans + [_ban(statement, unlimited, *others, _unmet(bound)) for bound in bounds]
+
+
+def _terms_of_leave(act: Phrase) -> int:
+    """Where "on a leash" or "with an adult" begins, or 0. "In the garden" is only a place."""
+    at = max(
+        (i for i, key in enumerate(act.keys) if key in ("on", "with", "under", "in")), default=0
+    )
+    terms = act[at + 1 :]
+    is_held = terms.has(WORDS["restraints"]) and act.key(at) != "with"
+    is_escorted = terms.has(WORDS["leave"]) and act.key(at) in ("with", "under")
+    return at if len(terms) < 5 and (is_held or is_escorted) else 0
 
 
 def _is_prerequisite(clause: Clause) -> bool:

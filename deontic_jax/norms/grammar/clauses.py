@@ -310,6 +310,8 @@ def _second_norm(sentence: Phrase) -> int | None:
             continue
         if right.key(0) in ("no", "not") and right.key(2) == "than" and left.has(_MODALS):
             continue  # "You may build a shed, no taller than the fence."
+        if sanctions.is_threat(right) and left.key(0) == "no" and _trial_reading(left):
+            return cut  # "No spam, and repeat offenders may be banned."
         second = _trial_reading(right) or _trial_reading(_with_subject_of(left, right))
         if second is None:
             _refuse_exception(left, sentence[cut:])

@@ -13,9 +13,11 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     STANDINGS,
     WORDS,
+    is_number,
     is_plural,
     is_time,
     is_verb,
+    is_word,
     verb_of_participle,
 )
 from deontic_jax.norms.grammar.maxims import outcome_stance
@@ -45,7 +47,7 @@ from deontic_jax.norms.grammar.verb_phrases import (
     verb_position,
 )
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.statement import Form, Settle, Statement
+from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
 
 _RELATIVES = {"who", "whom", "whose", "that", "which"}
 _DENIED_SUBJECTS = WORDS["no one"] | {
@@ -57,6 +59,8 @@ _DENIED_SUBJECTS = WORDS["no one"] | {
     ", you",
     ", we",
 }
+_SUBJECT_OPENERS = WORDS["subject pronouns"] | {"the", "a", "an", "each", "every", "all", "any"}
+_LINKS = WORDS["prepositions"] | WORDS["conjunctions"]
 _PRECAUTIONS = {"careful", "cautious", "safe", "prepared", "vigilant", "sure", "thorough"}
 _POSSIBILITIES = {"can", "may", "could", "might"}
 _TASKS = {"job", "duty", "responsibility", "role", "obligation", "priority"}
@@ -82,6 +86,8 @@ _LONGEST_SUBJECT = 4  # "our code of conduct"
 def subject_must(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads a subject, a verb group and an act: "Guests are free to go"."""
     clause = _uninverted(clause)
+    if end := _deadline_end(clause):
+        return with_condition(subject_must(clause[end:], settle), clause[:end].uncapitalized())
     for at in range(len(clause)):
         subject = clause[:at]
         if _opens_inner_clause(subject):
@@ -96,6 +102,29 @@ def subject_must(clause: Phrase, settle: Settle | None) -> Statement | None:
         if clause.key(at) in (*FINITE_BE, "was", "were") and not subject.has(_RELATIVES):
             return None
     return None
+
+
+def _deadline_end(clause: Phrase) -> int:
+    """Where the subject begins after "No later than May 1" with no comma, or 0 without one."""
+    if not _opens_with_deadline(clause):
+        return 0
+    modal = next((i for i in range(4, len(clause)) if read_verb_group(clause, i)), 0)
+    for start in range(modal - 1, 3, -1):
+        if clause.key(start) in _SUBJECT_OPENERS and clause.key(start - 1) not in _LINKS:
+            return start
+        if is_time(clause.key(start - 1)) or is_number(clause.key(start - 1)):
+            return start
+    if modal:
+        raise Unreadable("its deadline runs into its subject: put a comma between them")
+    return 0
+
+
+def _opens_with_deadline(clause: Phrase) -> bool:
+    """Tells "No more than two days after it" from the subject "No more than two guests"."""
+    if clause.key(0) not in ("no", "not") or clause.key(2) != "than":
+        return False
+    is_relative = is_number(clause.key(3)) and clause.key(5) in ("after", "before", "prior")
+    return clause.key(1) in ("later", "earlier", "sooner") or is_relative
 
 
 def _opens_inner_clause(subject: Phrase) -> bool:
@@ -153,6 +182,9 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
     if act.key(0) == ",":  # "should, where possible, cycle"
         comma = act.find({","}, 1)
         aside, act = act[1:comma], act[comma + 1 :]
+    elif act.match({"within", "no later than", "not later than", "on or before"}):
+        verbs = (i for i in range(3, len(act)) if _is_verb_after_aside(act, i))
+        aside, act = act[: (verb := next(verbs, 0))], act[verb:]
     if _is_no_duty(subject, modal, act):
         return None
     subject, negations = affirmed_subject(subject)
@@ -176,6 +208,11 @@ def _duty(clause: Phrase, subject: Phrase, group: VerbGroup) -> Statement | None
     linked = modal.keys[-1] in ("to", "from") and modal.has(FINITE_BE)
     statement = read_act(clause[: group.end - linked], stance, act, Form.VERB, subject)
     return with_condition(statement, aside)
+
+
+def _is_verb_after_aside(act: Phrase, at: int) -> bool:
+    """Finds "appoint" in "shall within 60 days of a vacancy appoint a member"."""
+    return act.key(at - 1) not in _LINKS | WORDS["determiners"] and is_surely_verb(act, at)
 
 
 def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
@@ -258,7 +295,7 @@ def subject_will(clause: Phrase, settle: Settle | None) -> Statement | None:
         binds = not passive and (verb != "be" or act.key(1) not in _MOODS)
     elif subject.spelled() in ("he", "she", "they") or is_no_one(subject) and verb == "be":
         binds = False
-    elif names_people(subject):
+    elif names_people(subject) or _is_named_body(subject, verb):
         told = subject.spelled() != "you" or negations > 0 or not clause.words[at].attached
         binds = told and verb not in WORDS["outcomes"] - {"make"}
     else:
@@ -266,6 +303,13 @@ def subject_will(clause: Phrase, settle: Settle | None) -> Statement | None:
     return (
         read_act(clause[:end], PRAISE.after(negations), act, Form.VERB, subject) if binds else None
     )
+
+
+def _is_named_body(subject: Phrase, verb: str) -> bool:
+    """Whether a name such as "the PTA" or "Acme" is given what only people do."""
+    is_short = len(subject) <= _LONGEST_SUBJECT and subject.key(0) not in ("this", "that", "it")
+    is_name = not is_word(subject.keys[-1]) or subject.words[-1].text.istitle() and len(subject) > 1
+    return is_short and verb in WORDS["official acts"] and is_name
 
 
 def you_are(clause: Phrase, settle: Settle | None) -> Statement | None:

@@ -21,6 +21,8 @@ _NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifte
 _PREMISES = "(?:building|campus|zone|area|site|school|workplace|venue|property|home|house|facility)"
 _WHEN = "(?:if|when|after|once|with|in|on)"
 _SUBJECT = r"(you|(?:the|an?) \w+|\w+s|staff|children)"
+_GRANT = rf".*?\b(?:(?:may|can) \w+|{_ALLOWED.replace('(', '(?:')})"
+_NOT_OTHERWISE = "(?:not|never) (?:otherwise|at (?:any )?other times?|for any other \\w+|elsewhere)"
 _IDIOMS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -95,6 +97,11 @@ _IDIOMS = [
         (r"\bwill not be (?:admitted|let in)\b", "will be refused entry"),
         # "We'd rather you didn't smoke." "You agree that you will not spam."
         (r"^(?:we|i)(?:'d| would) (?:rather|prefer(?: that| if)?) you did(?:n't| not) ", "Do not "),
+        (
+            r"^(?:(?:we|i)(?:'d| would) (?:\w+ly )?(?:appreciate it|be grateful)|it(?:'d| would) be"
+            r" (?:great|nice|appreciated)) if (?:you|everyone) (?:could |would )(?=\w)",
+            "Please ",
+        ),
         (r"^you agree that you (?=will|shall)", "You "),
         (r"\bnot,? and (?:shall|must|will) not (?:permit|allow) [\w ]+ to,? ", "not "),
         # "Nothing in this lease shall prevent the tenant from hanging pictures."
@@ -108,6 +115,17 @@ _IDIOMS = [
         # "Painting happens in the yard and nowhere else."
         (r"\b(?:happens|takes place|is done) (?=.* nowhere else$)", "is allowed "),
         (r",? and no(?:where|body| one) else$", " only"),
+        # "You may ring if it is urgent, but not otherwise."
+        (
+            rf"^(?!.*\bonly\b)({_GRANT}.*?) "
+            rf"((?:{_WHEN}|{_WHERE}|by) .+?),? (?:(?:but|and) )?{_NOT_OTHERWISE}$",
+            r"\1 only \2",
+        ),
+        # "There shall be no limit on guests" is as little a ban as "There is no limit".
+        (
+            r"^there (?:shall|will) be (?=no (?:limit|restriction|cap\b|maximum|charge|fee))",
+            "There is ",
+        ),
         # "No dogs, guide dogs excepted."
         (r", (\w+(?: \w+){0,2}) excepted$", r", except for \1"),
         # "No shirt, no service."

@@ -15,6 +15,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_third_person,
     is_verb,
     singular,
+    verb_of_participle,
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -145,6 +146,7 @@ def _custom(sentence: Phrase) -> list[Statement]:
             continue
         is_kind = is_plural(subject.keys[-1]) and subject.key(0) not in _PARTICULAR
         is_strict = negations or "always" in sentence.keys[at:verb] or "own" in sentence.keys
+        is_strict = is_strict or word in WORDS["chores"]
         if not (is_all or is_kind and is_strict) or base_form(word) in _STATES:
             return []
         modal = Phrase.of(f"must {'not ' * negations}{base_form(word)}")
@@ -345,4 +347,18 @@ def _sounds_like_rule(sentence: Phrase) -> bool:
     rules &= not sentence.match(
         {"it should be a", "there should be a", "that should", "this should"}
     )
+    rules |= _sounds_like_custom(sentence)
     return (rules or has_threat(sentence)) and not is_threat(sentence)
+
+
+def _sounds_like_custom(sentence: Phrase) -> bool:
+    """ "Glass is not taken outside" and "Pupils need a note" may be facts, or may be rules."""
+    if sentence.key(0) in _PARTICULAR | {"this", "that", "there", "the"}:
+        return False
+    for at, key in enumerate(sentence.keys[1:], 1):
+        denies = key in ("is", "are") and sentence.key(at + 1) in ("not", "never")
+        if denies and verb_of_participle(sentence.key(at + 2)):
+            return sentence.key(at + 2) not in ("included", "provided", "known", "guaranteed")
+        if key in ("need", "needs") and names_people(sentence[:at]):
+            return sentence.key(at + 1) in WORDS["determiners"] and sentence.has(WORDS["leave"])
+    return False

@@ -35,6 +35,7 @@ from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import NoJudgment, Settle, Unreadable
 
 _JOINERS = WORDS["conjunctions"] | {","}
+_CLAUSE_OPENERS = WORDS["exceptions"] | WORDS["provisos"] | WORDS["concessions"]
 _ARTICLES = {"a", "an", "the", "any", "your", "our", "their", "my", "one's", "everyone's"}
 _ARTICLES |= {"every", "each"}
 _ENDINGS = (
@@ -139,6 +140,8 @@ def read_predicate(phrase: Phrase, at: int, negations: int = 0) -> Predicate | N
         return None
     end = chosen.end
     while (start := phrase.skip(_JOINERS, end)) > end:
+        if phrase.match(_CLAUSE_OPENERS, start):
+            break  # "apart from guide dogs" is no second judgment.
         inner = start + phrase.match({"should be", "must be", "is", "can be"}, start)
         other = _one_predicate(phrase, inner)
         if other is None or (not other.force and phrase.key(start) in _ARTICLES | {"it", "you"}):

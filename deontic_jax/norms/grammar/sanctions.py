@@ -20,7 +20,12 @@ from deontic_jax.norms.grammar.subjects import (
     modifier_position,
     names_people,
 )
-from deontic_jax.norms.grammar.verb_phrases import main_clause, starts_with_gerund, starts_with_verb
+from deontic_jax.norms.grammar.verb_phrases import (
+    is_surely_verb,
+    main_clause,
+    starts_with_gerund,
+    starts_with_verb,
+)
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement
 
@@ -38,6 +43,7 @@ _POINTERS |= {
     "offenders",
     "violators",
 }
+_OFFENDERS = {"offender", "offenders", "violator", "violators", "rule-breakers"}
 _ENFORCING = {"remove", "delete", "ban", "tow", "confiscate", "prosecute", "expel", "eject"}
 _ON_THINGS = WORDS["seizures"] | WORDS["penalties"] | {"banned"}
 _COSTS = {"fee", "fees", "charge", "charges", "surcharge", "$", "£", "€"}
@@ -61,7 +67,9 @@ def is_threat(clause: Phrase) -> bool:
     at = clause.find(_FUTURES)
     subject = clause[:at]
     is_bare = is_anyone(subject) or subject.spelled() in _POINTERS or not subject
-    is_bare |= len(subject) < 3 and is_person(subject)
+    is_bare |= len(subject) < 3 and (is_person(subject) or subject.has(_OFFENDERS))
+    is_particular = len(subject) < 4 and subject.key(0) in ("the", "your", "their")
+    is_bare |= is_particular and clause[at:].has(WORDS["punishments"] - {"removed", "reported"})
     return is_bare and bool(_threat_end(clause, at)) and sanction(clause, None) is None
 
 
@@ -112,6 +120,8 @@ def _threat_end(clause: Phrase, start: int) -> int:
 def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
     if before.key(len(before) - 2) in ("or", "otherwise") and before.keys[-1] in _POINTERS:
         return None  # "If you are late, call or you will be fined" is a command.
+    if _is_order_with_else(before):
+        return None
     if before.key(0) in ("if", "when"):  # "If you cheat, you will be expelled."
         comma = max((i for i, key in enumerate(before.keys) if key == ","), default=0)
         end = comma or max(
@@ -151,6 +161,19 @@ def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
     )
 
 
+def _is_order_with_else(before: Phrase) -> bool:
+    """Tells "Park in the bays, or your car" from "Spam or an advert", before "will be removed"."""
+    link = max((i for i, key in enumerate(before.keys) if key in ("or", "otherwise")), default=0)
+    order, punished = before[:link], before[before.skip({"else", ","}, link + 1) :]
+    if not link or order.keys.count(",") > 1:
+        return False
+    if order.match({"do not", "never", "always", "please"}) or is_surely_verb(order, 0):
+        return True
+    is_apart = order.keys[-1] == "," or before.key(link) != "or"
+    is_apart |= punished.key(0) in ("the", "your", "their")
+    return is_apart and starts_with_verb(order) and len(order) > 2
+
+
 def _is_offence(phrase: Phrase) -> bool:
     """Tells "for spam" from "for a week" and "for life"."""
     return not any(is_number(key) or _TERMS & {key, key[:-1]} for key in phrase.keys[:3])
@@ -171,6 +194,8 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
     noun, modifier = subject[:at], subject[at:]
     if (
         subject.spelled() in _POINTERS
+        or subject.has(_OFFENDERS)
+        and not modifier
         or noun.key(0) in ("this", "these", "the", "your")
         and not modifier
     ):

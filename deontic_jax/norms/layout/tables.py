@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from deontic_jax.norms.grammar.lexicon import is_time
+from deontic_jax.norms.grammar.lexicon import WORDS, is_time, singular
+from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.layout.lead_ins import Lead, lead_of, uncapitalized
 from deontic_jax.norms.layout.markup import Table
 from deontic_jax.norms.layout.outline import CROSSES, plain
@@ -92,12 +93,20 @@ def _setting(keys: list[str], texts: list[str], outer: Lead) -> tuple[Lead, str]
         if key in _EXCEPTIONS:
             opener = "Unless" if key == "unless" else "Except"
             exception = text if EXCEPTION.match(text) else f"{opener} {uncapitalized(text)}"
+        elif key == "area" and not _names_place(text):
+            continue  # An area may be a topic, such as "Clothing".
         elif key in _SETTINGS:
             phrased = _SETTINGS[key].format(text.lower())
             if key == "when" and is_time(text.split()[0].lower()):
                 phrased = f"When it is {text}"
             outer = lead_of(text, outer) or lead_of(phrased, outer) or outer
     return outer, exception
+
+
+def _names_place(text: str) -> bool:
+    words = Phrase.of(text)
+    is_prepositional = words.key(0) in WORDS["prepositions"]
+    return is_prepositional or any(singular(key) in WORDS["premises"] for key in words.keys)
 
 
 def _answer(text: str) -> bool | None:
