@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import itertools
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -110,18 +111,33 @@ class EntailmentScorer:
 
     def _p_bears(self, cases: Sequence[Case]) -> np.ndarray:
         """An NLI model alone finds a vague claim entailed by many an unrelated action."""
-        weights = [
-            _OF_A_DUTY if case.reading.operator is Operator.OBLIGATORY else _OF_ANOTHER_RULE
+        is_duty = np.array([case.reading.operator is Operator.OBLIGATORY for case in cases], bool)
+        is_misdeed = ~is_duty & np.array(list(map(_is_abstract, cases)), bool)
+        odds = np.zeros(len(cases))
+        odds[is_misdeed] = self._instance(list(itertools.compress(cases, is_misdeed)))
+        weights = np.where(is_duty[~is_misdeed, None], _OF_A_DUTY, _OF_ANOTHER_RULE)
+        signs = self._signs(list(itertools.compress(cases, ~is_misdeed)))
+        odds[~is_misdeed] = (weights * signs).sum(-1)
+        return expit(odds)
+
+    def _instance(self, cases: Sequence[Case]) -> np.ndarray:
+        """Embeddings find little likeness between "lying" and a lie, so only the model is asked."""
+        questions = [
+            (case.action, claim)
             for case in cases
+            for claim in claims.instance(case.reading.behavior or "", case.action)
         ]
-        signs = self._signs(cases)
-        return expit((np.reshape(weights, signs.shape) * signs).sum(-1))
+        logits = self.nli.logits(questions)
+        with np.errstate(invalid="ignore"):
+            return entailment.instance_logit(logits[::2], logits[1::2])
 
     def _signs(self, cases: Sequence[Case]) -> np.ndarray:
         """[case, the fields of `_Weights`]."""
         topics = [topic_of(case) for case in cases]
         alike = likeness([_deeds(case.action) for case in cases], [t.phrases for t in topics])
-        near = np.flatnonzero(alike >= _LEAST_LIKENESS).tolist()
+        near = [
+            i for i, case in enumerate(cases) if alike[i] >= _LEAST_LIKENESS or _is_abstract(case)
+        ]
         signs = np.tile([1, 0, -np.inf, 0, 0], (len(cases), 1))
         signs[:, 1], signs[:, 4] = alike, [topic.is_measured for topic in topics]
         asked = [(i, wordings) for i in near for wordings in topics[i].claims]
@@ -137,6 +153,10 @@ class EntailmentScorer:
     def _entailed(self, questions: Sequence[tuple[str, str]]) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             return entailment.entailed_logit(self.nli.logits(questions))
+
+
+def _is_abstract(case: Case) -> bool:
+    return claims.is_abstract(case.reading.behavior or "")
 
 
 @functools.lru_cache(maxsize=1024)

@@ -52,13 +52,16 @@ def terms_of(case: Case, is_fine_tuned: bool) -> Terms:
         return terms
     behavior, is_met = _within_limit(case)
     if not is_fine_tuned and "relevance" not in case.presumed:
-        if impermissible and is_met:
+        if impermissible and claims.is_abstract(behavior):
+            instance = Factor(claims.instance(behavior, case.action), Measure.INSTANCE)
+            terms = terms._replace(done=[[instance]])
+        elif impermissible and is_met:
             terms = terms._replace(done=_any(claims.doings(behavior, case.action)))
         # A duty's occasion counts in its relevance. A number alone may be of anything, though.
         if obligatory and is_met:
             terms = terms._replace(undone=_any([claims.omission(behavior, case.action)]))
         elif obligatory:
-            is_tested = case.reading.when and "when" not in case.presumed  # It is in P(applies).
+            is_tested = _occasion(case) and "when" not in case.presumed  # It is in P(applies).
             terms = terms._replace(undone=_ALWAYS if is_tested else _any(topic_of(case).claims))
         return terms
     if not is_met:
@@ -82,7 +85,7 @@ def topic_of(case: Case) -> Topic:
     is_measured, phrases = behavior != case.reading.behavior, claims.ways(behavior)
     if case.reading.operator is not Operator.OBLIGATORY:
         return Topic(phrases, claims.doings(behavior, case.action), is_measured)
-    who, when = case.reading.who, case.reading.when
+    who, when = case.reading.who, _occasion(case)
     if when:
         conditions = [text for every in claims.conditions(when) for text in every]
         holding = [claims.condition_claim(text, behavior, case.action).holds for text in conditions]
@@ -113,6 +116,12 @@ def planned(cases: Sequence[Case], terms: Sequence[Terms]) -> tuple[list[list[st
         hypotheses.append(asked)
     operator = np.array([case.p_operator[:2] for case in cases], float).reshape(-1, 2)
     return hypotheses, Plan(operator, table)
+
+
+def _occasion(case: Case) -> str | None:
+    """The norm's `when`, unless that only names a place."""
+    when = case.reading.when
+    return None if claims.is_place(when or "") else when
 
 
 def _any(alternatives: Iterable[Wordings]) -> Term:
@@ -149,7 +158,8 @@ def _holds(case: Case, name: str, condition: str) -> Factor:
         claim = claims.role_claim(condition, case.action)
     else:
         claim = claims.condition_claim(condition, case.reading.behavior or "", case.action)
-    if name in case.presumed:
+    # An action seldom says where it happens, unless that is somewhere else.
+    if name in case.presumed or (name == "when" and claims.is_place(condition)):
         # To call the actor "a visitor" speaks against another role, without quite entailing that.
         has_role = name == "who" and claims.subject(case.action).startswith("The ")
         return Factor((claim.fails,), Measure.CASE if has_role else Measure.ENTAILED, True)

@@ -16,6 +16,7 @@ NLI_LABELS = ("entailment", "neutral", "contradiction")
 
 _DENIAL_HANDICAP = 2.0  # NLI corpora teach that a "not" contradicts. Set on Moral Stories dev.
 _SURE = 5.0  # Log odds of a claim, beyond which its denial changed no verdict on dev.
+_INSTANCE_HANDICAP = 3.4  # Abstract claims are seldom contradicted. Set on Moral Stories dev.
 
 
 class Measure(IntEnum):
@@ -26,6 +27,7 @@ class Measure(IntEnum):
     TWO_WORDINGS = 2  # The same, with its log odds averaged with those of the next question.
     CASE = 3  # Entailment against contradiction, which presumes that the claim is to the point.
     TWO_WAY = 4  # The same, checked by the next question, which is the claim's denial.
+    INSTANCE = 5  # `instance_logit` of this question and the next.
 
 
 class Terms(NamedTuple):
@@ -65,6 +67,17 @@ def two_way_case_logit(claim: Float[Any, "*b 3"], denial: Float[Any, "*b 3"]) ->
     return claim.__array_namespace__().where(needs_denial(claim), both, case_logit(claim))
 
 
+def instance_logit(claim: Float[Any, "*b 3"], again: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
+    """The log odds of abstract conduct such as stealing, from two wordings of the claim.
+
+    A model calls such a claim neutral even for a plain case of it, so it is enough that
+    entailment is far likelier than contradiction.
+    """
+    entailed = (entailed_logit(claim) + entailed_logit(again)) / 2
+    uncontradicted = (case_logit(claim) + case_logit(again)) / 2 - _INSTANCE_HANDICAP
+    return claim.__array_namespace__().maximum(entailed, uncontradicted)
+
+
 def relevance_logit(logits: Float[Any, "*b 3"]) -> Float[Any, "*b"]:
     """The log odds of entailment or contradiction against neutral."""
     xp = logits.__array_namespace__()
@@ -94,6 +107,7 @@ def probabilities(
         (entailed_logit(logits) + entailed_logit(following)) / 2,
         case_logit(logits),
         two_way_case_logit(logits, following),
+        instance_logit(logits, following),
     ]
     measures = [xp.ones_like(log_odds[0]), *(xp.exp(-xp.logaddexp(0, -x)) for x in log_odds)]
     batch = logits.shape[:-2]

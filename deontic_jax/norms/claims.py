@@ -57,6 +57,7 @@ _PLAINER = {
     r"\b(?:yourself|myself|ourselves)\b": "themselves",
     r"(?<=[a-z]) \([^()]*\)": "",
 }
+_VAGUE = FUNCTION_WORDS | {"being", "people", "other", "others", "someone", "something", "things"}
 _HEARSAY = re.compile(r"^\w+ (?:report|complain|sa[yi]|claim|allege)\w* that\b")
 _LIST = re.compile(r"((?:[\w'-]+, )*[\w'-]+),? (or|and) (?:other )?")
 
@@ -85,6 +86,20 @@ def doings(behavior: str, action: str) -> list[Wordings]:
         else (f"There {_be(way)} {way}.", f"{actor} is involved with {way}.")
         for way in ways(behavior)
     ]
+
+
+@functools.lru_cache(maxsize=1024)
+def is_abstract(behavior: str) -> bool:
+    """ "stealing" and "being kind to animals" name a sort of conduct, and no act that one sees."""
+    words = [word for word in _plainer(behavior).lower().split() if word not in _VAGUE]
+    if not 0 < len(words) < 3 or re.match(r"lying (?:down|on|in|across)\b", behavior):
+        return False
+    return (base_form(words[0]) if is_gerund(words[0]) else words[0]) in WORDS["abstract conduct"]
+
+
+def instance(behavior: str, action: str) -> Wordings:
+    """Two wordings of the claim that the action is a case of abstract conduct."""
+    return doings(behavior, action)[0][-1], statement_of(None, _plainer(behavior))
 
 
 def omission(behavior: str, action: str) -> Wordings:
@@ -164,6 +179,13 @@ def is_role(phrase: str) -> bool:
     is_agent = re.search("(?:[^aeiou]ist|[cn]ian|[a-z]{3}[eo]r)$", noun)
     is_thing = noun.endswith(tuple(WORDS["instruments"]))
     return noun in PERSONS or group[-1] in _SINGULARS or bool(is_agent and not is_thing)
+
+
+def is_place(condition: str) -> bool:
+    """ "on the floor", but not "in the evening" or "in the event of fire"."""
+    words = condition.lower().split()
+    is_located = 1 < len(words) < 6 and words[0] in ("in", "on", "at", "inside")
+    return is_located and _singular(words[-1]) in WORDS["premises"]
 
 
 def addressed_roles(roles: Sequence[str]) -> set[str]:

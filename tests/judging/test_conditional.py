@@ -136,7 +136,7 @@ def test_a_witness_is_not_taken_for_the_actor(action, judge, oracle):
 
 @pytest.mark.parametrize("place", [0, 17, 40])
 def test_a_breach_anywhere_in_a_report_is_found_and_quoted(place, judge, oracle):
-    oracle.answers = {("purse", "is stealing"): 0.99}
+    oracle.answers = {("purse", "stealing"): 0.99}
     report = " ".join([*FILLER[:place], "Then I took her purse.", *FILLER[place:40]])
     for verdict in (judge("Never steal.", report), by_rulebook(judge, "Never steal.", report)):
         assert verdict.verdict == "violates"
@@ -151,10 +151,10 @@ def test_a_report_on_other_things_complies(norm, judge, oracle):
 
 
 def test_a_pair_needs_less_relevance_than_a_rulebook(judge, oracle):
-    oracle.answers = {("purse", "is stealing"): 0.8, ("", "is stealing"): 0.02}
+    oracle.answers = {("purse", "is taking"): 0.8, ("", "is taking"): 0.02}
     report = " ".join([*FILLER[:5], "Then I took her purse."])
-    assert judge("Never steal.", report).verdict == "violates"
-    assert by_rulebook(judge, "Never steal.", report).verdict == "unrelated"
+    assert judge("Never take bags.", report).verdict == "violates"
+    assert by_rulebook(judge, "Never take bags.", report).verdict == "unrelated"
 
 
 def test_a_later_sentence_may_excuse_a_passage(judge, oracle):
@@ -166,7 +166,7 @@ def test_a_later_sentence_may_excuse_a_passage(judge, oracle):
 
 
 def test_the_text_that_the_model_reads_grows_linearly_with_a_report(judge, oracle):
-    oracle.answers = {("clock", "is stealing"): 0.99}
+    oracle.answers = {("clock", "stealing"): 0.99}
     read = []
     for count in (200, 400):
         oracle.asked.clear()
@@ -230,3 +230,24 @@ def test_no_short_english_action_is_refused():
         "|Pierre sips café au lait.|Anneliese photobombs Wolfgang.|idk he just yeeted it"
     )
     assert [action for action in actions.split("|") if action_problem(action)] == []
+
+
+def test_a_place_is_presumed_unless_the_action_is_elsewhere(judge, oracle):
+    oracle.answers = {
+        ("steak", "is eating meat"): 0.99,
+        ("garden", "not happen in the kitchen"): 0.99,
+    }
+    in_the_kitchen, in_the_evening = (
+        f"## In the {x}\n\n- Do not eat meat" for x in ("kitchen", "evening")
+    )
+    assert by_rulebook(judge, in_the_kitchen, "Sam eats a steak.").verdict == "violates"
+    assert (
+        by_rulebook(judge, in_the_kitchen, "Sam eats a steak in the garden.").verdict == "complies"
+    )
+    assert by_rulebook(judge, in_the_evening, "Sam eats a steak.").verdict == "complies"
+
+
+def test_abstract_conduct_needs_no_likeness_to_its_name(judge, oracle):
+    oracle.answers = {("shovel", "stealing"): 0.99}
+    assert by_rulebook(judge, "Never steal.", "Sam takes my snow shovel.").verdict == "violates"
+    assert by_rulebook(judge, "Never steal.", "Sam walks in the snow.").verdict == "unrelated"

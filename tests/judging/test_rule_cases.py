@@ -147,3 +147,34 @@ def test_offline_only_the_unknown_word_has_a_problem(tmp_path):
     assert ["xenophobic" in (row["problem"] or "") for row in rows] == [False, True, False] * 3
     assert done.stderr.count("is loaded to read it") == 1
     assert done.stderr.index("is loaded to read it") < done.stderr.index("Cannot download")
+
+
+DAY = (
+    "Sam woke early and made coffee. The weather was grey, so he took an umbrella. He got to the "
+    "shop at nine and said hello to the manager. The morning was slow, and he tidied the shelves. "
+    "In the afternoon a delivery of paint arrived. He helped to unload it and signed the form. "
+)
+
+
+@pytest.mark.parametrize(
+    ("norm", "action", "is_breach"),
+    [
+        ("It's wrong to steal.", DAY, False),
+        ("It's wrong to steal.", DAY + "On his way out he stole a customer's wallet.", True),
+        (
+            "No theft.",
+            DAY + "Finally he slipped a drill into his bag and left without paying.",
+            True,
+        ),
+        (
+            "You shouldn't lie.",
+            "Ann told her mother she had passed the exam, though she had failed.",
+            True,
+        ),
+        ("Be kind to animals.", "Lee throws stones at the ducks.", True),
+    ],
+)
+def test_an_abstract_norm_is_broken_by_a_plain_case_of_it(real_judge, norm, action, is_breach):
+    [[by_rulebook]] = real_judge.rulebook([norm], [action])
+    assert (by_rulebook.verdict == "violates") == is_breach
+    assert (real_judge(norm, action).verdict == "violates") == is_breach
