@@ -49,7 +49,7 @@ def test_the_keys_that_the_pages_name_exist():
     text = "".join(page.read_text("utf-8") for page in PAGES)
     named = set(re.findall(r"`((?:model|data|objective|optimizer|training)\.\w+)[`=]", text))
     assert len(named) > 50
-    assert named - keys == {"model.safetensors"}
+    assert named - keys == {"model.safetensors", "training.md"}  # These are files.
 
 
 def test_the_sweeps_that_the_pages_name_exist():
