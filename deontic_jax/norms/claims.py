@@ -19,6 +19,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_past,
     is_plural,
     is_third_person,
+    is_time,
     is_verb,
     is_word,
     verb_of_participle,
@@ -184,8 +185,9 @@ def is_role(phrase: str) -> bool:
 def is_place(condition: str) -> bool:
     """ "on the floor", but not "in the evening" or "in the event of fire"."""
     words = condition.lower().split()
-    is_located = 1 < len(words) < 6 and words[0] in ("in", "on", "at", "inside")
-    return is_located and _singular(words[-1]) in WORDS["premises"]
+    if not (2 < len(words) < 6 and words[0] in ("in", "on", "at", "inside") and words[1] == "the"):
+        return False
+    return not any(is_time(word) or word in WORDS["circumstances"] for word in words[2:])
 
 
 def addressed_roles(roles: Sequence[str]) -> set[str]:

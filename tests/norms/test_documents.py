@@ -238,5 +238,5 @@ def test_the_work_grows_linearly(unit):
 
 
 def test_an_area_limits_its_rule_only_if_it_is_a_place():
-    table = "| Area | Rule |\n|---|---|\n| Clothing | Wear shoes. |\n| Kitchen | Do not run. |"
-    assert [rule.reading.when for rule in rules_of(table)] == [None, "in the kitchen"]
+    table = "| Area | Rule |\n|---|---|\n| Clothing | Wear shoes. |\n| Boathouse | Do not run. |"
+    assert [rule.reading.when for rule in rules_of(table)] == [None, "in the boathouse"]

@@ -81,6 +81,8 @@ _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     """Every norm that the sentence states: as it stands, else reworded, else by a last resort."""
     sentence = respelled(sentence)
+    if (at := sanctions.alternative_start(sentence)) and _trial_reading(sentence[:at]):
+        sentence = sentence[:at].trimmed()
     if statements := _read_clauses(sentence, settle):
         return statements
     for rewording in () if is_narration(sentence) else rewordings(sentence):

@@ -319,6 +319,11 @@ def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     if judgment.has({"only"}) and condition:
         condition = Phrase.of("only") + condition
     stance = predicate.stance(settle)
+    is_each = judgment.key(0) == "are" and stance is Operator.IMPERMISSIBLE
+    if is_each and starts_with_gerund(topic) and topic.keys.count("and") == 1:
+        link = topic.find({"and"})  # "Smoking and vaping are banned" bans either.
+        if starts_with_gerund(topic[link + 1 :]):
+            topic = topic[:link] + Phrase.of("or") + topic[link + 1 :]
     statement = read_infinitive(judgment, stance, topic)
     return with_condition(statement or read_act(judgment, stance, topic, Form.NOUN), condition)
 

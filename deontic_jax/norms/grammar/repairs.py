@@ -97,6 +97,7 @@ _REWORDINGS = [
             rf"^(.*\b{_DEBTS}) (?:is|are) (?:due|payable) (?={_DEADLINE}|on |in )",
             r"\1 must be paid ",
         ),
+        (rf" (?:is|are) payable (?={_DEADLINE})", " must be paid "),
         (rf"^{_KIND} (?:is|are) due (?={_DEADLINE})", r"\1 must be handed in "),
         # "Children are fine to come."
         (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),

@@ -5,11 +5,13 @@ from dataclasses import replace
 from deontic_jax.norms.grammar.acts import read_act, read_finite_clause
 from deontic_jax.norms.grammar.conditions import Kind, clauses_of, split_clauses, with_condition
 from deontic_jax.norms.grammar.lexicon import (
+    OBJECT_STARTS,
     WORDS,
     base_form,
     is_adverb,
     is_number,
     is_plural,
+    is_third_person,
     is_verb,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -71,6 +73,15 @@ def is_threat(clause: Phrase) -> bool:
     is_particular = len(subject) < 4 and subject.key(0) in ("the", "your", "their")
     is_bare |= is_particular and clause[at:].has(WORDS["punishments"] - {"removed", "reported"})
     return is_bare and bool(_threat_end(clause, at)) and sanction(clause, None) is None
+
+
+def alternative_start(sentence: Phrase) -> int:
+    """Where "or your car may be towed" begins after an order, or 0."""
+    link = max((i for i, key in enumerate(sentence.keys) if key in ("or", "otherwise")), default=0)
+    verb = sentence.find(_FUTURES, link)
+    is_last = not sentence[link:].has(WORDS["subordinators"] | WORDS["exceptions"])
+    is_threatened = link and verb < link + 6 and is_last and has_threat(sentence[link:])
+    return link if is_threatened and _is_order_with_else(sentence[:verb]) else 0
 
 
 def has_threat(clause: Phrase) -> bool:
@@ -142,7 +153,9 @@ def _breach(before: Phrase, threat: Phrase, after: Phrase) -> Statement | None:
         "please",
     }:
         return None
-    if len(before) > 2 and before.keys[-1] in WORDS["subject pronouns"] and before.keys[-2] != "to":
+    is_object = before.key(len(before) - 2) == "to"
+    is_object |= before.has({"who"}) and before.keys[-1] == "it" and is_verb(before.keys[-2])
+    if len(before) > 2 and before.keys[-1] in WORDS["subject pronouns"] and not is_object:
         return None  # "Pay on time or you will be fined" is a command.
     is_leave = threat.has({"may", "can"}) and threat.key(1) == "have" and not before.has({"who"})
     if not is_leave and (statement := _offender(before, threat)):
@@ -210,7 +223,13 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
     if starts_with_gerund(doing):
         return read_act(threat, _BAN, doing, Form.GERUND, noun)
     if modifier.key(0) in ("who", "that"):
-        statement = read_finite_clause(threat, _BAN, Phrase.of("you") + modifier[1:])
+        deeds = Phrase(
+            word._replace(text=base_form(word.key), key=base_form(word.key))
+            if _is_second_verb(modifier, at)
+            else word
+            for at, word in enumerate(modifier.words)
+        )
+        statement = read_finite_clause(threat, _BAN, Phrase.of("you") + deeds[1:])
         named = "" if is_anyone(noun) else str(noun.uncapitalized())
         return statement and replace(statement, subject=named, anyone="")
     if doing.key(0) == "with":
@@ -224,6 +243,13 @@ def _offender(subject: Phrase, threat: Phrase) -> Statement | None:
         return read_act(threat, _BAN, Phrase.of(verb), Form.VERB)
     is_kind = not (modifier or is_person(noun)) and is_plural(noun.keys[-1])  # "serial reposters"
     return read_act(threat, _BAN, noun, Form.NOUN) if is_kind else None
+
+
+def _is_second_verb(clause: Phrase, at: int) -> bool:
+    """Finds "fails" in "who damages a boat and fails to report it"."""
+    is_followed = clause.key(at + 1) in OBJECT_STARTS | {"to"}
+    is_joined = clause.key(at - 1) in ("and", "or") and is_third_person(clause.key(1))
+    return is_joined and is_followed and is_third_person(clause.key(at))
 
 
 def _enforced(clause: Phrase) -> Statement | None:

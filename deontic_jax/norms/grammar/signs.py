@@ -119,6 +119,10 @@ def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
 
 def only_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Staff only" and "Food in the garden only"."""
+    is_thing = names_people(clause[:1]) or clause.key(0) in WORDS["sole choices"]
+    is_placed = clause.key(1) == "only" and clause.key(2) in WORDS["prepositions"]
+    if is_placed and starts_with_verb(clause) and not is_thing:
+        return None  # "Park only in the bays" is a command.
     at = clause.find({"only"})
     if at == len(clause) or not _is_shorthand(clause) or clause.key(0) in _PARTICULAR:
         return None
@@ -206,6 +210,8 @@ def state_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     if things.key(0) in _PARTICULAR | WORDS["mostly verbs"] or at == 2 and starts_with_verb(things):
         return None
+    if things.match(WORDS["anyone"] | WORDS["no one"]):
+        return None  # "Nobody goes out alone."
     is_asked = state.has({"please", "silent"}) or "at all times" in state.spelled()
     if not is_asked and (state.key(0) not in ("off", "out", "away") or state.key(1) == "of"):
         return None

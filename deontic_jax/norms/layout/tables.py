@@ -106,7 +106,11 @@ def _setting(keys: list[str], texts: list[str], outer: Lead) -> tuple[Lead, str]
 def _names_place(text: str) -> bool:
     words = Phrase.of(text)
     is_prepositional = words.key(0) in WORDS["prepositions"]
-    return is_prepositional or any(singular(key) in WORDS["premises"] for key in words.keys)
+    return is_prepositional or any(
+        noun == place or len(place) > 3 and noun.endswith(place)  # "boathouse"
+        for noun in map(singular, words.keys)
+        for place in WORDS["premises"]
+    )
 
 
 def _answer(text: str) -> bool | None:
