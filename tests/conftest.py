@@ -71,6 +71,16 @@ def small_talk(count, seed):
     ]
 
 
+def unsealed_copy(run, folder):
+    """A workdir without the digests of its settings, as anyone who edits one can leave it."""
+    shutil.copytree(run, folder)
+    (folder / "model/digests.json").unlink()
+    record = json.loads((folder / "run.json").read_text())
+    del record["keys"], record["digest"]
+    (folder / "run.json").write_text(json.dumps(record))
+    return folder
+
+
 def write_jsonl(path, rows):
     path.write_text("".join(json.dumps(row) + "\n" for row in rows))
     return str(path)

@@ -16,7 +16,7 @@ from deontic_jax import InputError, Tagger, train
 from deontic_jax.api.definitions import call_in_file
 from deontic_jax.runs.storage import read_object
 from deontic_jax.sweeps.folder import Plan, PlannedPoint, Run, check_folder
-from tests.conftest import food_pairs, small_talk
+from tests.conftest import food_pairs, small_talk, unsealed_copy
 from tests.reporting.test_report import store
 
 SOURCES = Path(deontic_jax.__file__).parent
@@ -54,7 +54,7 @@ def mine(tmp_path):
 
 @pytest.fixture
 def theirs(tagger_run, tmp_path):
-    return shutil.copytree(tagger_run, tmp_path / "theirs")
+    return unsealed_copy(tagger_run, tmp_path / "theirs")
 
 
 def edit(path, change):

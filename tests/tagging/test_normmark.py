@@ -1,5 +1,4 @@
 import json
-import shutil
 
 import jax
 import numpy as np
@@ -9,7 +8,7 @@ from deontic_jax import InputError, Tagger, load, train
 from deontic_jax.runs.stored import open_model
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.tagging import encodings, normmark
-from tests.conftest import small_talk
+from tests.conftest import small_talk, unsealed_copy
 
 
 def test_the_run_learns_and_logs_each_term(tagger_run):
@@ -45,7 +44,7 @@ def test_a_key_that_matches_no_field_is_refused(section, configured, tagger_run,
     with pytest.raises(InputError, match=f"{section}.novelty is no field"):
         normmark.ENTRY.build(config)
 
-    newer = shutil.copytree(tagger_run, tmp_path / "run")
+    newer = unsealed_copy(tagger_run, tmp_path / "run")
     (newer / "config.json").write_text(config.to_json())
     with pytest.raises(InputError, match=f"{section}.novelty is no field.*upgrade"):
         Tagger(newer)

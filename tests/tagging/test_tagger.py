@@ -82,7 +82,7 @@ def test_load_gives_normmark_itself(tagger, tagger_run):
 
 
 def test_a_turn_of_another_type_is_refused_and_a_missing_one_is_empty(tagger):
-    with pytest.raises(InputError, match="turn 2: 'text' holds tuple"):
+    with pytest.raises(InputError, match="turn 2: 'text' holds a list where text is expected"):
         tagger(["hello", ("A", "hello")])
     assert tagger([float("nan")]) == tagger([""])
 

@@ -13,6 +13,7 @@ from deontic_jax import InputError, Judge, load, train
 from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.training.classification import ClassifierTask
 from deontic_jax.training.task import Average, Evaluation
+from tests.conftest import unsealed_copy
 from tests.training.runs import arrays, assert_close, assert_identical, lines, metrics, run
 
 SHORT = {"training.steps": 12, "training.eval_every": 3, "model.trainable_layers": 1}
@@ -221,11 +222,11 @@ def test_a_run_that_never_began_leaves_no_folder(configured, tmp_path):
 def test_a_key_that_is_newer_than_a_run_has_its_default_there(configured, judge_run, tmp_path):
     path = shutil.copytree(judge_run, tmp_path / "run") / "config.json"
     stored = json.loads(path.read_text())
-    del stored["model"]["dtype"]
+    del stored["seed"]
     path.write_text(json.dumps(stored))
     assert train(configured("entailment"), path.parent)["steps"] == 300
-    with pytest.raises(InputError, match="'float32' there and 'bfloat16' here"):
-        train(configured("entailment", {"model.dtype": "bfloat16"}), path.parent)
+    with pytest.raises(InputError, match="seed is 0 there and 1 here"):
+        train(configured("entailment", {"seed": 1}), path.parent)
 
 
 @pytest.mark.parametrize(
@@ -236,7 +237,7 @@ def test_a_key_that_is_newer_than_a_run_has_its_default_there(configured, judge_
     ],
 )
 def test_a_workdir_that_does_not_fit_is_refused(judge_run, tmp_path, file, old, new, message):
-    path = shutil.copytree(judge_run, tmp_path / "run") / file
+    path = unsealed_copy(judge_run, tmp_path / "run") / file
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         load(tmp_path / "run")

@@ -61,12 +61,10 @@ def as_text(value: Any, where: str, header: str) -> str:
             "Mend it in a spreadsheet program and save the file again."
         )
     if isinstance(value, Collection) and not isinstance(value, str):
-        kind = {list: "a list", tuple: "a list", dict: "an object"}.get(
-            type(value), type(value).__name__
-        )
+        kind = "an object" if isinstance(value, dict) else "a list"
         raise InputError(
-            f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row, "
-            "or reach into it with a dotted path, as in --column text=data.text."
+            f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row. "
+            "In a file, a dotted path reaches into it, as in --column text=data.text."
         )
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
