@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 from flax.traverse_util import flatten_dict, unflatten_dict
 from ml_collections import ConfigDict
 
@@ -61,6 +62,8 @@ def check_limits(config: ConfigDict, limits: Limits) -> None:
 
 def _as_type_of(default: Any, value: Any, key: str) -> Any:
     kind = type(default)
+    if isinstance(value, np.generic):  # As a loop over np.logspace gives.
+        value = value.item()
     try:
         if isinstance(value, str) and kind is bool:
             return {"true": True, "1": True, "false": False, "0": False}[value.lower()]

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from deontic_jax import InputError, NormMarkConfig, default_config
@@ -16,6 +17,15 @@ def test_text_is_read_as_the_type_of_its_key():
     values = config.training.epochs, config.model.zero, config.data.train, config.seed
     assert repr(values) == "(2.0, True, '007', 3)"
     assert config.training.steps == 0
+
+
+def test_numpys_scalars_become_plain_values():
+    config = default_config("normmark")
+    config.optimizer.learning_rate = np.linspace(0, 1, 3)[1]
+    config = overridden(resolve(config), {"seed": np.int64(3), "model.zero": np.True_})
+    assert (
+        repr((config.optimizer.learning_rate, config.seed, config.model.zero)) == "(0.5, 3, True)"
+    )
 
 
 @pytest.mark.parametrize(
