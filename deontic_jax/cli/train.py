@@ -97,7 +97,10 @@ def _protect_inputs(config: "ConfigDict", args: argparse.Namespace) -> None:
 def _checked(config: "ConfigDict", args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from deontic_jax.api.checking import Checker
     from deontic_jax.api.training import as_it_would_run
+    from deontic_jax.runs import storage
 
+    if args.workdir:
+        storage.check_writable(storage.open_path(args.workdir))
     yield Checker(args.devices or 1)(as_it_would_run(config, args.workdir))
 
 

@@ -48,6 +48,16 @@ def names(folder: AnyPath) -> list[str]:
     return []
 
 
+def check_writable(folder: AnyPath) -> None:
+    """Refuses a folder on a disk that could not be made or filled. It writes nothing."""
+    if isinstance(folder, Path):
+        nearest = next(filter(os.path.lexists, (folder, *folder.absolute().parents)))
+        if not (os.access(nearest, os.W_OK | os.X_OK) and nearest.is_dir()):
+            raise InputError(
+                f"Cannot write {folder}: {nearest} is no folder that you may write to."
+            )
+
+
 def read_bytes(path: AnyPath) -> bytes | None:
     """None if there is no such file."""
     with explained(path, "read"), contextlib.suppress(FileNotFoundError):

@@ -41,6 +41,7 @@ def check_in_full(
 ) -> Iterator[dict[str, Any]]:
     """Also reads the data and the weights of those of these points that have not finished."""
     runs, check = [Run.in_sweep(point, folder) for point in plan.points], Checker(num_devices)
+    storage.check_writable(folder)
     check_folder(plan, folder)
     check_inputs(runs)
     for index in indices:

@@ -49,7 +49,11 @@ def test_a_sound_run_passes_and_nothing_is_written(check, tmp_path):
 
 @pytest.mark.parametrize(
     ("flag", "cause"),
-    [("--config.training.epocs=2", "Unknown config key"), ("--config.data.test=no.csv", "no.csv")],
+    [
+        ("--config.training.epocs=2", "Unknown config key"),
+        ("--config.data.test=no.csv", "no.csv"),
+        (f"--workdir={__file__}/runs/a", "no folder that you may write to"),
+    ],
 )
 def test_a_mistake_is_found(check, flag, cause):
     code, _, error = check("action", flag)
@@ -88,6 +92,9 @@ def test_a_sweep_reads_each_model_once_and_names_the_point_at_fault(
     assert (code, len(out.splitlines()), len(read)) == (0, 4, 2)
     assert error.count("4 of 8 devices idle") == 1
     assert not (tmp_path / "out").exists()
+
+    code, _, error = deontic(*command, "--workdir", file / "out")
+    assert code == 2 and "no folder that you may write to" in error
 
     (model / "model.safetensors").unlink()
     code, _, error = deontic(*command)
