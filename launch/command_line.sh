@@ -84,6 +84,10 @@ check() {
     refuse "Nothing was started. If only this machine lacks the files or the memory, add --no-check."
 }
 
+warn_of_cpu() { # A login node's profile may set it.
+  [[ $JAX_PLATFORMS != cpu* ]] || note "JAX_PLATFORMS is $JAX_PLATFORMS, so the GPUs will be idle. Unset it."
+}
+
 choose_cuda() { # FLAG VALUE
   [[ $2 == 1[23] ]] || refuse "$1 takes 12 or 13, not '$2'."
   cuda=$2

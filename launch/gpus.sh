@@ -39,6 +39,7 @@ if [[ ! $dry_run ]]; then
     LC_ALL=C awk -F, '$1 + 0 < 580 || $2 + 0 < 7.5 { exit 1 }' || newest=12
 fi
 
+warn_of_cpu
 install_with "$(cuda_extra $newest)"
 run export "${settings[@]}"
 run exec "$deontic" "${arguments[@]}"

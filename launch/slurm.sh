@@ -40,6 +40,7 @@ request=(--job-name=deontic --requeue --signal=TERM@300 --open-mode=append "--no
 if ((gpus)); then
   # JAX takes the GPU whose number is the task's own on its node, so each task must see them all.
   request+=("--ntasks-per-node=$gpus" "--gpus-per-node=$gpus")
+  warn_of_cpu
   install_with "$(cuda_extra 13)"
 else
   request+=(--ntasks-per-node=1)

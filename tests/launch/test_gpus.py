@@ -19,6 +19,12 @@ def test_it_installs_and_runs_one_process_on_the_chosen_gpus(stage, awkward):
     assert "DEONTIC_CLUSTER" not in call.env
 
 
+@pytest.mark.parametrize("script", ["gpus.sh", "slurm.sh"])
+def test_an_inherited_choice_of_the_cpu_is_pointed_out(stage, script):
+    assert "GPUs will be idle" in stage.run(script, *RUN[1:], JAX_PLATFORMS="cpu")
+    assert "GPUs will be idle" not in stage.run(script, *RUN[1:])
+
+
 def test_a_bucket_needs_its_extra(stage):
     stage.run(*RUN, "--workdir", "gs://bucket/run")
     assert [call.args for call in stage.calls("install.sh")] == [["cuda,gcs"]]
