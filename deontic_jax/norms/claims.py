@@ -142,7 +142,9 @@ def conditions(part: str) -> list[list[str]]:
 def role_claim(role: str, action: str) -> Claim:
     """ "members" gives "Sam is a member."."""
     actor, one = subject(action), _one(role)
-    return Claim(f"{actor} is {one}.", f"{actor} is not {one}.")
+    # Any bystander in a report would make it true that "someone" lacks the role.
+    doer = "The person who did this" if is_report(action) else actor
+    return Claim(f"{actor} is {one}.", f"{doer} is not {one}.")
 
 
 def condition_claim(condition: str, behavior: str, action: str) -> Claim:

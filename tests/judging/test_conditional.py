@@ -99,6 +99,17 @@ def test_a_condition_is_asked_as_a_sentence(condition, holds, fails):
     assert condition_claim(condition, "wearing boots", "Al, a guest, walks.") == (holds, fails)
 
 
+def test_a_bystander_without_the_role_excuses_nobody(judge, oracle):
+    oracle.answers = {
+        ("shouted", "is shouting"): 0.99,
+        ("customer", "Someone is not an employee"): 0.9,
+        ("no employee", "is not an employee"): 0.99,
+    }
+    rule = "Employees must not shout."
+    assert by_rulebook(judge, rule, "A customer complained. Ben shouted.").verdict == "violates"
+    assert by_rulebook(judge, rule, "Ben is no employee. He shouted.").verdict == "complies"
+
+
 def test_a_duty_needs_an_occasion(judge, oracle):
     oracle.answers = {("Ben", "label"): 0.99, ("milk", "This involves the fridge"): 0.9}
     duty = "Label your food in the fridge."
