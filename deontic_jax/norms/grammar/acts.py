@@ -224,6 +224,9 @@ def _starts_reason(act: Phrase, at: int) -> bool:
     """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
     if act.match(_REASONS, at) and not act.match({", so long as"}, at):
         return True
+    if act.match({", as"}, at) and act.key(at + 2) not in ("long", "soon", "well", "far", "is"):
+        if act[at + 3 : at + 7].has(WORDS["auxiliaries"]):
+            return True  # ", as the floor is wet"
     if at and _starts_threat(act, at) and not act[:at].has(_REPORTED):
         return True
     if (

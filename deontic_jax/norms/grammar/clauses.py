@@ -13,11 +13,12 @@ from deontic_jax.norms.grammar.conditions import (
     split_clauses,
     with_condition,
 )
-from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, WORDS, is_time
+from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, RULINGS, WORDS, is_noun, is_third_person, is_time, is_verb
+from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
-from deontic_jax.norms.grammar.subjects import is_anyone, is_narration, names_people
-from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund, starts_with_verb
+from deontic_jax.norms.grammar.subjects import affirmed_subject, is_anyone, is_narration, names_people
+from deontic_jax.norms.grammar.verb_phrases import is_surely_verb, main_clause, starts_with_gerund, starts_with_verb
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
 
@@ -70,6 +71,10 @@ _PARTIAL_DENIALS = {
 _INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}
 _BREAKS = DASHES | {",", "and", "but", "so", ":"}
 _MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
+_FINITE = _MODALS | {"is", "are", "will"}
+_WIDENING = {"including", "even", "especially", "whether", "not even", "such as", "of any", "young or"}
+_INCLUDED = {"included", "too", "alike"}
+_THOUGH = {", though", ", although", ", however", "although", "- though", "– though", "— though"}
 _COMMANDS = {"please", "do not", "never", "always", "remember", "you"} | WORDS["mostly verbs"]
 _BUT_NOT = {"but not", "but never", "just not", ", not", ", never"}
 _BARE = {"", "please", "always", "never", "don't", "do not", "please don't", "please do not"}
@@ -80,7 +85,7 @@ _MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
 def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     """Every norm that the sentence states: as it stands, else reworded, else by a last resort."""
-    sentence = respelled(sentence)
+    sentence = _without_subject_aside(respelled(sentence))
     if (at := sanctions.alternative_start(sentence)) and _trial_reading(sentence[:at]):
         sentence = sentence[:at].trimmed()
     if statements := _read_clauses(sentence, settle):
@@ -93,6 +98,24 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     return [statement] if statement else []
 
 
+def _without_subject_aside(sentence: Phrase) -> Phrase:
+    """Joins "No one, other than staff, may enter" up again. An exception moves to the end."""
+    start = sentence.find({","})
+    verbs = (i for i in range(start + 3, len(sentence)) if sentence.key(i) in _FINITE)
+    verb = next(verbs, 0)
+    subject, aside = sentence[:start], sentence[start + 1 : verb - 1]
+    if sentence.key(verb - 1) != "," or subject.has(_FINITE) or is_surely_verb(subject, 0):
+        return sentence
+    if subject.match(WORDS["condition openers"]):
+        return sentence
+    if aside.match(WORDS["exceptions"] | WORDS["occasions"] | WORDS["provisos"]):
+        return subject + sentence[verb:] + Phrase.of(",") + aside
+    widens = aside.match(_WIDENING | WORDS["concessions"]) or aside.keys[-1] in _INCLUDED
+    if aside.match({"including", "such as"}):  # "Smoking, including vaping," says what is meant.
+        widens = names_people(affirmed_subject(subject)[0])
+    return subject + sentence[verb:] if widens else sentence
+
+
 def _first_reading(
     readers: Iterable[Reader], clause: Phrase, settle: Settle | None
 ) -> Statement | None:
@@ -103,8 +126,9 @@ def _first_reading(
 
 
 def _read_clauses(sentence: Phrase, settle: Settle | None) -> list[Statement]:
-    if statements := _after_label(sentence, settle) or _with_denied_case(sentence, settle):
-        return statements
+    for read in (_after_label, _with_though, _with_denied_case):
+        if statements := read(sentence, settle):
+            return statements
     cut = _second_norm(sentence)
     if cut is None:
         statement = _read_clause(sentence, settle)
@@ -174,13 +198,47 @@ def _is_addressed_to(statement: Statement, label: Phrase) -> bool:
 def _with_subject_of(left: Phrase, right: Phrase) -> Phrase:
     """Gives a later clause the subject that it leaves out, or points to with "it" or "they"."""
     start = left.find({","}) + 1 if left.match(WORDS["condition openers"]) else 0
-    subject = left[start : left.find(WORDS["auxiliaries"], start)]
+    subject = left[start : left.find(WORDS["auxiliaries"] | _MODALS, start)]
     pronoun = right.key(0) in ("it", "they")
     if len(subject) == len(left[start:]) or subject.key(0) in ("it", "there", "no", "only", "do"):
         return right
-    if subject.has({"do"}) or right.key(pronoun) not in _MODALS:
+    is_ruled = right.key(0) in ("is", "are") and right[:3].has(RULINGS.keys() | {"to"})
+    if subject.has({"do"}) or right.key(pronoun) not in _MODALS and not is_ruled:
         return right
     return subject + right[pronoun:]
+
+
+def _with_though(sentence: Phrase, settle: Settle | None) -> list[Statement]:
+    """Reads what follows ", though" as an exception, unless it is a duty or only a remark."""
+    at = next((i for i in range(2, len(sentence)) if sentence.match(_THOUGH, i)), 0)
+    left, right = sentence[:at].trimmed(), sentence[at + sentence.match(_THOUGH, at) :].trimmed()
+    is_degree = sentence.key(at + 1) == "however" and not _trial_reading(right)  # "however small"
+    if not at or len(right) < 3 or is_degree or not (rules := _read_clauses(left, settle)):
+        return []
+    *others, rule = rules
+    if right.match({"not", "never", "only"}) and not right.has(_FINITE):
+        return _read_clauses(left + Phrase.of(", but") + right, settle)
+    later = _read_clauses(_with_subject_of(left, right), settle)
+    verb = next((i for i in range(1, len(right)) if _is_verb_after_people(right, i)), 0)
+    later = [each for each in later if each.judgment or not verb]  # A subject is no command.
+    if rule.operator is Operator.OPTIONAL or any(s.operator is not Operator.OPTIONAL for s in later):
+        return rules + later
+    if later:
+        behavior, who, when, _ = parts_of(later[0])
+        is_waived = who and later[0].stance is Operator.OMISSIBLE
+        case = "for " + " ".join(filter(None, (who, "" if is_waived else behavior, when and f"when {when}")))
+    elif verb:  # "though students sing for free"
+        case = f"for {right[:verb]}"
+    elif right.key(0) in ("we", "i", "it", "that", "this", "there"):
+        return rules
+    else:
+        case = f"that {right}"
+    return [*others, replace(rule, condition=f"{rule.condition} except {case}".strip())]
+
+
+def _is_verb_after_people(clause: Phrase, at: int) -> bool:
+    is_finite = is_verb(clause.key(at)) or clause.key(at) in _FINITE
+    return is_finite and names_people(clause[:at]) and not is_anyone(clause[:at])
 
 
 def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement]:
@@ -251,6 +309,8 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
     if not is_narration(clause) and (statement := sanctions.sanction(clause, settle)):
         return statement
     denies = clause.match(WORDS["negators"] | {"at least", "at most"}) > 1
+    if clause.match({"here is", "here are", "here's"}):
+        return None
     if clause.match(WORDS["condition openers"]) and not denies:
         for cut in condition_ends(clause)[:_MAX_BREAKS]:
             condition, main = clause[:cut].uncapitalized(), _without_hedges(clause[cut:].trimmed())
@@ -298,7 +358,8 @@ def _second_norm(sentence: Phrase) -> int | None:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
         if sentence.key(cut) == "-" and not sentence.is_dash(cut):
             continue
-        if left.match(WORDS["condition openers"]) and not left.has({","}):
+        follows = sentence.match({", so"}, cut) and not right.match({"that", "as", "long"})
+        if left.match(WORDS["condition openers"]) and not left.has({","}) and not follows:
             continue
         if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _trial_reading(left):
             continue
@@ -319,7 +380,7 @@ def _second_norm(sentence: Phrase) -> int | None:
             _refuse_exception(left, sentence[cut:])
             continue
         first = _trial_reading(left)
-        if first is None and (_is_preamble(left, right) or sentence.match({", so no"}, cut)):
+        if first is None and (follows or _is_preamble(left, sentence[cut:], second)):
             return cut
         if first and _stands_alone(first, second, left, sentence[cut:]):
             return cut
@@ -341,10 +402,14 @@ def _refuse_exception(left: Phrase, rest: Phrase) -> None:
         raise Unreadable(f'states more than one norm ("{rest.trimmed()}"): give one at a time')
 
 
-def _is_preamble(left: Phrase, right: Phrase) -> bool:
+def _is_preamble(left: Phrase, rest: Phrase, second: Statement) -> bool:
     """Whether a statement of fact leads up to the norm: "Floors get wet, so you must walk"."""
     if left.match(WORDS["condition openers"]) or starts_with_gerund(left):
         return False
+    right, main = rest[rest.skip(_BREAKS) :], main_clause(left)
+    is_fact = any(k in _FINITE or is_third_person(k) and not is_noun(k) for k in main.keys[1:])
+    if is_fact and rest.match({", and", ", but"}) and second.judgment and not left.has({","}):
+        return True
     return (
         len(left) > 2
         and bool(right.match(MAIN_CLAUSE_STARTS | {"do not", "it must", "it should", "never"}))
@@ -358,8 +423,9 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
     if rest.match({", so", "so"}):
         # Mostly a purpose: "Be quiet, so you can hear."
         return first.operator is Operator.OPTIONAL and second.operator is not Operator.OPTIONAL
-    if first.judgment.lower() in ("no", "neither") and second.stance is Operator.PERMISSIBLE:
+    if first.judgment.lower() in ("no", "neither") and second.judgment.lower() not in _BARE | {"no"}:
         listed = right[: right.find(WORDS["auxiliaries"])].has({"or", "nor", ","})
+        listed &= second.stance is Operator.PERMISSIBLE or main_clause(right).has(_FINITE) and len(left) < 5
         if listed and not rest[:2].has({"but"}):
             return False  # "No spam, ads or polls are allowed."
     is_command = starts_with_verb(right) and not second.judgment and first.form is Form.VERB

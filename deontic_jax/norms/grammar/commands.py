@@ -98,12 +98,13 @@ def bare_imperative(clause: Phrase, settle: Settle | None) -> Statement | None:
     if verb in ("do", "have", "thank") and following in WORDS["subject pronouns"]:
         return None
     if verb in ("stop", "quit") and starts_with_gerund(clause[at + 1 :]):
-        return read_act(clause[: at + 1], Operator.IMPERMISSIBLE, clause[at + 1 :], Form.GERUND)
+        act = clause[at + 1 :].without("immediately")
+        return read_act(clause[: at + 1], Operator.IMPERMISSIBLE, act, Form.GERUND)
     if verb == "do" and following in WORDS["mostly verbs"]:
         return read_act(clause[: at + 1], Operator.OBLIGATORY, clause[at + 1 :], Form.VERB)
     if following == "by" and verb_of_participle(verb) or clause.match({"welcome to", "welcome !"}):
         return None  # "Run by volunteers."
-    if _is_title(clause) or _is_subject(clause, at):
+    if _is_title(clause) or clause.match(WORDS["amenities"]) or _is_subject(clause, at):
         return None
     return read_act(Phrase(), Operator.OBLIGATORY, clause, Form.VERB)
 

@@ -11,6 +11,8 @@ from deontic_jax.norms.grammar.lexicon import (
     WORDS,
     base_form,
     is_gerund,
+    is_noun,
+    is_past,
     is_third_person,
 )
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -27,6 +29,8 @@ _BEFORE_NO_BARE_COMMAND |= {"to", "and", "or", "do", "they", "we"}
 _CIRCUMSTANCES = MODIFIER_STARTS | WORDS["places and times"]
 _LIMITS = WORDS["prepositions"] | WORDS["places and times"] | {"if", "when", "while", "where"}
 _LIMITS |= {"once", "provided"}
+_PLACES = {"into", "onto"} | {f"{word} the" for word in ("in", "on", "at", "to", "inside", "down")}
+_BUT_FOR = {"other than", "except", "except for", "apart from"}
 _GOES_ON = MODIFIER_STARTS | WORDS["conjunctions"] | {"then", "even", "including", "otherwise"}
 _SUBJECT_STARTS = WORDS["subject pronouns"] | {"the", "your", "a", "an", "there", "no", "all"}
 
@@ -61,11 +65,13 @@ def split_clauses(phrase: Phrase, *, is_condition: bool = False) -> tuple[Phrase
     opener, start, at = Phrase(), 0, int(not is_condition)
     while at <= len(phrase):
         length = _opener_length(phrase, at, _KINDS.get(opener.spelled()))
-        resumes = opener and phrase.key(at) == "," and _resumes(phrase, start - len(opener), at)
+        resumes = opener and _resumes(phrase, start - len(opener), start, at)
         if length or resumes or at == len(phrase):
             piece = phrase[start : at - (phrase.key(at - 1) in ("but", "and"))].trimmed()
             if opener and piece:
-                clauses.append(Clause(_KINDS[opener.spelled()], opener, piece))
+                is_remark = _only_describes(phrase, start - len(opener), clauses)
+                kind = Kind.CONCESSION if is_remark else _KINDS[opener.spelled()]
+                clauses.append(Clause(kind, opener, piece))
             else:
                 core += opener + piece
             opener, start = phrase[at : at + length], at + length
@@ -73,9 +79,29 @@ def split_clauses(phrase: Phrase, *, is_condition: bool = False) -> tuple[Phrase
     return core, clauses
 
 
-def _resumes(phrase: Phrase, opener: int, comma: int) -> bool:
-    """Whether the act goes on after a clause in commas: "pets, except fish, in the rooms"."""
-    return phrase.key(opener - 1) == "," and phrase.key(comma + 1) in WORDS["prepositions"]
+def _resumes(phrase: Phrase, opener: int, body: int, at: int) -> bool:
+    """Whether the act goes on after a clause: "pets, except fish, in the rooms".
+
+    Without commas, it goes on after a thing that is excepted from its object: "any drink other
+    than water into the hall".
+    """
+    if phrase.key(opener - 1) == ",":
+        return phrase.key(at) == "," and phrase.key(at + 1) in WORDS["prepositions"]
+    if not phrase.match(_PLACES, at) or phrase.spelled(opener, body) not in _BUT_FOR:
+        return False
+    whole, part = phrase[:opener], phrase[body:at]
+    is_object = bool(whole) and not whole.has(_CIRCUMSTANCES) and not is_gerund(whole.keys[-1])
+    is_thing = bool(part) and not part.has(_CIRCUMSTANCES | {"those"}) and not is_past(part.keys[-1])
+    return is_object and is_thing and is_noun(whole.keys[-1])
+
+
+def _only_describes(phrase: Phrase, opener: int, before: list[Clause]) -> bool:
+    """As ", where it is dry" does after "except in the barn"."""
+    if phrase.key(opener - 1) != "," or phrase.key(opener) not in ("when", "where"):
+        return False
+    follows_exception = bool(before) and before[-1].kind is Kind.EXCEPTION
+    is_told = phrase.key(opener) == "where" or phrase.key(opener + 1) == "we"
+    return follows_exception and is_told
 
 
 def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:

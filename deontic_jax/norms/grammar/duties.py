@@ -158,6 +158,8 @@ def _uninverted(clause: Phrase) -> Phrase:
 def _can_be_subject(subject: Phrase) -> bool:
     if subject.spelled() in ("this", "that") or subject.key(0) in ("it", "there", "what", "which"):
         return False
+    if subject.key(len(subject) - 1) == "but":
+        return False  # It is the end of another predicate.
     if subject.match({"you , the", "we , the", "i , the"}):
         return True
     if subject.key(0) in WORDS["subject pronouns"] and len(subject) > 1:

@@ -302,6 +302,9 @@ def _leads_to_act(clause: Phrase, at: int) -> bool:
 
 def gerund_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Saying you must go is rude", whose modal is not the norm's."""
+    modal = main_clause(clause).find({"must", "shall", "should", "may", "can"})
+    if modal < len(main_clause(clause)) <= clause.find({"is", "are"}, modal):
+        return None  # "Visiting drivers must wait while it is loaded."
     return topic_is(clause, settle) if starts_with_gerund(clause) else None
 
 

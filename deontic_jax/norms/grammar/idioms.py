@@ -40,7 +40,11 @@ _IDIOMS = [
         ),
         (rf"\b{_ALLOWED}\b([^,]*?),? (?:nor|and neither) (is|are) (.+)", r"\1\2, and \4 \3 not \1"),
         # "Cats are allowed, dogs are not."
-        (rf"\b{_ALLOWED}((?:,| but|, but) [\w ]{{1,40}} (?:is|are)(?: not|n't))$", r"\1\2 \1"),
+        (
+            rf"\b{_ALLOWED}((?: {_WHERE} [\w ]{{1,30}}?)?)((?:,| but|, but) [\w ]{{1,40}} "
+            r"(?:is|are)(?: not|n't))$",
+            r"\1\2\3 \1\2",
+        ),
         (
             r"\b(must|shall|may|should|do) not (.* (?:when|while|if|unless|except) [^,]*), nor ",
             r"\1 not \2, and \1 not ",
@@ -66,7 +70,8 @@ _IDIOMS = [
             "We require that ",
         ),
         (r"^(?:our|the) (?:policy|rule) is (?:that |(?=no ))", ""),
-        (r"^(entry|admission|access) is (?=(?:by|with) .* only$)", r"\1 is allowed "),
+        (r"^(entry|admission|access|\w+ing) is (?=(?:by|with) .* only$)", r"\1 is allowed "),
+        (r"\b(?:shall|must|may) (only )?take place (?(1)|(?=only ))", r"is allowed \1"),
         # "Only if you ask may you leave." "The chef alone may cook."
         (rf"^only ({_WHEN} .+?) (may|can) {_SUBJECT} (.+)", r"\3 \2 \4 only \1"),
         (rf"^not (until .+?) (may|can) {_SUBJECT} (.+)", r"\3 \2 not \4 \1"),
@@ -74,7 +79,21 @@ _IDIOMS = [
         # "This is not the place for politics." "Minors are not admitted."
         (r"^[\w/ ]{1,30} (?:is not|isn't) (?:the|a) (?:place|platform|forum) for ", "No "),
         (r"^[\w/ ]{1,30} (?:is not|isn't) (?:the|a) (?:place|platform|forum) to ", "Do not "),
-        (r"\bare not admitted\b", "are not allowed"),
+        (r"\b(is|are)( not| only)? admitted\b(?! to [a-z])", r"\1\2 allowed"),
+        (r"^(\S+(?: \S+)?s) admitted (?=only|if|with)", r"\1 are allowed "),
+        # "Burn nothing but logs." "Do not dig elsewhere than in the plot."
+        (r"(?<!\bis)(?<!\bare)(?<!\bbe) nothing but ", " only "),
+        (r"^nothing but (?=.* (?:may|can|is|are|goes|go) )", "Only "),
+        (r"\b(?:elsewhere|otherwise|anywhere other) than (?=in |on |at |by |for )", "except "),
+        (r"\banywhere but (?=in |on |at )", "except "),
+        # "Mark it as much as you like, but only ever in pencil."
+        (r"\bonly ever\b", "only"),
+        (r" (?:as \w+ as|whenever|wherever|however) you (?:like|want|wish),? but (?=only )", " "),
+        # "Borrow it for a week at most."
+        (r"\bfor an? (\w+),? (?:at (?:the )?most|max|maximum)$", r"for at most one \1"),
+        (rf"(?<=for )({_NUMBER} \w+),? (?:at (?:the )?most|max|maximum)$", r"at most \1"),
+        # "Last one out locks up."
+        (r"^(?:the )?last (?:one|person) (?:out|to leave)\b,?", "Everyone who is the last to leave"),
         # "Fishing is banned, as is hunting."
         (r"^(.+?) (?:is|are) ([\w ]{1,24}), (?:as|and so) (?:is|are) (.+)", r"\1 or \3 is \2"),
         # "Hats are optional for adults but required for children."

@@ -85,6 +85,7 @@ def _without_aim(circumstance: Phrase, *, is_duty: bool) -> tuple[Phrase, str]:
     sake = max((i for i, key in enumerate(circumstance.keys) if key == "for"), default=0)
     if circumstance.key(sake) == "for" and circumstance[sake:].has(_SAKES):
         circumstance = circumstance[:sake]
+    circumstance = circumstance[: circumstance.find({"because"})]
     aim = circumstance[circumstance.match({"in order"}) :]
     if circumstance.match(_REASONS) or aim.key(0) == "to" and aim.key(1) in _AIMS:
         return Phrase(), ""

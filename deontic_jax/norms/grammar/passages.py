@@ -5,12 +5,15 @@ from dataclasses import dataclass, replace
 
 from deontic_jax.norms.grammar.bounds import as_bans
 from deontic_jax.norms.grammar.clauses import read_sentence
+from deontic_jax.norms.grammar.conditions import with_condition
+from deontic_jax.norms.grammar.doubts import doubt
 from deontic_jax.norms.grammar.lexicon import (
     OBJECT_STARTS,
     PERMISSION,
     RULINGS,
     WORDS,
     base_form,
+    is_number,
     is_plural,
     is_third_person,
     is_verb,
@@ -19,9 +22,9 @@ from deontic_jax.norms.grammar.lexicon import (
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import Phrase
-from deontic_jax.norms.grammar.predicates import finite_verb, read_predicate
+from deontic_jax.norms.grammar.predicates import finite_verb, read_predicate, read_verb_group
 from deontic_jax.norms.grammar.sanctions import has_threat, is_threat
-from deontic_jax.norms.grammar.subjects import is_conduct, is_no_one, names_people
+from deontic_jax.norms.grammar.subjects import head_noun, is_conduct, is_no_one, names_people
 from deontic_jax.norms.grammar.verb_phrases import starts_with_gerund
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, NoJudgment, Settle, Statement, Unreadable
@@ -35,8 +38,7 @@ _THIS = {"this", "that", "it", "doing so", "doing this"} | {
 _NOT_APPLYING = {"does not apply", "do not apply", "shall not apply", "does not include"}
 _NOT_APPLYING |= {"does not cover", "excludes", "is waived", "is not required", "is lifted"}
 _ONLY_APPLYING = {"only applies", "applies only", "only apply", "apply only"}
-_INCLUDING = {"includes", "also includes", "includes , but is not limited to", "also covers"}
-_INCLUDING |= {"includes but is not limited to", "covers"}
+_INCLUDING = {"includes", "also includes", "covers", "also covers"}
 _EXCEPTION_IS = {"exception", "exceptions", "the exception", "the exceptions"} | {
     f"the {which} exception{s}" for which in ("one", "only", "sole") for s in ("", "s")
 }
@@ -68,10 +70,13 @@ _ITSELF = {
     "the following rules",
 }
 _ITSELF |= {"any rule", "this policy", "this code", "these terms", "these guidelines"}
+_ITSELF |= {"this clause", "this regulation", "of these regulations", "of these conditions"}
+_DONE_ABOVE = {"do so", "do this", "do that", "doing so", "doing this", "have either", "have one"}
 _PARTICULAR = WORDS["subject pronouns"] | {"our", "some", "many", "most", "these", "people"}
 _STATES = WORDS["states of affairs"] | WORDS["happenings"] | WORDS["feelings"] | WORDS["approvals"]
 _STATES |= {"be", "receive", "make", "count", "mind"}
-_LONGEST_SUBJECT = 5
+_BEFORE_NO_VERB = WORDS["determiners"] - {"each", "all"} | WORDS["prepositions"] | {"who", "only"}
+_LONGEST_SUBJECT = 8
 _UNREAD = "looks like a rule, but its wording could not be read"
 _STRAY_EXCEPTION = "is an exception to a rule in another paragraph: put them together"
 _MOST_ADDED = 4  # Sentences that refer back to one rule, so that its length has a bound.
@@ -108,6 +113,8 @@ def read_passage(
         ):
             findings.append(Finding(at, at, [], Unreadable(_STRAY_EXCEPTION)))
             continue
+        if rule and rule.last == at - 1:
+            sentence = _with_they_named(sentence, rule.statements[-1])
         try:
             statements = read_sentence(sentence, settle)
             if is_rulebook and all(each.is_maxim for each in statements):
@@ -131,25 +138,48 @@ def read_passage(
         finding.statements = [
             ban for each in finding.statements for ban in as_bans(each, is_rule=is_rulebook)
         ]
-    return findings
+    return [each for finding in findings for each in _checked(finding, is_rulebook)]
+
+
+def _checked(finding: Finding, is_rulebook: bool) -> list[Finding]:
+    """The finding, with a problem in place of the statements that cannot be trusted."""
+    doubts = [doubt(each, is_rule=is_rulebook) for each in finding.statements]
+    problem = next(filter(None, doubts), None)
+    if problem is None:
+        return [finding]
+    trusted = [each for each, why in zip(finding.statements, doubts, strict=True) if not why]
+    return [replace(finding, statements=trusted), replace(finding, statements=[], problem=problem)]
+
+
+def _with_they_named(sentence: Phrase, before: Statement) -> Phrase:
+    """ "They must knock" is said of the subject of the rule before it."""
+    subject = Phrase.of(before.subject)
+    is_kind = subject and is_plural(head_noun(subject)) and sentence.key(0) == "they"
+    return subject + sentence[1:] if is_kind and read_verb_group(sentence, 1) else sentence
 
 
 def _custom(sentence: Phrase) -> list[Statement]:
     """In a rulebook, "Players never argue" and "Each member brings a mug" are rules."""
+    start = sentence.find({","}) + 1
+    if sentence.match(WORDS["condition openers"]) and start < len(sentence):
+        return [with_condition(s, sentence[: start - 1].uncapitalized()) or s for s in _custom(sentence[start:])]
+    if sentence.match({"nobody but", "no one but", "nobody except", "no one except"}):
+        sentence = Phrase.of("Only") + sentence[sentence.find({"but", "except"}) + 1 :]
     for at in range(1, min(len(sentence), _LONGEST_SUBJECT)):
         subject, (verb, negations) = sentence[:at], finite_verb(sentence, at)
         word = sentence.key(verb)
         is_all = is_no_one(subject) or subject.key(0) in ("each", "every", "everyone", "everybody")
-        if not (is_verb(word) or is_third_person(word)):
+        if not (is_verb(word) or is_third_person(word)) or subject.keys[-1] in _BEFORE_NO_VERB:
             continue
         if not (is_no_one(subject) or names_people(subject)):
             continue
         is_kind = is_plural(subject.keys[-1]) and subject.key(0) not in _PARTICULAR
         is_strict = negations or "always" in sentence.keys[at:verb] or "own" in sentence.keys
-        is_strict = is_strict or word in WORDS["chores"]
-        if not (is_all or is_kind and is_strict) or base_form(word) in _STATES:
+        is_strict = is_strict or word in WORDS["chores"] or sentence.has({"except", "unless", "only"})
+        is_sole = subject.key(0) == "only" and not any(map(is_number, subject.keys))
+        if not (is_all or is_sole or is_kind and is_strict) or base_form(word) in _STATES:
             return []
-        modal = Phrase.of(f"must {'not ' * negations}{base_form(word)}")
+        modal = Phrase.of(f"{'may' if is_sole else 'must'} {'not ' * negations}{base_form(word)}")
         return read_sentence(subject + modal + sentence[verb + 1 :], None)
     return []
 
@@ -165,7 +195,8 @@ def _refers_back(rule: Finding, sentence: Phrase) -> bool:
             for each in rule.statements
         ]
     elif this and (length := sentence.match(_INCLUDING, this)):
-        included = sentence[this + length :].trimmed()
+        start = sentence.skip({",", "but is not limited to"}, this + length)
+        included = sentence[start:].trimmed()
         is_kind = last.form is Form.NOUN or starts_with_gerund(included)
         if is_kind and included and last.operator is Operator.IMPERMISSIBLE:
             rule.statements.append(replace(last, act=str(included), form=Form.NOUN))
@@ -296,7 +327,8 @@ def _except_allowed(rule: Finding | None, sentence: Phrase, statements: list[Sta
         for each in (ban, leave)
     )
     shared = _stems(parts_of(ban).behavior) & _stems(parts.behavior)
-    are_things |= ban.form is leave.form and sentence.has({"however", "though"})
+    is_degree = sentence.key(sentence.find({"however"}) + 2) in ("like", "want", "wish")
+    are_things |= ban.form is leave.form and sentence.has({"however", "though"}) and not is_degree
     if are_things or shared and sentence.has({"however", "but", "though"}):
         case = " ".join(filter(None, (parts.who, parts.behavior)))
         case += f" when {parts.when}" * bool(parts.when)
@@ -338,6 +370,8 @@ def _is_rule(statement: Statement) -> bool:
 def _is_about_rules(statement: Statement) -> bool:
     """ "Breaking these rules earns a ban" adds no rule."""
     act = Phrase.of(statement.act)
+    if act.spelled() in _DONE_ABOVE and statement.operator is Operator.IMPERMISSIBLE:
+        return not Phrase.of(statement.judgment).has(WORDS["negators"])  # It names a penalty.
     return any(act.match(_ITSELF, at) for at in range(min(len(act), 6)))
 
 

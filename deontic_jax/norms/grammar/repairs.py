@@ -101,6 +101,7 @@ _REWORDINGS = [
         (rf"^{_KIND} (?:is|are) due (?={_DEADLINE})", r"\1 must be handed in "),
         # "Children are fine to come."
         (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),
+        (r"\b(are|is) (?:fine|ok|okay) (?=for up to|until|only|as long|if |provided)", r"\1 allowed "),
         # "Trash belongs in the bin."
         (rf"^{_KIND} belongs? (?=in |on )", r"\1 should be kept "),
     )

@@ -154,7 +154,7 @@ def _joined_lines(text: str) -> str:
 
 def _unwrapped(sentence: Phrase) -> Phrase:
     """Without the quotes, brackets and symbols around it."""
-    words = [i for i, key in enumerate(sentence.keys) if key[0].isalnum()]
+    words = [i for i, key in enumerate(sentence.keys) if key[0].isalnum() or key in "£$€"]
     if not words:
         return Phrase()
     start, end = words[0], words[-1] + 1

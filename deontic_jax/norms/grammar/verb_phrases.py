@@ -12,6 +12,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_adverb,
     is_gerund,
     is_noun,
+    is_number,
     is_past,
     is_plural,
     is_third_person,
@@ -184,11 +185,12 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
             first, second = to_active(subject, halves[0]), to_active(again, halves[1])
             return first + rest[link : link + 1] + second if first and second else None
     by = rest.find({"by"})
-    if by < len(main_clause(rest)) and not _is_deadline(rest[by + 1 :]):
+    if by < main_clause(rest).find({"except"}) and not _is_deadline(rest[by + 1 :]):
         return None  # The agent is named, and would be lost.
     no_object = rest.key(1) in WORDS["prepositions"] | {""} or rest.key(1) == "only"
-    stranded = rest.key(0) in WORDS["prepositions"] - {"inside", "outside"} and no_object
+    stranded = rest.key(0) in WORDS["prepositions"] - {"inside", "outside", "except"} and no_object
     moves = rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"}
+    moves &= not (rest.match({"up to"}) and is_number(rest.key(2)))
     particle = int(stranded or moves and rest.key(1) not in ("of", "the", "a", "an", "any"))
     verb_phrase = phrase[1:at] + Phrase.of(verb)
     if pronoun := (OBJECT_CASE | {"it": "it"}).get(subject.spelled()):  # "switch them off"
@@ -206,6 +208,8 @@ def _is_second_participle(phrase: Phrase, at: int) -> bool:
 
 def _is_deadline(phrase: Phrase) -> bool:
     times = ("noon", "midnight", "end", "deadline", "due", "hand")
+    if phrase.key(2) in ("day", "week", "month") or phrase.match({"the first of", "the start of"}):
+        return True
     return any(key[0].isdigit() or key.endswith("day") or key in times for key in phrase.keys[:2])
 
 

@@ -349,7 +349,8 @@ _LEAVES = {"allowed", "permitted", "optional", "ok", "okay", "required", "mandat
 def _frame(text: str, outer: Lead, is_heading: bool) -> Lead | None:
     """Reads a sentence that its items complete: "Guests must not", "Do not bring the following"."""
     phrase = _words(text)
-    if phrase.match(_ASIDES, phrase.skip({"please"})) and phrase.keys[-1] != "to":
+    is_aside = phrase.match(_ASIDES, phrase.skip({"please"})) or phrase.spelled(-2) == "to know"
+    if is_aside and phrase.keys[-1] != "to":
         return outer
     if placeholder := _PLACEHOLDER.search(text):
         before, after = text[: placeholder.start()], text[placeholder.end() :]
