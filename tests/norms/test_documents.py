@@ -157,7 +157,7 @@ def test_layouts(text, expected):
     [
         ("Staff:\n- Lock the door", ("locking the door", "staff", None, None)),
         ("## For visitors\n- Do not run", ("running", "visitors", None, None)),
-        ("## Visitors\n- Sign them in", ("signing them in", None, None, None)),
+        ("## Visitors\n- Sign them in", ("signing visitors in", None, None, None)),
         ("When welding:\n- Wear a mask", ("wearing a mask", None, "welding", None)),
         (
             "When welding, members must:\n- wear a mask",
@@ -170,6 +170,14 @@ def test_layouts(text, expected):
         ("Climbers under 14:\n- may not lead", ("leading", "climbers under 14", None, None)),
         ("## Staff duties\n- Locking up", ("locking up", "staff", None, None)),
         ("## Dogs\nMust be kept on a lead.", ("keeping dogs on a lead", None, None, None)),
+        ("**Keys:** never copy them.", ("copying keys", None, None, None)),
+        ("## Before you start\n- Wash your hands.", ("washing your hands", None, None, None)),
+        ("**NO BELAYING.** Exception: learners.", ("belaying", None, None, "learners")),
+        ("What if I lose my key?\nTell us.", ("telling us", None, "you lose your key", None)),
+        (
+            "| Item | Rule | Good to know |\n|-|-|-|\n| Nuts | Not allowed. | Shops sell seeds. |",
+            ("nuts", None, None, None),
+        ),
         ("Can I sing? Yes, as long as you ask.", ("singing", None, None, "you ask")),
         (
             "The following are banned in the hall, except at parties:\n- music",

@@ -34,7 +34,9 @@ def test_a_rule_has_its_parts(text):
     assert [cells(rule.reading) for rule in rules_of(text)] == CASES[text]
 
 
-@pytest.mark.parametrize("text", [text for text, rows in CASES.items() if rows and rows != [["?"]]])
+@pytest.mark.parametrize(
+    "text", [text for text, rows in CASES.items() if rows and ["?"] not in rows]
+)
 def test_an_inversion_swaps_the_operator_and_keeps_the_parts(text):
     for inversion, (operator, _, *parts) in zip(inverted(text), CASES[text], strict=True):
         if operator != "OP":

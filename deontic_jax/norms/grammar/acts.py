@@ -14,6 +14,7 @@ from deontic_jax.norms.grammar.lexicon import (
     base_form,
     is_gerund,
     is_noun,
+    is_past,
     is_plural,
     is_third_person,
     is_verb,
@@ -183,6 +184,8 @@ def read_finite_clause(judgment: Phrase, stance: Operator, clause: Phrase) -> St
     supported = rest.key(0) in ("do", "does") and rest.key(1) == "not"
     if supported or rest.key(0) in MODALS.keys() - {"need"} | {"will", "would"}:
         rest = rest[1:]
+    if rest.match({"have not", "has not"}) and is_past(rest.key(2)):
+        rest = Phrase.of("not") + rest[2:]
     if rest.key(0) in FINITE_BE:
         negation = rest.skip({"not", "never"}, 1)
         adverbs = rest.skip({"always", "often", "sometimes"}, negation)
@@ -224,9 +227,9 @@ def _starts_reason(act: Phrase, at: int) -> bool:
     """Tells the norm's reason, "because it's rude", from the actor's, "because they are old"."""
     if act.match(_REASONS, at) and not act.match({", so long as"}, at):
         return True
-    if act.match({", as"}, at) and act.key(at + 2) not in ("long", "soon", "well", "far", "is"):
-        if act[at + 3 : at + 7].has(WORDS["auxiliaries"]):
-            return True  # ", as the floor is wet"
+    explains = act.match({", as"}, at) and act.key(at + 2) not in ("long", "soon", "well", "far")
+    if explains and act[at + 3 : at + 7].has(WORDS["auxiliaries"]):
+        return True  # ", as the floor is wet"
     if at and _starts_threat(act, at) and not act[:at].has(_REPORTED):
         return True
     if (

@@ -387,10 +387,18 @@ def _in_exceptions(statement: Statement, stance: Operator) -> list[Statement]:
     return [replace(each, stance=stance) for each in found]
 
 
+def _is_place(phrase: Phrase) -> bool:
+    is_located = phrase.key(0) in ("in", "on", "at") and phrase.key(1) in WORDS["determiners"]
+    is_timed = any(is_time(key) or key in WORDS["circumstances"] for key in phrase.keys)
+    return phrase.key(0) in _PLACES - {"overnight"} or is_located and not is_timed
+
+
 def for_case(statement: Statement, act: Phrase, case: Phrase) -> Statement:
     """The statement narrowed to the place, person or thing after "except" or "but not"."""
     if case.key(0) in _CIRCUMSTANCES | {"if", "when", "while"}:
         end = act.find({case.key(0), "anywhere", "everywhere"} | _PLACES, 1)
+        if end == len(act) and _is_place(case):
+            end = next((i for i in range(1, len(act)) if _is_place(act[i:])), end)
         return replace(statement, act=str(act[:end] + case))
     if (everywhere := act.find({"anywhere", "everywhere"})) < len(act):
         return replace(statement, act=str(act[:everywhere] + Phrase.of("in") + case))

@@ -13,12 +13,31 @@ from deontic_jax.norms.grammar.conditions import (
     split_clauses,
     with_condition,
 )
-from deontic_jax.norms.grammar.lexicon import OBJECT_STARTS, RULINGS, WORDS, is_noun, is_third_person, is_time, is_verb
+from deontic_jax.norms.grammar.lexicon import (
+    OBJECT_STARTS,
+    RULINGS,
+    WORDS,
+    is_noun,
+    is_plural,
+    is_third_person,
+    is_time,
+    is_verb,
+)
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
-from deontic_jax.norms.grammar.subjects import affirmed_subject, is_anyone, is_narration, names_people
-from deontic_jax.norms.grammar.verb_phrases import is_surely_verb, main_clause, starts_with_gerund, starts_with_verb
+from deontic_jax.norms.grammar.subjects import (
+    affirmed_subject,
+    is_anyone,
+    is_narration,
+    names_people,
+)
+from deontic_jax.norms.grammar.verb_phrases import (
+    is_surely_verb,
+    main_clause,
+    starts_with_gerund,
+    starts_with_verb,
+)
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
 
@@ -72,11 +91,12 @@ _INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if
 _BREAKS = DASHES | {",", "and", "but", "so", ":"}
 _MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
 _FINITE = _MODALS | {"is", "are", "will"}
-_WIDENING = {"including", "even", "especially", "whether", "not even", "such as", "of any", "young or"}
+_WIDENING = {"including", "even", "especially", "whether", "not even", "such as", "of any"}
+_WIDENING |= {"and in particular", "in particular", "and especially", "being", "that is"}
 _INCLUDED = {"included", "too", "alike"}
 _THOUGH = {", though", ", although", ", however", "although", "- though", "– though", "— though"}
 _COMMANDS = {"please", "do not", "never", "always", "remember", "you"} | WORDS["mostly verbs"]
-_BUT_NOT = {"but not", "but never", "just not", ", not", ", never"}
+_BUT_NOT = {"but not", "but never", "just not", ", not", ", never", ", and never", ", and not"}
 _BARE = {"", "please", "always", "never", "don't", "do not", "please don't", "please do not"}
 _REMEDIES = {"report", "notify", "inform", "contact", "alert"}
 _LONGEST_LABEL = 8
@@ -101,12 +121,14 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
 def _without_subject_aside(sentence: Phrase) -> Phrase:
     """Joins "No one, other than staff, may enter" up again. An exception moves to the end."""
     start = sentence.find({","})
+    if sentence.match(WORDS["condition openers"]) and start < len(sentence):
+        main = sentence[start + 1 :]
+        joined = _without_subject_aside(main)
+        return sentence if joined is main else sentence[: start + 1] + joined
     verbs = (i for i in range(start + 3, len(sentence)) if sentence.key(i) in _FINITE)
     verb = next(verbs, 0)
     subject, aside = sentence[:start], sentence[start + 1 : verb - 1]
     if sentence.key(verb - 1) != "," or subject.has(_FINITE) or is_surely_verb(subject, 0):
-        return sentence
-    if subject.match(WORDS["condition openers"]):
         return sentence
     if aside.match(WORDS["exceptions"] | WORDS["occasions"] | WORDS["provisos"]):
         return subject + sentence[verb:] + Phrase.of(",") + aside
@@ -139,6 +161,9 @@ def _read_clauses(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         if first.operator is not Operator.OPTIONAL:
             return [first]
         first = None  # The permission only concedes: "It's fine to rest, you should not quit."
+    if first is None and left.key(0) == "the" and right.keys[-1] in ("it", "them"):
+        thing = left[: left.find({"is", "are"})]  # "The attic is private, so stay out of it."
+        right = right[:-1] + thing.uncapitalized() if len(thing) < min(len(left), 5) else right
     later = _read_clauses(_with_subject_of(left, right), settle)
     if (
         first
@@ -175,6 +200,9 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     if starts_with_gerund(label) and rest.keys[-1:] == ("only",):  # "Parking: residents only"
         link = "is for" if names_people(rest[:-1]) else "is allowed"
         return _read_clauses(label + Phrase.of(link) + rest, settle)
+    them = rest.find({"them"})
+    if them < 3 and them < len(rest) and len(label) < 3 and is_plural(label.key(len(label) - 1)):
+        rest = rest[:them] + label + rest[them + 1 :] if not names_people(label) else rest
     statements = _read_clauses(rest, settle) if rest else []
     people = label[: label.find({","})]
     for at, each in enumerate(statements):
@@ -200,6 +228,8 @@ def _with_subject_of(left: Phrase, right: Phrase) -> Phrase:
     start = left.find({","}) + 1 if left.match(WORDS["condition openers"]) else 0
     subject = left[start : left.find(WORDS["auxiliaries"] | _MODALS, start)]
     pronoun = right.key(0) in ("it", "they")
+    if left.key(0) == "we" and right.key(0) == "they" and len(left) == 3:
+        return left[2:] + right[1:]  # "We love dogs, but they can't come in."
     if len(subject) == len(left[start:]) or subject.key(0) in ("it", "there", "no", "only", "do"):
         return right
     is_ruled = right.key(0) in ("is", "are") and right[:3].has(RULINGS.keys() | {"to"})
@@ -221,12 +251,16 @@ def _with_though(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     later = _read_clauses(_with_subject_of(left, right), settle)
     verb = next((i for i in range(1, len(right)) if _is_verb_after_people(right, i)), 0)
     later = [each for each in later if each.judgment or not verb]  # A subject is no command.
-    if rule.operator is Operator.OPTIONAL or any(s.operator is not Operator.OPTIONAL for s in later):
+    if rule.operator is Operator.OPTIONAL or any(
+        s.operator is not Operator.OPTIONAL for s in later
+    ):
         return rules + later
     if later:
         behavior, who, when, _ = parts_of(later[0])
         is_waived = who and later[0].stance is Operator.OMISSIBLE
-        case = "for " + " ".join(filter(None, (who, "" if is_waived else behavior, when and f"when {when}")))
+        case = "for " + " ".join(
+            filter(None, (who, "" if is_waived else behavior, when and f"when {when}"))
+        )
     elif verb:  # "though students sing for free"
         case = f"for {right[:verb]}"
     elif right.key(0) in ("we", "i", "it", "that", "this", "there"):
@@ -244,17 +278,24 @@ def _is_verb_after_people(clause: Phrase, at: int) -> bool:
 def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     """Reads both halves of "Dogs are allowed outside, but not in the hall"."""
     at = next((i for i in range(2, len(sentence)) if sentence.match(_BUT_NOT, i)), 0)
-    left, case = sentence[:at].trimmed(), sentence[at + 2 :]
+    left, case = sentence[:at].trimmed(), sentence[at + sentence.match(_BUT_NOT, at) :]
     if not at or not case or left.has({"some"}):
         return []
     is_set_off = sentence.key(at - 1) == "," and case.key(0) in WORDS["prepositions"]
     if left[1:].has(WORDS["subordinators"]) and not is_set_off:
         return []
     first = _trial_reading(left)
-    if first is None or first.stance is not Operator.PERMISSIBLE or first.negated:
+    if first is None or first.negated:
+        return []
+    is_bounded = left.has({"only"}) and case.key(0) in WORDS["prepositions"]
+    is_bounded &= first.form is not Form.VERB and sentence.key(at + 1) == "and"
+    if first.stance is not Operator.PERMISSIBLE and not is_bounded:
         return []
     is_aside = left.key(0) in ("it", "its") or case.has({","}) or case.key(0) in ("a", "an")
     is_aside &= sentence.key(at) == ","
+    is_aside |= (
+        first.form is Form.NOUN and sentence.key(at + 1) == "never" and starts_with_verb(case)
+    )
     if is_aside or not (first := _read_clause(left, settle)):
         return []
     case = case[case.key(0) == "to" and first.form is Form.VERB and starts_with_verb(case[1:]) :]
@@ -309,11 +350,11 @@ def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None
     if not is_narration(clause) and (statement := sanctions.sanction(clause, settle)):
         return statement
     denies = clause.match(WORDS["negators"] | {"at least", "at most"}) > 1
-    if clause.match({"here is", "here are", "here's"}):
-        return None
     if clause.match(WORDS["condition openers"]) and not denies:
         for cut in condition_ends(clause)[:_MAX_BREAKS]:
             condition, main = clause[:cut].uncapitalized(), _without_hedges(clause[cut:].trimmed())
+            if condition.key(0) in ("here", "outside") and condition[:4].has({"is", "are"}):
+                break  # It is a subject: "Outside food is banned, ..."
             if main.key(0) == "we" and (statement := _read_main(main + condition, settle)):
                 return statement  # The condition is what makes "we share" a rule.
             if statement := _read_main(main, settle):
@@ -408,8 +449,11 @@ def _is_preamble(left: Phrase, rest: Phrase, second: Statement) -> bool:
         return False
     right, main = rest[rest.skip(_BREAKS) :], main_clause(left)
     is_fact = any(k in _FINITE or is_third_person(k) and not is_noun(k) for k in main.keys[1:])
-    if is_fact and rest.match({", and", ", but"}) and second.judgment and not left.has({","}):
-        return True
+    is_fact |= left.key(0) == "we" and is_verb(left.key(1))
+    has_subject = rest.key(0) == "," or right.key(0) not in _FINITE and right[:4].has(_FINITE)
+    has_subject &= rest.key(0) == "," or not left.has({"will"})  # Penalties come in lists.
+    if is_fact and rest[:2].has({"and", "but"}) and second.judgment and not left.has({","}):
+        return has_subject or bool(right.match(MAIN_CLAUSE_STARTS))
     return (
         len(left) > 2
         and bool(right.match(MAIN_CLAUSE_STARTS | {"do not", "it must", "it should", "never"}))
@@ -423,11 +467,20 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
     if rest.match({", so", "so"}):
         # Mostly a purpose: "Be quiet, so you can hear."
         return first.operator is Operator.OPTIONAL and second.operator is not Operator.OPTIONAL
-    if first.judgment.lower() in ("no", "neither") and second.judgment.lower() not in _BARE | {"no"}:
+    if first.judgment.lower() in ("no", "neither") and second.judgment.lower() not in _BARE | {
+        "no"
+    }:
         listed = right[: right.find(WORDS["auxiliaries"])].has({"or", "nor", ","})
-        listed &= second.stance is Operator.PERMISSIBLE or main_clause(right).has(_FINITE) and len(left) < 5
+        listed &= (
+            second.stance is Operator.PERMISSIBLE
+            or main_clause(right).has(_FINITE)
+            and len(left) < 5
+        )
         if listed and not rest[:2].has({"but"}):
             return False  # "No spam, ads or polls are allowed."
+    is_item = right.has({"or"}) and not right.has(_FINITE | WORDS["negators"] | {"only", "please"})
+    if is_item and rest.key(0) == "," and second.form is Form.NOUN and first.form is Form.VERB:
+        return False  # "Don't sell fakes, weapons or anything illegal."
     is_command = starts_with_verb(right) and not second.judgment and first.form is Form.VERB
     if is_command and rest.key(0) in (",", "and") and first.judgment.lower() in _BARE:
         if left[1:].has({"when", "if"}) and right.has({"when", "if"}):
@@ -440,8 +493,14 @@ def _stands_alone(first: Statement, second: Statement, left: Phrase, rest: Phras
         return False
     if left[1:].has(WORDS["subordinators"]) and rest.key(0) != ",":
         # It may go on with the inner clause: "... when they fall and can't get up".
-        return bool(right.match({"you should", "you must", "you may", "it is"} | {"must", "may"}))
-    if right.match({"should be", "must be"}) and first.form is not Form.VERB:
+        return bool(
+            right.match({"you should", "you must", "you may", "it is", "must", "may", "shall"})
+        )
+    if (
+        right.match({"should be", "must be"})
+        and first.form is not Form.VERB
+        and not left.has({"only"})
+    ):
         return False  # "Yelling is rude and should be avoided."
     if rest.match({", never"}) and first.stance is Operator.OBLIGATORY and not first.negated:
         return True  # "Lock the door, never smoke."

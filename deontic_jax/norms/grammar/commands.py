@@ -32,6 +32,7 @@ from deontic_jax.norms.statement import Form, Settle, Statement
 _COURTESY = {"please", "kindly", ","}
 _EFFECTS = WORDS["harms"] | WORDS["benefits"] | {"cause", "prevent"}
 _CLAUSE_STARTS = WORDS["subordinators"] | WORDS["subject pronouns"] | {"before", "after"}
+_PLACING = {"go", "stay", "belong"}
 _SOFTENERS = {"absolutely", "really", "inherently", "morally", "certainly", "simply"}
 _DENIALS = WORDS["negators"] - {"no", "not", "neither"} | {"do not", "never , ever"}
 
@@ -128,7 +129,7 @@ def _is_subject(clause: Phrase, at: int) -> bool:
         return True  # "Vote manipulation violates the rules."
     if word == "staff" and is_verb(second):
         return True
-    if is_plural(second) and third in ("need", "require"):
+    if is_plural(second) and (third in ("need", "require") or third in _PLACING and not causes):
         return True  # "Pull requests need a review."
     if is_plural(second) and not causes and clause.match(_EFFECTS, at + 2):
         return True  # "Seat belts save lives."

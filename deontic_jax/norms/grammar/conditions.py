@@ -86,12 +86,15 @@ def _resumes(phrase: Phrase, opener: int, body: int, at: int) -> bool:
     than water into the hall".
     """
     if phrase.key(opener - 1) == ",":
-        return phrase.key(at) == "," and phrase.key(at + 1) in WORDS["prepositions"]
+        goes_on = phrase.key(at + 1) in WORDS["prepositions"] and phrase.key(at + 2) != "which"
+        return phrase.key(at) == "," and (goes_on or phrase.key(opener) == "however" and at > body)
     if not phrase.match(_PLACES, at) or phrase.spelled(opener, body) not in _BUT_FOR:
         return False
     whole, part = phrase[:opener], phrase[body:at]
     is_object = bool(whole) and not whole.has(_CIRCUMSTANCES) and not is_gerund(whole.keys[-1])
-    is_thing = bool(part) and not part.has(_CIRCUMSTANCES | {"those"}) and not is_past(part.keys[-1])
+    is_thing = (
+        bool(part) and not part.has(_CIRCUMSTANCES | {"those"}) and not is_past(part.keys[-1])
+    )
     return is_object and is_thing and is_noun(whole.keys[-1])
 
 

@@ -68,6 +68,7 @@ _INVERTING_NEGATORS = WORDS["negators"] - {"no", "not"}
 _FORETOLD = WORDS["happenings"] | WORDS["feelings"] | {"receive", "love", "enjoy", "miss", "learn"}
 _FORECASTING = {"still", "probably", "soon", "often", "sometimes", "usually", "likely", "then"}
 _NOT_DONE_BY_IT = WORDS["happenings"] | WORDS["outcomes"] | WORDS["mostly verbs"] | {"arrive"}
+_SENTIMENTS = {"hope", "want", "think", "believe", "know", "live", "meet", "offer", "provide"}
 _MOODS = {
     "happy",
     "glad",
@@ -158,7 +159,7 @@ def _uninverted(clause: Phrase) -> Phrase:
 def _can_be_subject(subject: Phrase) -> bool:
     if subject.spelled() in ("this", "that") or subject.key(0) in ("it", "there", "what", "which"):
         return False
-    if subject.key(len(subject) - 1) == "but":
+    if subject.key(len(subject) - 1) in ("and", "but"):
         return False  # It is the end of another predicate.
     if subject.match({"you , the", "we , the", "i , the"}):
         return True
@@ -263,7 +264,7 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     signs = [modal.has({"may"}), head_is_in(subject, WORDS["pets"]), denied or act.has({"only"})]
     signs += [names_people(subject) or subject.key(0) == "each", any(map(is_time, act.keys))]
     signs.append(act.has(WORDS["leave"] | {"provided"}) or act.has({"long"}) and act.has({"as"}))
-    signs.append(bool(act.match({"no more than"}, verb + 1)))
+    signs.append(bool(act.match(WORDS["ceilings"], verb + 1) or subject.match(WORDS["ceilings"])))
     return sum(signs) >= 2
 
 
@@ -406,7 +407,7 @@ def house_rule(clause: Phrase, settle: Settle | None) -> Statement | None:
     end = 1 + clause.match({"do not", "does not", "never", "always", "will never"}, 1)
     judgment, act = clause[:end], clause[end:]
     verb = act.key(verb_position(act))
-    if not is_verb(verb) or verb in WORDS["happenings"] | WORDS["feelings"]:
+    if not is_verb(verb) or verb in WORDS["happenings"] | WORDS["feelings"] | _SENTIMENTS:
         return None
     at_home = act.has(WORDS["households"]) and act.has({"this", "our", "here"})
     if not at_home and (end == 1 or verb == "have"):

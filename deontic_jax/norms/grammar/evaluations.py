@@ -303,7 +303,8 @@ def _leads_to_act(clause: Phrase, at: int) -> bool:
 def gerund_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Saying you must go is rude", whose modal is not the norm's."""
     modal = main_clause(clause).find({"must", "shall", "should", "may", "can"})
-    if modal < len(main_clause(clause)) <= clause.find({"is", "are"}, modal):
+    is_duty = clause.match({"is to be", "is not to be"}, clause.find({"is"}))
+    if is_duty or modal < len(main_clause(clause)) <= clause.find({"is", "are"}, modal):
         return None  # "Visiting drivers must wait while it is loaded."
     return topic_is(clause, settle) if starts_with_gerund(clause) else None
 
@@ -358,7 +359,7 @@ def judges_subject(subject: Phrase, predicate: Predicate) -> bool:
 
     "Gossip should be punished" does. "Gifts should be accepted" asks us to accept them.
     """
-    if predicate.core not in RULINGS:
+    if predicate.core not in RULINGS or predicate.core == "requested":
         return False
     if predicate.core not in WORDS["treatments"]:
         return True
@@ -386,7 +387,7 @@ def _can_be_judged(topic: Phrase, predicate: Predicate) -> bool:
     if topic.key(0) in _POINTERS | {"nothing"} or main_clause(topic).has(WORDS["auxiliaries"]):
         return False
     if predicate.core in RULINGS:
-        return True
+        return topic.keys[-1] not in ("and", "but")
     if predicate.force is None:
         return head_noun(topic) in WORDS["conduct"]
     if any(is_gerund(key) and topic.key(i - 1) != "the" for i, key in enumerate(topic.keys)):

@@ -2,7 +2,7 @@
 
 import re
 
-from deontic_jax.norms.grammar.lexicon import WORDS, is_time
+from deontic_jax.norms.grammar.lexicon import WORDS, is_time, is_word
 from deontic_jax.norms.grammar.phrase import Phrase
 
 _CROSSES = set("❌🚫⛔✗✘❎✖")
@@ -14,8 +14,11 @@ _NARROWING |= {"until", "or", "and", "but"}
 _EXAMPLES = {"for example", "for instance", "e.g.", "i.e.", "such as", "see", "in other words"}
 _CLAUSE_WORDS = WORDS["auxiliaries"] | WORDS["subject pronouns"] | {"do"}
 
-_ALLOWED = "(allowed|permitted|tolerated|welcome|fine|okay)"
-_RULED = "(?:not )?(?:allowed|permitted|optional|required|mandatory|banned|prohibited|forbidden)"
+_ALLOWED = "(allowed|permitted|tolerated|welcome|fine|okay|ok)"
+_RULED = (
+    "(?:not )?(?:allowed|permitted|optional|required|mandatory|banned|prohibited|forbidden"
+    "|compulsory|encouraged|discouraged|recommended|welcome|fine)"
+)
 _WHERE = "(?:for|in|on|at|during|after|before|when|inside|outside)"
 _NUMBER = r"(?:\d+|one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty)\b"
 _PREMISES = "(?:building|campus|zone|area|site|school|workplace|venue|property|home|house|facility)"
@@ -56,6 +59,13 @@ _IDIOMS = [
             r"^(?:this is|we have|there is) an? (?:strict )?no[- ](\w+) (?:policy|zone|rule)$",
             r"No \1",
         ),
+        (
+            r"^there(?:'s| is)(?: to be)? (?=(?:strictly )?no"
+            r" (?:smok|vap|div|runn|swimm|fish|camp|talk|eat)ing)",
+            "",
+        ),
+        (r" (is|are) a (?:(?:hard|firm|definite) )?no$", r" \1 forbidden"),
+        (r"(?<=\wing)'s (?=fine|ok|not |allowed|banned)", " is "),
         (r"^no smoke$", "No smoking"),
         # "Curfew is 11pm." "Check-out is at ten." "Visiting hours are 2pm to 8pm."
         (r"^curfew(?: is|:)?(?: at)? (?=\d|midnight)", "Be back by "),
@@ -68,6 +78,14 @@ _IDIOMS = [
         (
             r"^(?:our|the) (?:policy|rule) is that (?!.*\b(?:must|may|should|no)\b)",
             "We require that ",
+        ),
+        (
+            r"^(.+?) (?:is|are) ((?:the|each) \w+)'s responsibility$",
+            r"\2 must take responsibility for \1",
+        ),
+        (
+            r"^((?:the )?\w+) (?:shall|must) (?:ensure|make sure) that (no\w*\b.*?) (?:is|are) ",
+            r"For \1, \2 may be ",
         ),
         (r"^(?:our|the) (?:policy|rule) is (?:that |(?=no ))", ""),
         (r"^(entry|admission|access|\w+ing) is (?=(?:by|with) .* only$)", r"\1 is allowed "),
@@ -88,12 +106,33 @@ _IDIOMS = [
         (r"\banywhere but (?=in |on |at )", "except "),
         # "Mark it as much as you like, but only ever in pencil."
         (r"\bonly ever\b", "only"),
+        (
+            r"(\b(?:may|shall|must) (?!not\b)[^,]*?)\b(?:solely|exclusively) (?=for|by|in|to|on)",
+            r"\1only ",
+        ),
+        (r"^we(?:'re| are) (?=\w+ only\b(?! \w))", ""),
+        (r"\b((?:may|can) \w+) (.+?),? (?:but|and) no other(?: \w+)?$", r"\1 only \2"),
+        (r"\bbut (?:definitely|absolutely|certainly|please|strictly) (?=not |never )", "but "),
+        (rf",? subject to a (?:limit|maximum) of (?={_NUMBER})", " up to "),
+        # "Dishes get washed the same day, no exceptions."
+        (r"^([\w ]{1,30}) (?:is|are|gets?) (?=\w+ed .*, no exceptions$)", r"\1 must be "),
+        (r", no exceptions$", ""),
+        (r"^(\w+ing) is (?=(?:between|from) \d)", r"\1 is allowed "),
+        (
+            r"^((?:all )?(?:\w+ing|music|noise)) (?:stops|must stop|must end) (?:at|by) ",
+            r"No \1 after ",
+        ),
+        (r"(\b(?:needs?|requires?) .+?),? but \w+(?: \w+)? do(?:es)?(?: not|n't)$", r"\1"),
         (r" (?:as \w+ as|whenever|wherever|however) you (?:like|want|wish),? but (?=only )", " "),
         # "Borrow it for a week at most."
+        (r"\b(up to|a maximum of) an? (?=(?:hour|day|week|month|year)\b)", r"\1 one "),
         (r"\bfor an? (\w+),? (?:at (?:the )?most|max|maximum)$", r"for at most one \1"),
-        (rf"(?<=for )({_NUMBER} \w+),? (?:at (?:the )?most|max|maximum)$", r"at most \1"),
+        (rf"(?<=for )({_NUMBER} \w+),? (?:at (?:the )?most|max|maximum|only)$", r"at most \1"),
         # "Last one out locks up."
-        (r"^(?:the )?last (?:one|person) (?:out|to leave)\b,?", "Everyone who is the last to leave"),
+        (
+            r"^(?:the )?last (?:one|person) (?:out|to leave)\b,?",
+            "Everyone who is the last to leave",
+        ),
         # "Fishing is banned, as is hunting."
         (r"^(.+?) (?:is|are) ([\w ]{1,24}), (?:as|and so) (?:is|are) (.+)", r"\1 or \3 is \2"),
         # "Hats are optional for adults but required for children."
@@ -103,8 +142,19 @@ _IDIOMS = [
         ),
         # "Adults need not book, but children must."
         (r"\b(?:need not|(?:have|need) to) (.+?),? but \w+(?: \w+)? must$", r"\g<0> \1"),
+        (r"\b(?:may|can) ((?!not\b).+?),? but \w+(?: \w+)? (?:can't|cannot|may not)$", r"\g<0> \1"),
+        (rf"(?: not|n't) {_ALLOWED}[^,]*, but [\w -]{{1,40}} (?:is|are)$", r"\g<0> \1"),
+        (rf"\b{_ALLOWED}, (?={_WHERE} [^,]+ only$)", r"\1 "),
+        # "Only the captain may speak, and only at half time."
+        (r"^only .+? (may|can) (.+?)(?=,? and (?:then )?only )", r"\g<0>, and you \1 \2"),
+        (r"(, and you (?:may|can) .+?),? and (?:then )?(?=only )", r"\1 "),
         # "Guests are allowed, but no more than two." "Limit showers to five minutes."
         (rf"\b{_ALLOWED},? but (?:no more than|at most|only) (?={_NUMBER})", r"\1 up to "),
+        (
+            rf"(\b(?:may|can) [^,]+),? but (?=(?:for )?(?:no more than|at most) {_NUMBER}|no"
+            r" more than (?:once|twice))",
+            r"\1 ",
+        ),
         (rf"^(?:please )?limit (.+?) to (?={_NUMBER})", r"\1 is limited to "),
         (r"^(?:there is an? )?(\d+)[- ](\w+?)s? limit\b", r"Limit of \1 \2s"),
         (r"^(\d\d) ?\+ only$", r"No one under \1"),
@@ -114,6 +164,7 @@ _IDIOMS = [
         (r"\s*(?:=>?|→|->)\s*(?=[^=]*$)", " results in "),
         (r"^([$£€]\d[\d,.]* (?:fine|penalty)) for ", r"There is a \1 for "),
         (r"\bwill not be (?:admitted|let in)\b", "will be refused entry"),
+        (r"\bwill not be (?:considered|marked|graded)$", "will be rejected"),
         # "We'd rather you didn't smoke." "You agree that you will not spam."
         (r"^(?:we|i)(?:'d| would) (?:rather|prefer(?: that| if)?) you did(?:n't| not) ", "Do not "),
         (
@@ -122,7 +173,21 @@ _IDIOMS = [
             "Please ",
         ),
         (r"^you agree that you (?=will|shall)", "You "),
-        (r"\bnot,? and (?:shall|must|will) not (?:permit|allow) [\w ]+ to,? ", "not "),
+        (
+            r"\bnot,? and (?:shall|must|will) (?:not (?:permit|allow) [\w ]+ to|[\w ]+"
+            r" not(?=,)),? ",
+            "not ",
+        ),
+        (r",? nor to ", " or "),
+        (
+            r"^(?:we|i)(?:'d| would) (?:\w+ly )?(?:love|like|appreciate) it if you (?=\w+ed )",
+            "You should ",
+        ),
+        (
+            r"^(?:please )?(?:don't|do not|no need to) (?:worry|bother) (?:about|with) (?=the"
+            r" |\w+ing\b)",
+            "There is no need for ",
+        ),
         # "Nothing in this lease shall prevent the tenant from hanging pictures."
         (
             r"^nothing (?:in|herein)\b.{0,60}? (?:prevent|prohibit|preclude)s? (.+?) from ",
@@ -130,10 +195,10 @@ _IDIOMS = [
         ),
         # "Should you break it, tell us." "Whoever breaks it must tell us."
         (r"^should (you|any\w*|the|an?) (?=.*,)", r"If \1 "),
-        (r"^whoever ", "Anyone who "),
+        (r"^whoever\b", "Anyone who"),
         # "Painting happens in the yard and nowhere else."
         (r"\b(?:happens|takes place|is done) (?=.* nowhere else$)", "is allowed "),
-        (r",? and no(?:where|body| one) else$", " only"),
+        (r"(?:,|,? and|,? but) no(?:where|body| one) else$", " only"),
         # "You may ring if it is urgent, but not otherwise."
         (
             rf"^(?!.*\bonly\b)({_GRANT}.*?) "
@@ -146,7 +211,11 @@ _IDIOMS = [
             "There is ",
         ),
         # "No dogs, guide dogs excepted."
-        (r", (\w+(?: \w+){0,2}) excepted$", r", except for \1"),
+        (
+            r", (?!(?:step|stand|move|put|set) )(\w+(?: \w+){0,2}) (?:excepted|aside)$",
+            r", except for \1",
+        ),
+        (r"(\b(?:all|every\w*)\b[^,]*), \w+(?: \w+)? included$", r"\1"),
         # "No shirt, no service."
         (
             r"^no (.+), no (?:service|entry|admission|ride|travel|swim|play|sale)$",
@@ -168,6 +237,9 @@ def in_plain_words(sentence: Phrase, mark: str) -> Phrase:
         text = f"Forbidden: {sentence.uncapitalized()}"
     for pattern, replacement in _IDIOMS:
         text = pattern.sub(replacement, text)
+    first = sentence[:1]
+    if text != original and not text.startswith(str(first)) and is_word(first.spelled()):
+        text = text.replace(f" {first} ", f" {first.uncapitalized()} ", 1)  # It has been moved.
     return sentence if text == original else Phrase.of(text)
 
 

@@ -77,6 +77,7 @@ FINITE_BE = ("is", "are", "am")
 OBJECT_CASE = {"i": "me", "we": "us", "he": "him", "she": "her", "they": "them"}
 OBJECT_STARTS = WORDS["determiners"] | WORDS["object pronouns"]
 MODIFIER_STARTS = WORDS["prepositions"] | WORDS["subordinators"]  # "at work", "who smoke"
+_SHORT_PARTICIPLES = {"lit": "light", "burnt": "burn", "spilt": "spill"}  # The tables lack them.
 _CLOCK = re.compile(r"[\d:.]*[ap]\.?m\.?|\d\d?:\d\d")
 _LISTED = frozenset(word for entries in WORDS.values() for e in entries for word in e.split())
 
@@ -170,7 +171,7 @@ def is_time(word: str) -> bool:
 
 def verb_of_participle(word: str) -> str | None:
     """Gives "wear" for "worn". The tables leave out a participle that is spelled like the past."""
-    return _verb_with_form(word, "VBN", "VBD")
+    return _SHORT_PARTICIPLES.get(word) or _verb_with_form(word, "VBN", "VBD")
 
 
 def base_form(word: str) -> str:

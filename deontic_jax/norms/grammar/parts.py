@@ -69,7 +69,11 @@ def parts_of(statement: Statement) -> Parts:
         if subject and act.key(0) in ("include", "contain") and not act.has({"in"}):
             subject, act = Phrase(), Phrase.of("include") + act[1:] + Phrase.of("in") + subject
         act = to_gerund(act)
-    behavior, leave = _without_leave(subject + act + circumstance)
+    behavior, leave = subject + act + circumstance, ""
+    if not (
+        is_duty and is_past(behavior.key(behavior.find({"without"}) - 1))
+    ):  # "work done without"
+        behavior, leave = _without_leave(behavior)
     if statement.operator is Operator.IMPERMISSIBLE and _is_denied(statement):
         behavior = _before_for_until(behavior)
     if any(clause.opener.match({"as soon as"}) for clause in clauses):

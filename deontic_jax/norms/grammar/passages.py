@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from deontic_jax.norms.grammar.bounds import as_bans
 from deontic_jax.norms.grammar.clauses import read_sentence
 from deontic_jax.norms.grammar.conditions import with_condition
-from deontic_jax.norms.grammar.doubts import doubt
+from deontic_jax.norms.grammar.doubts import doubt, first_part
 from deontic_jax.norms.grammar.lexicon import (
     OBJECT_STARTS,
     PERMISSION,
@@ -76,6 +76,7 @@ _PARTICULAR = WORDS["subject pronouns"] | {"our", "some", "many", "most", "these
 _STATES = WORDS["states of affairs"] | WORDS["happenings"] | WORDS["feelings"] | WORDS["approvals"]
 _STATES |= {"be", "receive", "make", "count", "mind"}
 _BEFORE_NO_VERB = WORDS["determiners"] - {"each", "all"} | WORDS["prepositions"] | {"who", "only"}
+_ALL = {"each", "every", "everyone", "everybody", "anyone"}
 _LONGEST_SUBJECT = 8
 _UNREAD = "looks like a rule, but its wording could not be read"
 _STRAY_EXCEPTION = "is an exception to a rule in another paragraph: put them together"
@@ -147,7 +148,8 @@ def _checked(finding: Finding, is_rulebook: bool) -> list[Finding]:
     problem = next(filter(None, doubts), None)
     if problem is None:
         return [finding]
-    trusted = [each for each, why in zip(finding.statements, doubts, strict=True) if not why]
+    kept = (first_part(s) if why else s for s, why in zip(finding.statements, doubts, strict=True))
+    trusted = list(filter(None, kept))
     return [replace(finding, statements=trusted), replace(finding, statements=[], problem=problem)]
 
 
@@ -162,20 +164,25 @@ def _custom(sentence: Phrase) -> list[Statement]:
     """In a rulebook, "Players never argue" and "Each member brings a mug" are rules."""
     start = sentence.find({","}) + 1
     if sentence.match(WORDS["condition openers"]) and start < len(sentence):
-        return [with_condition(s, sentence[: start - 1].uncapitalized()) or s for s in _custom(sentence[start:])]
+        return [
+            with_condition(s, sentence[: start - 1].uncapitalized()) or s
+            for s in _custom(sentence[start:])
+        ]
     if sentence.match({"nobody but", "no one but", "nobody except", "no one except"}):
         sentence = Phrase.of("Only") + sentence[sentence.find({"but", "except"}) + 1 :]
     for at in range(1, min(len(sentence), _LONGEST_SUBJECT)):
         subject, (verb, negations) = sentence[:at], finite_verb(sentence, at)
         word = sentence.key(verb)
-        is_all = is_no_one(subject) or subject.key(0) in ("each", "every", "everyone", "everybody")
+        is_all = is_no_one(subject) or subject.key(0) in _ALL
         if not (is_verb(word) or is_third_person(word)) or subject.keys[-1] in _BEFORE_NO_VERB:
             continue
         if not (is_no_one(subject) or names_people(subject)):
             continue
         is_kind = is_plural(subject.keys[-1]) and subject.key(0) not in _PARTICULAR
         is_strict = negations or "always" in sentence.keys[at:verb] or "own" in sentence.keys
-        is_strict = is_strict or word in WORDS["chores"] or sentence.has({"except", "unless", "only"})
+        is_strict = (
+            is_strict or word in WORDS["chores"] or sentence.has({"except", "unless", "only"})
+        )
         is_sole = subject.key(0) == "only" and not any(map(is_number, subject.keys))
         if not (is_all or is_sole or is_kind and is_strict) or base_form(word) in _STATES:
             return []

@@ -55,6 +55,11 @@ _REWORDINGS = [
         ),
         # "Pets are family and should be fed."
         (r"^([^,]{1,40}?) (?:is|are) [^,]+?,? and ((?:should|must|needs? to|deserve).*)", r"\1 \2"),
+        (
+            r"^((?:(?:the|all|our) )?(?:\w+ )??\w+s) [^,]+?,? (?:and|but) ((?:must|shall|may"
+            r" not|are) .*)",
+            r"\1 \2",
+        ),
         # "There are some words that you should never say."
         (
             rf"^there are (?:some |certain )?((?:\w+ ){{0,2}}?\w+)"
@@ -82,7 +87,10 @@ _REWORDINGS = [
         (rf"^((?:an?|the|every) [\w ]+|\w+s(?='\s))'s? {_JOB} is to ", r"\1 must "),
         (rf"^the {_JOB} of (.+?) is to ", r"\1 must "),
         # "Glass goes in the blue bin."
-        (rf"^{_KIND} (?:go|goes) (?=in )(?!.* (?:his|her|and|to) )", r"\1 should be put "),
+        (
+            rf"^{_KIND} (?:go|goes) (?=in |into the |behind )(?!.* (?:his|her|and|to) )",
+            r"\1 should be put ",
+        ),
         (
             rf"^{_KIND} (?:never goe?s?|do(?:es)?(?:n't| not) go) (?=in |down )",
             r"\1 must not be put ",
@@ -101,9 +109,12 @@ _REWORDINGS = [
         (rf"^{_KIND} (?:is|are) due (?={_DEADLINE})", r"\1 must be handed in "),
         # "Children are fine to come."
         (r"\b(are|is) (?:fine|ok|okay) to\b", r"\1 allowed to"),
-        (r"\b(are|is) (?:fine|ok|okay) (?=for up to|until|only|as long|if |provided)", r"\1 allowed "),
+        (
+            r"\b(are|is) (?:fine|ok|okay) (?=for up to|until|only|as long|if |provided)",
+            r"\1 allowed ",
+        ),
         # "Trash belongs in the bin."
-        (rf"^{_KIND} belongs? (?=in |on )", r"\1 should be kept "),
+        (rf"^{_KIND} (?:belongs?|lives?(?=.*, not )) (?=in |on )", r"\1 should be kept "),
     )
 ]
 

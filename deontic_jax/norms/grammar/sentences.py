@@ -49,7 +49,7 @@ def split_sentences(text: str) -> list[Phrase]:
     start, quoted, occasion = 0, False, Phrase()
     for i, key in enumerate((*phrase.keys, ".")):
         quoted ^= key == '"' and (quoted or _opens_quotation(phrase, i, start))
-        goes_on = key in DASHES | {":", "|"} and phrase.match(_SEQUELS, i + 1)
+        goes_on = key in DASHES | {":", "|", ",", "and"} and phrase.match(_SEQUELS, i + 1)
         if i < len(phrase) and (quoted or key not in ".!?;" and not goes_on):
             continue
         if key == ";" and i < len(phrase) and phrase[start:i].has({":"}):

@@ -103,6 +103,7 @@ def no_sign(clause: Phrase, settle: Settle | None) -> Statement | None:
     rest = clause[no + 1 + (clause.key(no + 1) == "more" and clause.key(no + 2) != "than") :]
     english = any(is_noun(key) or is_gerund(key) for key in rest.keys) or len(rest) == 1
     english |= any(word.text[:2].isupper() and len(word.text) > 2 for word in rest.words[:1])
+    english |= bool(rest) and names_people(rest)
     words = [word for word in rest.words if word.key.isalpha()]
     english &= len(words) < 3 or 3 * sum(
         is_word(w.key) or w.text[:2].isupper() for w in words
@@ -185,7 +186,7 @@ def is_to_be(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Gates to be kept shut" and "Tools stay in the shed"."""
     if not _is_shorthand(clause) or clause.key(0) in _PARTICULAR or is_surely_verb(clause, 0):
         return None
-    at = clause.find({"to", "not", "stay", "stays", "remain"})
+    at = clause.find({"to", "not", "stay", "stays", "remain", "come"})
     subject, denied = clause[:at], clause.key(at) == "not"
     if not 0 < at < 5 or not is_plural(subject.keys[-1]) and starts_with_verb(subject):
         return None
@@ -195,7 +196,11 @@ def is_to_be(clause: Phrase, settle: Settle | None) -> Statement | None:
         return read_act(
             clause[at : at + denied + 1], stance, clause[at + denied + 1 :], Form.VERB, subject
         )
-    stays = clause.key(at) in ("stay", "remain") and is_plural(subject.keys[-1])
+    if clause.match({"come off"}, at) and not names_people(subject):
+        return state_sign(subject + clause[at + 1 :], settle)
+    stays = clause.key(at) in ("stay", "remain") and (
+        is_plural(subject.keys[-1]) or subject.has({"and"})
+    )
     if stays and clause.key(at + 1) in ("in", "on", "at", "inside", "outside", "off", "out"):
         act = clause[at:] if names_people(subject) else Phrase.of("be kept") + clause[at + 1 :]
         return read_act(clause[at : at + 1], Operator.OBLIGATORY, act, Form.VERB, subject)

@@ -175,7 +175,7 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
         if key == "," and subject.match(_CLAUSE_OPENERS, at_clause + 1):
             active = to_active(subject[:at_clause], phrase)
             return active and active + Phrase.of(",") + subject[at_clause:].trimmed()
-    if rest.key(0) in _LINKS:  # "be washed and dried"
+    if rest.key(0) in _LINKS and not rest.match(_CLAUSE_OPENERS, 1):  # "be washed and dried"
         other = to_active(subject, Phrase.of("be") + rest[1:])
         return other and phrase[1:at] + Phrase.of(verb) + rest[:1] + other
     for link in range(1, len(main_clause(rest)) - 1):  # "be taken out and placed in the bin"
@@ -189,6 +189,9 @@ def to_active(subject: Phrase, phrase: Phrase) -> Phrase | None:
         return None  # The agent is named, and would be lost.
     no_object = rest.key(1) in WORDS["prepositions"] | {""} or rest.key(1) == "only"
     stranded = rest.key(0) in WORDS["prepositions"] - {"inside", "outside", "except"} and no_object
+    stranded &= not rest.match(WORDS["ceilings"] | {"at least"}, 1) and not rest.match(
+        {"on to", "in to"}
+    )
     moves = rest.key(0) in WORDS["particles"] - {"on", "in", "over", "around"}
     moves &= not (rest.match({"up to"}) and is_number(rest.key(2)))
     particle = int(stranded or moves and rest.key(1) not in ("of", "the", "a", "an", "any"))

@@ -18,6 +18,7 @@ from deontic_jax.norms.grammar.lexicon import (
     WORDS,
     base_form,
     is_gerund,
+    is_noun,
     is_plural,
     is_verb,
 )
@@ -71,6 +72,11 @@ _SUBJECTLESS = re.compile(
     r"|(?:not |only )?(?:allowed|permitted|prohibited|required)(?: (?!to\b)|$)",
     re.IGNORECASE,
 )
+_BEFORE_OBJECT = re.compile(
+    r"(?:(?:please|always|never|do not|don't|you (?:may|must|can|should)(?: ?not|n?'t)?) )*"
+    r"(?!(?:keep|make|take) it )\w+ (?:with )?(?P<object>it|them)\b(?!')",
+    re.IGNORECASE,
+)
 _DEFINES_WRONG = re.compile(
     r"(?:examples of )?(?:\w+ )?(?:harassment|bullying|cheating|plagiarism|dishonesty|abuse|spam"
     r"|misuse|discrimination)(?: can| may)? (?:includes?|means|covers)(?: the following)?",
@@ -85,6 +91,7 @@ _PUNISHES = re.compile(
 _DUTIES = ("responsibilities", "duties", "obligations")
 _ASIDES = ("note", "remember", "be aware", "keep in mind", "bear in mind", "see", "do not forget")
 _CLAUSE_OPENERS = ("when", "whenever", "while", "if", "before", "after", "during", "unless")
+_PRELUDES = {f"before {who} {verb}" for who in ("you", "we") for verb in ("start", "begin")}
 _PLACE_OPENERS = ("in", "at", "on", "inside", "outside")
 _ROLE = re.compile(r"(?:(?:\w+ )?(?:for|as) )?(?:an? |all |the |our )?(?P<who>[\w -]+)", re.I)
 
@@ -113,7 +120,9 @@ class Lead:
     def about(self, label: str) -> "Lead":
         """With a short label as the subject of the items that have none."""
         words = _words(label)
-        is_topic = 0 < len(words) < 4 and (is_plural(words.keys[-1]) or is_gerund(words.keys[-1]))
+        last = words.key(len(words) - 1)
+        is_topic = len(words) < 4 and (is_plural(last) or is_gerund(last) or is_noun(last))
+        is_topic &= last != "general"
         return replace(self, topic=str(words) if is_topic and not words.has(_ABOUT_RULES) else "")
 
     def forcing(self, operator: Operator, *, verbs: bool = True) -> "Lead":
@@ -135,6 +144,8 @@ def completed(item: str, lead: Lead) -> str | None:
     subject = lead.role or lead.topic
     if subject and not lead.has_force and _lacks_subject(item, subject):
         return f"{subject} {uncapitalized(item)}"
+    if lead.topic and not lead.has_force and (named := _with_topic(item, lead.topic)):
+        return named
     phrase = Phrase.of(item[:_LONGEST]) if lead.has_force else None
     if not phrase or _stands_alone(phrase, lead):
         return None
@@ -147,6 +158,15 @@ def completed(item: str, lead: Lead) -> str | None:
         return None
     frame = frame or lead.noun or lead.verb
     return frame.replace(_SLOT, item if frame.startswith(_SLOT) else uncapitalized(item))
+
+
+def _with_topic(item: str, topic: str) -> str | None:
+    """Below "Knives", "Never leave them in the sink" is about knives."""
+    pronoun = "them" if is_plural(topic.split()[-1].lower()) else "it"
+    opening = _BEFORE_OBJECT.match(item)
+    if not opening or opening["object"] != pronoun or not force_of(item):
+        return None
+    return re.sub(rf"\b{pronoun}\b(?!')", lambda _: uncapitalized(topic), item)
 
 
 def _lacks_subject(item: str, subject: str) -> bool:
@@ -220,6 +240,8 @@ def lead_of(text: str, outer: Lead, *, is_heading: bool = False) -> Lead | None:
         return None
     if text.isupper():
         text = text.capitalize()
+    if phrase.spelled() in _PRELUDES:
+        return outer
     if _is_condition(phrase, is_heading):
         return replace(outer, condition=", ".join(filter(None, [outer.condition, text])))
     if role := _role(text, is_heading):

@@ -69,7 +69,10 @@ def _with_cases(block: Block) -> Block:
     is_bold_rule = block.kind is Kind.TITLE and EXCEPTION.match(block.children[0].text)
     if is_bold_rule and force_of(block.text):
         text = block.text.capitalize() if block.text.isupper() else block.text
-        block, is_whole = replace(block, kind=Kind.ITEM if block.marker else Kind.TEXT, text=text), True
+        block, is_whole = (
+            replace(block, kind=Kind.ITEM if block.marker else Kind.TEXT, text=text),
+            True,
+        )
     if is_whole and _is_exception(block.children[0].text):
         first, *others = block.children
         limited = _limited(replace(block, children=[]), _with_cases(first).text)

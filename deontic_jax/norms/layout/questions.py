@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from deontic_jax.norms.layout.outline import Block
+from deontic_jax.norms.layout.lead_ins import force_of, uncapitalized
+from deontic_jax.norms.layout.outline import Block, first_sentence
 
 _QUESTION = re.compile(
     r"""(?:Q\w*[.:]\ ?)?
@@ -14,14 +15,23 @@ _QUESTION = re.compile(
     \b(?P<rest>[^?.]*)\?\s*""",
     re.IGNORECASE | re.VERBOSE,
 )
+_WHAT_IF = re.compile(
+    r"(?:Q\w*[.:] ?)?what (?:happens |(?:do|should) (?:I|we) do )?if (?:I|we)(?! am)"
+    r"(?P<case> [^?.]*)\?\s*(?:A\w*[.:] ?)?",
+    re.IGNORECASE,
+)
 _ANSWER = re.compile(
     r"""(?:A\w*[.:]\ ?)?(?:sorry,\ )?
-    (?: (?:yes|(?P<no>no))(?=[.,!;]|$|\ [-–—]) | (?=only\ ) | (?P<not>not)(?=\ unless|\ without) )
+    (?: (?:yes|of\ course|sure|absolutely|(?P<no>no|nope|(?:i'm\ |we're\ )?afraid\ not))
+        (?=[.,!;]|$|\ [-–—])
+    | (?=only\ ) | (?P<not>not)(?=\ unless|\ without) )
     [,;]?(?:\ [-–—])?""",
     re.IGNORECASE | re.VERBOSE,
 )
 _NARROWS = re.compile(
-    r" *(?:but )?(?:only|if|unless|without|as long as|provided|except|up to|until) ", re.IGNORECASE
+    r" *(?:but )?(?:only|if|unless|without|as long as|so long as|provided|except|up to|until"
+    r"|(?<=but )(?:not|never|no more)) ",
+    re.IGNORECASE,
 )
 
 
@@ -49,6 +59,9 @@ def _asks(block: Block) -> bool:
 
 
 def _rule(text: str) -> str | None:
+    if (case := _WHAT_IF.match(text)) and force_of(first_sentence(text[case.end() :])):
+        condition = re.sub(r"\b(?:my|our)\b", "your", case["case"])
+        return f"If you{condition}, {uncapitalized(text[case.end() :])}"
     question = _QUESTION.match(text)
     answer = question and _ANSWER.match(text, question.end())
     if not question or not answer:

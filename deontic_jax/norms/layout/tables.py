@@ -52,6 +52,7 @@ def rule_cells(table: Table, outer: Lead, column: str) -> Iterator[Cell]:
         texts = list(map(plain, cells))
         row = dict(zip(names, texts, strict=True))
         setting, exception = _setting(keys, texts, outer)
+        setting = setting.about(texts[0]) if len(texts) > 1 else setting
         chosen = [i for i in named or others if re.search(r"[^\W\d]{2}", texts[i])]
         leads = {i: _column_lead(keys[i], setting) for i in chosen}
         verdict = None if named else _verdict(keys, texts, setting)
