@@ -10,6 +10,7 @@ from deontic_jax.norms.grammar.conditions import Clause, Kind, split_clauses
 from deontic_jax.norms.grammar.lexicon import (
     WORDS,
     is_number,
+    is_past,
     is_time,
     third_person,
     verb_of_participle,
@@ -172,6 +173,7 @@ def _narrowest(phrase: Phrase, only: int, form: Form, is_act: bool) -> tuple[Phr
         for at in range(int(is_act), len(main_clause(phrase)))
         if phrase.key(at) in _CIRCUMSTANCES
         and phrase.key(at - 1) not in ("and", "or", "up", "from")
+        and not (at > start + 2 and is_past(phrase.key(at - 1)))  # "to someone named on it"
         and (phrase.key(at) in _PLACES or phrase[at + 1 :])
         and not (phrase.key(at) == "to" and phrase[:at].has({"from"}))
     ]

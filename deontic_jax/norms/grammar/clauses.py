@@ -18,6 +18,7 @@ from deontic_jax.norms.grammar.lexicon import (
     RULINGS,
     WORDS,
     is_noun,
+    is_number,
     is_plural,
     is_third_person,
     is_time,
@@ -399,6 +400,11 @@ def _second_norm(sentence: Phrase) -> int | None:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
         if sentence.key(cut) == "-" and not sentence.is_dash(cut):
             continue
+        is_range = (
+            sentence.key(cut) == "and" and "between" in left.keys[-3:] and is_number(right.key(0))
+        )
+        if is_range or right.key(1) == "which":
+            continue
         follows = sentence.match({", so"}, cut) and not right.match({"that", "as", "long"})
         if left.match(WORDS["condition openers"]) and not left.has({","}) and not follows:
             continue
@@ -421,6 +427,7 @@ def _second_norm(sentence: Phrase) -> int | None:
             _refuse_exception(left, sentence[cut:])
             continue
         first = _trial_reading(left)
+        follows &= not is_narration(left)
         if first is None and (follows or _is_preamble(left, sentence[cut:], second)):
             return cut
         if first and _stands_alone(first, second, left, sentence[cut:]):
@@ -452,6 +459,7 @@ def _is_preamble(left: Phrase, rest: Phrase, second: Statement) -> bool:
     is_fact |= left.key(0) == "we" and is_verb(left.key(1))
     has_subject = rest.key(0) == "," or right.key(0) not in _FINITE and right[:4].has(_FINITE)
     has_subject &= rest.key(0) == "," or not left.has({"will"})  # Penalties come in lists.
+    is_fact &= not is_narration(left)
     if is_fact and rest[:2].has({"and", "but"}) and second.judgment and not left.has({","}):
         return has_subject or bool(right.match(MAIN_CLAUSE_STARTS))
     return (

@@ -128,6 +128,8 @@ def _opener_length(phrase: Phrase, at: int, inside: Kind | None) -> int:
             return 0
     if kind is Kind.EXCEPTION:  # "anything other than water" names one thing.
         return 0 if opener == "other than" and before.startswith(("any", "some")) else length
+    if before == "or" and kind is Kind.OCCASION and phrase.key(at - 2) != ",":
+        return 0  # One of two cases: "in the arena or when both agree".
     if inside and not set_off and (inside is not Kind.OCCASION or kind is inside):
         return 0
     asks = base_form(before) in WORDS["questioning verbs"] or phrase.key(after) == "to"

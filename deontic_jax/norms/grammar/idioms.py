@@ -44,7 +44,7 @@ _IDIOMS = [
         (rf"\b{_ALLOWED}\b([^,]*?),? (?:nor|and neither) (is|are) (.+)", r"\1\2, and \4 \3 not \1"),
         # "Cats are allowed, dogs are not."
         (
-            rf"\b{_ALLOWED}((?: {_WHERE} [\w ]{{1,30}}?)?)((?:,| but|, but) [\w ]{{1,40}} "
+            rf"\b{_ALLOWED}((?: {_WHERE} [\w ]{{1,30}}?)?)((?:,| but|, but) [\w -]{{1,40}} "
             r"(?:is|are)(?: not|n't))$",
             r"\1\2\3 \1\2",
         ),

@@ -56,7 +56,7 @@ _REWORDINGS = [
         # "Pets are family and should be fed."
         (r"^([^,]{1,40}?) (?:is|are) [^,]+?,? and ((?:should|must|needs? to|deserve).*)", r"\1 \2"),
         (
-            r"^((?:(?:the|all|our) )?(?:\w+ )??\w+s) [^,]+?,? (?:and|but) ((?:must|shall|may"
+            r"^((?:(?:the|all|our) )?(?:[\w-]+ )??\w+s) [^,]+?,? (?:and|but) ((?:must|shall|may"
             r" not|are) .*)",
             r"\1 \2",
         ),
@@ -113,6 +113,9 @@ _REWORDINGS = [
             r"\b(are|is) (?:fine|ok|okay) (?=for up to|until|only|as long|if |provided)",
             r"\1 allowed ",
         ),
+        # "Medicine will be given only if it is prescribed."
+        (r"\bwill (?=only be |be \w+ only )", "may "),
+        (r"^(\w+ing .*) is(?: not|n't) on$", r"\1 is not allowed"),
         # "Trash belongs in the bin."
         (rf"^{_KIND} (?:belongs?|lives?(?=.*, not )) (?=in |on )", r"\1 should be kept "),
     )

@@ -45,7 +45,14 @@ _CONDITIONS = WORDS["prepositions"] - {"to"} | WORDS["places and times"] | {"up 
 _CONDITIONS |= WORDS["occasions"] | WORDS["provisos"] | WORDS["exceptions"] | {"until"}
 _VERDICTS = {*RULINGS, "fine", "ok", "okay"}
 _LISTED = {"items", "activities", "behavior", "behaviour", "conduct", "content", "actions", "uses"}
-_RESERVED = {"only for", "reserved for", "restricted to", "limited to", "exclusively for"}
+_RESERVED = {
+    "only for",
+    "reserved for",
+    "reserved to",
+    "restricted to",
+    "limited to",
+    "exclusively for",
+}
 _RESERVED |= {"strictly for", "solely for", "only open to", "open only to", "only available to"}
 _RATES = {"per", "each", "at a time", "at once", "a day", "a week", "maximum", "max", "only"}
 _AIMS = {"to", "before", "for"}
@@ -249,7 +256,8 @@ def reserved_for(clause: Phrase, settle: Settle | None) -> Statement | None:
     )
     act = topic if is_act else Phrase.of("use") + topic
     statement = read_act(judgment, Operator.IMPERMISSIBLE, act, Form.NOUN if is_act else Form.VERB)
-    link = "except in" if judgment.has({"to"}) and not names_people(whom) else "except for"
+    is_place = judgment.has({"to"}) and not judgment.has({"reserved"}) and not names_people(whom)
+    link = "except in" if is_place else "except for"
     return with_condition(
         statement, Phrase.of("except on" if is_time(whom.key(0)) else link) + whom
     )
@@ -289,7 +297,8 @@ def needs(clause: Phrase, settle: Settle | None) -> Statement | None:
         return None
     if leave.key(0) in WORDS["negators"] or topic.spelled() in _PARTICULAR - {"you"}:
         return None
-    if main_clause(topic).keys != topic.keys or main_clause(leave).has(WORDS["auxiliaries"]):
+    is_plain = main_clause(topic).keys == topic.keys or "such as" in topic.spelled()
+    if not is_plain or main_clause(leave).has(WORDS["auxiliaries"]):
         return None
     is_leave = any(key.removesuffix("s") in WORDS["leave"] for key in leave.keys)
     if topic.has(OBJECT_STARTS - {"you", "everyone"}) and is_surely_verb(topic, 0):
