@@ -427,7 +427,7 @@ def _second_norm(sentence: Phrase) -> int | None:
             _refuse_exception(left, sentence[cut:])
             continue
         first = _trial_reading(left)
-        follows &= not is_narration(left)
+        follows = follows and not is_narration(left)
         if first is None and (follows or _is_preamble(left, sentence[cut:], second)):
             return cut
         if first and _stands_alone(first, second, left, sentence[cut:]):
