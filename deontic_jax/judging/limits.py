@@ -27,20 +27,27 @@ _SCALES: dict[str, dict[str, float]] = {
     "duration": _MINUTES,
     "length": {
         "mm": 0.001,
+        "millimetre": 0.001,
+        "millimeter": 0.001,
         "cm": 0.01,
+        "centimetre": 0.01,
+        "centimeter": 0.01,
         "m": 1,
         "metre": 1,
         "meter": 1,
         "km": 1000,
+        "kilometre": 1000,
+        "kilometer": 1000,
         "mile": 1609.344,
     }
     | {"inch": 0.0254, "inche": 0.0254, "foot": 0.3048, "feet": 0.3048, "ft": 0.3048},
     "weight": {"g": 0.001, "gram": 0.001, "kg": 1, "kilo": 1, "kilogram": 1, "lb": 0.4536},
-    "data": {"kb": 0.001, "mb": 1, "gb": 1000},
+    "data": {"kb": 0.001, "mb": 1, "megabyte": 1, "gb": 1000, "gigabyte": 1000},
+    "speed": {"mph": 1, "miles per hour": 1, "miles an hour": 1, "km/h": 0.6214, "knot": 1.151},
     "£": {"£": 1, "pound": 1},
     "$": {"$": 1, "dollar": 1},
     "€": {"€": 1, "euro": 1},
-    **{unit: {unit: 1} for unit in ("mph", "km/h", "%", "litre", "liter", "ml", "degree")},
+    **{unit: {unit: 1} for unit in ("%", "litre", "liter", "ml", "degree")},
 }
 _UNITS = {unit: (kind, size) for kind, units in _SCALES.items() for unit, size in units.items()}
 _AMOUNT = (
@@ -48,7 +55,7 @@ _AMOUNT = (
     rf"|(?:half )?an?(?= (?:{'|'.join(_MINUTES)})\b))"
     r"(?: \(\d+\))?(?P<age>[- ]years?[- ](?:old|of age))?"
     rf"(?:[- ]?(?:consecutive |full |whole )?"
-    rf"(?P<unit>{'|'.join(map(re.escape, _UNITS))})s?(?![\w/]))?"
+    rf"(?P<unit>{'|'.join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))})s?(?![\w/]))?"
 )
 _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
     "(?:no|not) (?:more|longer|taller|higher|larger|faster|heavier) than|not exceed(?:ing)?|at most"
@@ -61,14 +68,18 @@ _COMPARISONS: dict[str, Callable[[float, float], bool]] = {
 # Each pattern has an amount, and says how an action's amount must compare with it.
 _BOUNDS = [
     (rf"\bno later than {_AMOUNT} (?:in advance|ahead)", operator.ge),
-    *((rf"\b(?:{words})[ -]{_AMOUNT}", compare) for words, compare in _COMPARISONS.items()),
-    (rf"(?:\bto )?{_AMOUNT} or (?:less|fewer|under)", operator.le),
-    (rf"{_AMOUNT} or (?:more|over)", operator.ge),
+    *(
+        (rf"\b(?:{words})(?: the age of)?[ -]{_AMOUNT}", compare)
+        for words, compare in _COMPARISONS.items()
+    ),
+    (rf"(?:\bto )?{_AMOUNT}(?: [a-z]+s)? or (?:less|fewer|under)", operator.le),
+    (rf"{_AMOUNT}(?: [a-z]+s)? or (?:more|over)", operator.ge),
 ]
 # With one of these, the number that an action states is not the total.
 _INEXACT = re.compile(
     r"\b(?:another|second|third|more|extra|further|additional|already|again|each|twice|plus|over"
-    r"|less|fewer|than|hundred|thousand|million|dozen|half(?! an? )|late|early|not|never)\b|n't"
+    r"|less|fewer|than|hundred|thousand|million|dozen|half(?! an? )|late|early|not|never)\b(?!-)"
+    r"|n't"
 )
 
 _SEVERAL = {"and", "both", "all", "many", "several", "whole", "entire", "of", "new", "other"}
@@ -122,11 +133,11 @@ def _amount(match: re.Match[str]) -> tuple[str, float]:
     if unit := match["sign"] or match["unit"]:
         kind, size = _UNITS[unit]
         return kind, value * size
-    following = re.match(
-        r" ((?!(?:of|in|on|at|to|and|or)\b)[a-z]+ ?){1,3}", match.string[match.end() :]
-    )
+    rest = match.string[match.end("number") :]
+    following = re.match(r" ((?!(?:of|in|on|at|to|and|or)\b)[a-z]+ ?){1,3}", rest)
     words = following[0].split() if following else []
     is_count = any(map(is_plural, words)) or (value == 1 and bool(words))
+    is_count |= bool(re.match("-[a-z]", rest))  # "a 200-page manual"
     return "age" if match["age"] else "count" if is_count else "bare", value
 
 

@@ -104,7 +104,7 @@ def planned(cases: Sequence[Case], terms: Sequence[Terms]) -> tuple[list[list[st
     hypotheses: list[list[str]] = []
     for rows, of_case in zip(table, terms, strict=True):
         asked: list[str] = []
-        places: dict[tuple[str, ...], int] = {}
+        places: dict[tuple[str, ...], int] = {(): 0}
         for alternatives, term in zip(rows, of_case, strict=True):
             alternatives[len(term) :, 0] = 0, Measure.CERTAIN, True
             for i, factors in enumerate(term):
@@ -148,13 +148,20 @@ def _part(case: Case, name: str) -> Term:
     for conditions in alternatives:
         limits = {text: limit_in(text) for text in conditions}
         is_met = {text: limit and limit.is_met(case.action) for text, limit in limits.items()}
-        if False not in is_met.values():
-            term.append([_holds(case, name, text) for text in conditions if not is_met[text]])
+        if False in is_met.values():
+            continue
+        # The hour settles "after 5pm", but only a part of "on the terrace after 5pm".
+        left = [limit.rest if limit and is_met[text] else text for text, limit in limits.items()]
+        asked = [text for text in left if text in conditions or claims.is_place(text)]
+        term.append([_holds(case, name, text) for text in asked])
     return term
 
 
 def _holds(case: Case, name: str, condition: str) -> Factor:
     if name == "who":
+        is_addressed = name in case.presumed and "relevance" not in case.presumed
+        if is_addressed and claims.says_no_role(case.action, condition):
+            return Factor((), Measure.CERTAIN)
         claim = claims.role_claim(condition, case.action)
     else:
         claim = claims.condition_claim(condition, case.reading.behavior or "", case.action)

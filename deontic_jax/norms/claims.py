@@ -42,8 +42,12 @@ _SINGULARS = {"children": "child", "people": "person", "men": "man", "women": "w
 _SINGULARS |= {"staff": "staff member", "personnel": "staff member", "those": "person"}
 _THIRD_PERSON = {"are": "is", "am": "is", "'re": "is", "were": "was", "have": "has", "'ve": "has"}
 _UNCLIPPED = {"'re": "are", "'s": "is", "'m": "am", "'ve": "have", "'ll": "will", "'d": "would"}
-_TIMES = re.compile(r"\d|\b(?:time|minute|hour|day|week|month|year|morning|night|advance)s?$")
+_TIMES = re.compile(
+    r"\d|\b(?:time|minute|hour|day|week|month|year|morning|night|advance)s?$"
+    r"|^(?:\w+ )?(?:use|arrival|departure|entry|request|demand|start|end|finish)$"
+)
 _PLAINER = {
+    r", (?:as|because|since|so|even|whether|including)\b.*": "",
     r",? (?:or|and) (?:anything|anyone|anywhere) else| (?:anywhere|of any kind)\b": "",
     r",? (?:at all times|at any time(?: of \w+)?|under any circumstances|for any reason)": "",
     r",? or any part (?:thereof|of (?:it|them)),?|,? in any \w+(?: hours)?$| each$": "",
@@ -145,6 +149,16 @@ def role_claim(role: str, action: str) -> Claim:
     # Any bystander in a report would make it true that "someone" lacks the role.
     doer = "The person who did this" if is_report(action) else actor
     return Claim(f"{actor} is {one}.", f"{doer} is not {one}.")
+
+
+def says_no_role(action: str, role: str) -> bool:
+    """Whether the action gives its actor only a name. A model would guess a role all the same."""
+    actor, noun = subject(action), _head(_bare(_one(role)))
+    is_named = actor != _SOMEONE and not actor.startswith("The ")
+    following = action.removeprefix(actor).split()[:1]
+    is_doing = any(is_third_person(word) or is_past(word) for word in following)
+    is_described = re.search(rf"(?i)\b(?:is|was|as|who|{re.escape(noun)}s?)\b", action)
+    return is_named and is_doing and not is_described
 
 
 def condition_claim(condition: str, behavior: str, action: str) -> Claim:

@@ -68,6 +68,28 @@ def test_in_a_rulebook_each_part_must_be_entailed(judge, oracle):
     assert judge.threshold <= verdict.relevance <= 1
 
 
+def test_the_hour_does_not_settle_the_place_of_an_exception(judge, oracle):
+    oracle.answers = {("drinks", "is drinking"): 0.999, ("Bo", "happens on the terrace"): 0.999}
+    norm = "Do not drink, except on the terrace after 5pm."
+    actions = ["Al drinks at 6pm.", "Bo drinks at 6pm.", "Bo drinks at 2pm."]
+    verdicts = [by_rulebook(judge, norm, action).verdict for action in actions]
+    assert verdicts == ["violates", "complies", "violates"]
+
+
+def test_only_a_described_actor_can_escape_the_role_that_a_rulebook_addresses(judge, oracle):
+    oracle.answers = {("smokes", "is smoking"): 0.999, ("", "not a guest"): 0.999}
+    actions = ["Al smokes.", "Al, the cook, smokes.", "Al is no guest and smokes."]
+    verdicts = [by_rulebook(judge, "Guests must not smoke.", action).verdict for action in actions]
+    assert verdicts == ["violates", "complies", "complies"]
+
+
+def test_a_reason_or_a_word_for_a_time_is_not_asked_about(judge, oracle):
+    by_rulebook(judge, "Rack the weights after use.", "Al lifts.")
+    by_rulebook(judge, "Do not take stock, even damaged items.", "Al lifts.")
+    assert oracle.was_asked("involves the weights") and oracle.was_asked("taking stock.")
+    assert not oracle.was_asked("involves use")
+
+
 def test_in_a_pair_who_and_when_hold_unless_they_are_denied(judge, oracle):
     oracle.answers = {("Bo", "not a welder"): 0.9, ("Cy", "not cutting"): 0.8, ("Di", "seat"): 0.7}
     oracle.answers["", "not wearing"] = 0.999
@@ -207,6 +229,12 @@ def test_arithmetic_checks_a_limit(bags, expected, judge, oracle):
         ("within two days", "Al calls after 30 hours.", True),
         ("gifts over £20", "Al takes a $50 gift.", None),
         ("children under 12", "Al, who is nine, comes.", True),
+        ("children under the age of twelve", "Al, aged nine, comes.", True),
+        ("more than 50 pages", "Al prints a 200-page manual in one go.", True),
+        ("450 pages or fewer", "Al picks a 780-page book.", False),
+        ("exceeding 1.2 m", "Al sets a stone of 170 centimetres.", True),
+        ("exceeding 10 miles per hour", "Al drives at 12 km/h.", False),
+        ("not less than £2,000", "Al has third-party cover of £500.", False),
         ("between 10pm and 7am", "Al drums at one in the morning.", True),
         ("between 10pm and 7am", "Al drums at 15:00.", False),
         ("after 9pm", "Al drums at half past ten at night.", True),
