@@ -155,7 +155,7 @@ def says_no_role(action: str, role: str) -> bool:
     """Whether the action gives its actor only a name. A model would guess a role all the same."""
     actor, noun = subject(action), _head(_bare(_one(role)))
     is_named = actor != _SOMEONE and not actor.startswith("The ")
-    following = action.removeprefix(actor).split()[:1]
+    following = re.findall(r"^ (\w+)", action.removeprefix(actor))
     is_doing = any(is_third_person(word) or is_past(word) for word in following)
     is_described = re.search(rf"(?i)\b(?:is|was|as|who|{re.escape(noun)}s?)\b", action)
     return is_named and is_doing and not is_described
