@@ -73,7 +73,10 @@ def test_a_cell_may_hold_several_rules_and_no_column_is_lost(rows):
     ("name", "content"),
     [
         ("a.txt", "Don’t:\r\n•\tfeed the ducks\r\n•\tpick the flowers\r\n".encode("cp1252")),
-        ("a.md.gz", gzip.compress("Don’t:\n- feed the ducks\n- pick the flowers".encode("utf-16"))),
+        (
+            "a.md.gz",
+            gzip.compress("Don’t:\n- feed the ducks\n- pick the flowers".encode("utf-16"), mtime=0),
+        ),
         ("a.txt", b"id\tnorm\n1\tNever feed the ducks.\n2\tNever pick the flowers.\n"),
         ("a", b'["Never feed the ducks.", "Never pick the flowers."]'),
         ("a.txt", b"| Rule |\n|---|\n| Never feed the ducks |\n| Never pick the flowers |"),
