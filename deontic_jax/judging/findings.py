@@ -39,7 +39,8 @@ def findings(
     for number, case in enumerate(cases):
         report = report_of(case.action)
         for span in report.spans:
-            parts.append(case if len(report.spans) == 1 else _on(case, report.passage(span)))
+            is_whole = len(report.spans) == 1 or case.problem
+            parts.append(case if is_whole else _on(case, report.passage(span)))
             places.append((number, report, span))
     found = _read_whole(scorer, parts, threshold)
 
@@ -72,7 +73,8 @@ def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) 
     """A passage that the model has no room for is read in halves."""
     found = _score(scorer, cases, threshold)
     for i, case in enumerate(cases):
-        if found[i].bears and math.isnan(found[i].p_comply) and (two := halves(case.action)):
+        is_too_long = found[i].bears and math.isnan(found[i].p_comply) and not case.problem
+        if is_too_long and (two := halves(case.action)):
             found[i] = _deciding(_read_whole(scorer, [_on(case, half) for half in two], threshold))
     return found
 

@@ -5,6 +5,7 @@ import pytest
 
 from deontic_jax import Judge
 from deontic_jax.judging import relevance
+from deontic_jax.judging.findings import findings
 from deontic_jax.judging.limits import limit_in
 from deontic_jax.judging.nli import NliModel
 from deontic_jax.judging.screening import action_problem
@@ -66,6 +67,13 @@ def test_in_a_rulebook_each_part_must_be_entailed(judge, oracle):
     assert verdict.p_comply == pytest.approx(1 - 0.9 * 0.8 * 0.75 * 0.95)
     assert (verdict.verdict, verdict.evidence) == ("violates", "Ann works.")
     assert judge.threshold <= verdict.relevance <= 1
+
+
+@pytest.mark.parametrize("count", [1, 8])
+def test_an_unreadable_norm_is_not_scored_as_obeyed(judge, oracle, count):
+    action = " ".join(["Al walks down to the old harbour and buys some fish for dinner."] * count)
+    [found] = findings(judge.scorer, judge.scorer.read([("The sky is blue.", action)]))
+    assert np.isnan(found.p_comply)
 
 
 def test_the_hour_does_not_settle_the_place_of_an_exception(judge, oracle):

@@ -61,7 +61,8 @@ def as_text(value: Any, where: str, header: str) -> str:
             "Mend it in a spreadsheet program and save the file again."
         )
     if isinstance(value, Collection) and not isinstance(value, str):
-        kind = "an object" if isinstance(value, dict) else "a list"
+        kinds = {list: "a list", tuple: "a list", dict: "an object"}
+        kind = kinds.get(type(value), type(value).__name__)
         raise InputError(
             f"{where}: {quoted(header)} holds {kind} where text is expected. Give one text a row. "
             "In a file, a dotted path reaches into it, as in --column text=data.text."
