@@ -133,7 +133,7 @@ def _amount(match: re.Match[str]) -> tuple[str, float]:
     if unit := match["sign"] or match["unit"]:
         kind, size = _UNITS[unit]
         return kind, value * size
-    rest = match.string[match.end("number") :]
+    rest = re.sub(r"^ \(\d+\)", "", match.string[match.end("number") :])  # "two (2) guests"
     following = re.match(r" ((?!(?:of|in|on|at|to|and|or)\b)[a-z]+ ?){1,3}", rest)
     words = following[0].split() if following else []
     is_count = any(map(is_plural, words)) or (value == 1 and bool(words))

@@ -239,6 +239,7 @@ def test_arithmetic_checks_a_limit(bags, expected, judge, oracle):
         ("children under 12", "Al, who is nine, comes.", True),
         ("children under the age of twelve", "Al, aged nine, comes.", True),
         ("more than 50 pages", "Al prints a 200-page manual in one go.", True),
+        ("more than two (2) guests", "Al brings three guests.", True),
         ("450 pages or fewer", "Al picks a 780-page book.", False),
         ("exceeding 1.2 m", "Al sets a stone of 170 centimetres.", True),
         ("exceeding 10 miles per hour", "Al drives at 12 km/h.", False),
