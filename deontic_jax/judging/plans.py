@@ -104,7 +104,7 @@ def planned(cases: Sequence[Case], terms: Sequence[Terms]) -> tuple[list[list[st
     hypotheses: list[list[str]] = []
     for rows, of_case in zip(table, terms, strict=True):
         asked: list[str] = []
-        places: dict[tuple[str, ...], int] = {(): 0}
+        places: dict[tuple[str, ...], int] = {(): 0}  # A certain factor asks nothing.
         for alternatives, term in zip(rows, of_case, strict=True):
             alternatives[len(term) :, 0] = 0, Measure.CERTAIN, True
             for i, factors in enumerate(term):

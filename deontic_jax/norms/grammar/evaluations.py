@@ -302,11 +302,14 @@ def _leads_to_act(clause: Phrase, at: int) -> bool:
 
 def gerund_is(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Saying you must go is rude", whose modal is not the norm's."""
-    modal = main_clause(clause).find({"must", "shall", "should", "may", "can"})
+    if not starts_with_gerund(clause):
+        return None
+    main = main_clause(clause)
+    modal = main.find({"must", "shall", "should", "may", "can"})
     is_duty = clause.match({"is to be", "is not to be"}, clause.find({"is"}))
-    if is_duty or modal < len(main_clause(clause)) <= clause.find({"is", "are"}, modal):
+    if is_duty or modal < len(main) <= clause.find({"is", "are"}, modal):
         return None  # "Visiting drivers must wait while it is loaded."
-    return topic_is(clause, settle) if starts_with_gerund(clause) else None
+    return topic_is(clause, settle)
 
 
 def topic_is(clause: Phrase, settle: Settle | None) -> Statement | None:
