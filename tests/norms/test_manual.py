@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from deontic_jax.norms.grammar import clauses
+from deontic_jax.norms.grammar import readers
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import parse
 
@@ -45,7 +45,7 @@ def test_each_rule_has_the_parts_shown(row):
 @pytest.mark.parametrize(("header", "folder"), [("File", "grammar"), ("Layout file", "layout")])
 def test_the_tables_of_files_list_them_all(header, folder):
     listed = {name for row in table(header) for name in re.findall(r"`(.+?)`", row[0])}
-    files = (Path(clauses.__file__).parents[1] / folder).glob("[a-z]*.*")
+    files = (Path(readers.__file__).parents[1] / folder).glob("[a-z]*.*")
     assert listed == {file.name for file in files}
 
 
@@ -57,5 +57,5 @@ def test_the_worked_example_adds_a_wording(monkeypatch):
 
     defined = {}
     exec(blocks["python"], defined)
-    monkeypatch.setattr(clauses, "READERS", (defined["not_a_finger"], *clauses.READERS))
+    monkeypatch.setattr(readers, "READERS", (defined["not_a_finger"], *readers.READERS))
     assert [[text, *meaning(text)] for text, *_ in lines] == lines

@@ -1,1 +1,1 @@
-"""The parser's insides. Start at clauses.py, which lists the readers in order."""
+"""The parser's insides. Start at readers.py, which lists the readers in order."""

@@ -1,17 +1,14 @@
-"""Finds the norms in a sentence: cuts it into clauses, and tries each reader on each clause."""
+"""Finds the norms in a sentence, by cutting it into the clauses that each state one."""
 
 import contextlib
-from collections.abc import Callable, Iterable
 from dataclasses import replace
 
-from deontic_jax.norms.grammar import commands, duties, evaluations, maxims, sanctions, signs
+from deontic_jax.norms.grammar import sanctions, signs
 from deontic_jax.norms.grammar.acts import without_asides
 from deontic_jax.norms.grammar.bounds import for_case
 from deontic_jax.norms.grammar.conditions import (
     MAIN_CLAUSE_STARTS,
-    condition_ends,
     split_clauses,
-    with_condition,
 )
 from deontic_jax.norms.grammar.lexicon import (
     OBJECT_STARTS,
@@ -26,6 +23,13 @@ from deontic_jax.norms.grammar.lexicon import (
 )
 from deontic_jax.norms.grammar.parts import parts_of
 from deontic_jax.norms.grammar.phrase import DASHES, Phrase
+from deontic_jax.norms.grammar.readers import (
+    LAST_RESORTS,
+    MAX_BREAKS,
+    first_reading,
+    read_clause,
+    trial_reading,
+)
 from deontic_jax.norms.grammar.repairs import respelled, rewordings
 from deontic_jax.norms.grammar.subjects import (
     affirmed_subject,
@@ -42,53 +46,6 @@ from deontic_jax.norms.grammar.verb_phrases import (
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.statement import Form, Settle, Statement, Unreadable
 
-Reader = Callable[[Phrase, Settle | None], Statement | None]
-"""Reads one wording of a norm in a main clause, or gives None if the clause has another."""
-
-# The first reader that fits has the clause, so those with the surest signs come first.
-READERS: tuple[Reader, ...] = (
-    signs.reserved_for,  # "The lift is only for staff."
-    signs.answers_for,  # "Parents are responsible for their children."
-    signs.allowance,  # "You are allowed two bags."
-    signs.leave_required,  # "A permit is required to fish."
-    evaluations.gerund_is,  # "Saying you must go is rude."
-    commands.fixed_opener,  # "Feel free to ask."
-    evaluations.best_thing_is,  # "The polite thing to do is to knock."
-    evaluations.it_is,  # "It's rude to stare."
-    commands.marked_imperative,  # "Don't stare."
-    duties.authority_says,  # "We ask guests to wait."
-    duties.subject_must,  # "Guests must wait."
-    evaluations.topic_is,  # "Dogs are not allowed."
-    duties.you_are,  # "You are wrong to lie."
-    maxims.topic_causes,  # "Boasting shows a lack of tact."
-    maxims.it_causes,  # "It shows respect to stand."
-    maxims.others_react,  # "People hate it when you brag."
-    signs.needs,  # "Parties need approval."
-    duties.house_rule,  # "We don't eat meat in this house."
-    maxims.role_model,  # "A good host offers a drink."
-    duties.subject_will,  # "We will not litter."
-    maxims.entitlement,  # "Pets deserve a home."
-    maxims.priority,  # "Family comes first."
-    signs.ruling_sign,  # "Helmets required."
-    signs.is_to_be,  # "Gates to be kept shut."
-    signs.no_sign,  # "No smoking."
-    signs.limit_sign,  # "One bag per person."
-    signs.only_sign,  # "Staff only."
-    signs.state_sign,  # "Shoes off."
-    commands.bare_imperative,  # "Wash hands before eating."
-)
-# These take any complement, so they come after every reader has tried every rewording.
-LAST_RESORTS: tuple[Reader, ...] = (
-    evaluations.it_is_without_verb,  # "It's good to each your child."
-    duties.modal_without_verb,  # "You should your chores."
-)
-
-_DOUBTS = {"i do not think", "i do not believe", "we do not think", "we do not believe"}
-_DENIALS = {"it is not true that", "it is not the case that", "it is false that"}
-_PARTIAL_DENIALS = {
-    f"not {word}" for word in ("all", "every", "everyone", "everybody", "everything", "many")
-} | {"not just anyone", "not just anybody"}
-_INNER_CLAUSE_STARTS = WORDS["subordinators"] - {"what", "whatever"} | {"even if", "even when"}
 _BREAKS = DASHES | {",", "and", "but", "so", ":"}
 _MODALS = {"must", "shall", "should", "may", "can", "have", "has", "need", "needs"}
 _FINITE = _MODALS | {"is", "are", "will"}
@@ -101,13 +58,12 @@ _BUT_NOT = {"but not", "but never", "just not", ", not", ", never", ", and never
 _BARE = {"", "please", "always", "never", "don't", "do not", "please don't", "please do not"}
 _REMEDIES = {"report", "notify", "inform", "contact", "alert"}
 _LONGEST_LABEL = 8
-_MAX_BREAKS = 8  # Places tried in one sentence; each costs a trial reading.
 
 
 def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     """Every norm that the sentence states: as it stands, else reworded, else by a last resort."""
     sentence = _without_subject_aside(respelled(sentence))
-    if (at := sanctions.alternative_start(sentence)) and _trial_reading(sentence[:at]):
+    if (at := sanctions.alternative_start(sentence)) and trial_reading(sentence[:at]):
         sentence = sentence[:at].trimmed()
     if statements := _read_clauses(sentence, settle):
         return statements
@@ -115,7 +71,7 @@ def read_sentence(sentence: Phrase, settle: Settle | None) -> list[Statement]:
         with contextlib.suppress(Unreadable):  # No model: a repair needs a known judgment.
             if statements := _read_clauses(rewording, None):
                 return statements
-    statement = _first_reading(LAST_RESORTS, sentence, None)
+    statement = first_reading(LAST_RESORTS, sentence, None)
     return [statement] if statement else []
 
 
@@ -139,25 +95,16 @@ def _without_subject_aside(sentence: Phrase) -> Phrase:
     return subject + sentence[verb:] if widens else sentence
 
 
-def _first_reading(
-    readers: Iterable[Reader], clause: Phrase, settle: Settle | None
-) -> Statement | None:
-    for read in readers:
-        if statement := read(clause, settle):
-            return replace(statement, is_maxim=read.__module__ == maxims.__name__)
-    return None
-
-
 def _read_clauses(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     for read in (_after_label, _with_though, _with_denied_case):
         if statements := read(sentence, settle):
             return statements
     cut = _second_norm(sentence)
     if cut is None:
-        statement = _read_clause(sentence, settle)
+        statement = read_clause(sentence, settle)
         return [statement] if statement else []
     left, right = sentence[:cut].trimmed(), sentence[sentence.skip(_BREAKS, cut) :]
-    first = _read_clause(left, settle)
+    first = read_clause(left, settle)
     if first and _only_explains(first, sentence[cut:]):
         if first.operator is not Operator.OPTIONAL:
             return [first]
@@ -191,7 +138,7 @@ def _after_label(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     label, rest = sentence[:mark].uncapitalized(), sentence[mark + 1 :]
     if label.spelled() in WORDS["labels"] | WORDS["hedges"]:
         return _read_clauses(rest, settle)
-    own = _trial_reading(label)
+    own = trial_reading(label)
     if own and own.judgment:  # "No trolling: it spoils the thread."
         return _read_clauses(label, settle) + _read_clauses(rest, settle)
     if is_time(label.key(0)) and is_time(label.key(len(label) - 1)):
@@ -243,7 +190,7 @@ def _with_though(sentence: Phrase, settle: Settle | None) -> list[Statement]:
     """Reads what follows ", though" as an exception, unless it is a duty or only a remark."""
     at = next((i for i in range(2, len(sentence)) if sentence.match(_THOUGH, i)), 0)
     left, right = sentence[:at].trimmed(), sentence[at + sentence.match(_THOUGH, at) :].trimmed()
-    is_degree = sentence.key(at + 1) == "however" and not _trial_reading(right)  # "however small"
+    is_degree = sentence.key(at + 1) == "however" and not trial_reading(right)  # "however small"
     if not at or len(right) < 3 or is_degree or not (rules := _read_clauses(left, settle)):
         return []
     *others, rule = rules
@@ -285,7 +232,7 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     is_set_off = sentence.key(at - 1) == "," and case.key(0) in WORDS["prepositions"]
     if left[1:].has(WORDS["subordinators"]) and not is_set_off:
         return []
-    first = _trial_reading(left)
+    first = trial_reading(left)
     if first is None or first.negated:
         return []
     is_bounded = left.has({"only"}) and case.key(0) in WORDS["prepositions"]
@@ -297,7 +244,7 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     is_aside |= (
         first.form is Form.NOUN and sentence.key(at + 1) == "never" and starts_with_verb(case)
     )
-    if is_aside or not (first := _read_clause(left, settle)):
+    if is_aside or not (first := read_clause(left, settle)):
         return []
     case = case[case.key(0) == "to" and first.form is Form.VERB and starts_with_verb(case[1:]) :]
     if first.form is Form.VERB and len(case) == 1 and starts_with_verb(case):
@@ -307,96 +254,9 @@ def _with_denied_case(sentence: Phrase, settle: Settle | None) -> list[Statement
     return [first, replace(denied, judgment="not", stance=Operator.IMPERMISSIBLE, condition="")]
 
 
-def _read_clause(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads past a hedge ("I think") and a doubt ("I don't think")."""
-    clause = _without_hedges(clause)
-    if doubt := clause.match(_DOUBTS | _DENIALS):
-        main = _without_hedges(clause[clause.skip({"that"}, doubt) :])
-        statement = _read_conditional(main, settle)
-        return statement and _doubted(statement, clause[:doubt])
-    denial = clause.find({"does"})
-    if clause.match({"just because"}) and clause.match({"does not mean"}, denial):
-        statement = _read_main(clause[clause.skip({"that"}, denial + 3) :], settle)
-        doubted = statement and _doubted(statement, clause[denial : denial + 3])
-        return with_condition(doubted, clause[:denial].trimmed().uncapitalized())
-    return _read_conditional(clause, settle)
-
-
-def _doubted(statement: Statement, doubt: Phrase) -> Statement:
-    """In speech, "I don't think you should" means "you shouldn't"."""
-    required = Phrase.of(statement.judgment).has({"have", "has", "need", "required", "necessary"})
-    advised = (
-        statement.stance is Operator.OBLIGATORY and doubt.spelled() not in _DENIALS and not required
-    )
-    stance = Operator.IMPERMISSIBLE if advised else statement.stance.negation()
-    return replace(statement, judgment=f"{doubt} {statement.judgment}", stance=stance)
-
-
-def _without_hedges(clause: Phrase) -> Phrase:
-    at = 0
-    while True:
-        label = clause.match(WORDS["labels"], at)
-        if label and clause.key(at + label) in (":", ","):
-            at += label + 1
-        elif hedge := clause.match(WORDS["hedges"], at):
-            at += hedge
-        elif at and clause.key(at) in ("that", ",", ":"):
-            at += 1
-        else:
-            return clause[at:]
-
-
-def _read_conditional(clause: Phrase, settle: Settle | None) -> Statement | None:
-    """Reads "If you borrow it, return it" as "Return it if you borrow it"."""
-    if not is_narration(clause) and (statement := sanctions.sanction(clause, settle)):
-        return statement
-    denies = clause.match(WORDS["negators"] | {"at least", "at most"}) > 1
-    if clause.match(WORDS["condition openers"]) and not denies:
-        for cut in condition_ends(clause)[:_MAX_BREAKS]:
-            condition, main = clause[:cut].uncapitalized(), _without_hedges(clause[cut:].trimmed())
-            if condition.key(0) in ("here", "outside") and condition[:4].has({"is", "are"}):
-                break  # It is a subject: "Outside food is banned, ..."
-            if main.key(0) == "we" and (statement := _read_main(main + condition, settle)):
-                return statement  # The condition is what makes "we share" a rule.
-            if statement := _read_main(main, settle):
-                return with_condition(statement, condition)
-    return _read_main(clause, settle)
-
-
-def _read_main(clause: Phrase, settle: Settle | None) -> Statement | None:
-    if clause.match(_INNER_CLAUSE_STARTS) or is_narration(clause) or sanctions.is_threat(clause):
-        return None
-    statement = _first_reading(READERS, clause, settle)
-    if statement and statement.judgment.lower() in ("", "please"):
-        statement = _if_wished(statement)
-    if statement and (length := clause.match(_PARTIAL_DENIALS)):
-        raise Unreadable(f'states no single norm: "{clause[:length]}" leaves open where it holds')
-    return statement
-
-
-def _if_wished(command: Statement) -> Statement:
-    """ "Bring a towel if you like" only offers."""
-    act = Phrase.of(command.act)
-    if act.spelled(-4) == "at your own risk" and len(act) > 4:
-        return replace(command, judgment=str(act[-4:]), stance=Operator.OPTIONAL, act=str(act[:-4]))
-    at = act.find({"if", "what", "whatever", "whenever", "wherever"})
-    if act.spelled(at + 1) not in WORDS["wishes"]:
-        return command
-    offered = act[:at].trimmed() if act.key(at) == "if" else act
-    return replace(command, judgment=str(act[at:]), stance=Operator.OPTIONAL, act=str(offered))
-
-
-def _trial_reading(clause: Phrase) -> Statement | None:
-    """A trial reading, which must not wake the model behind `settle`."""
-    try:
-        return _read_clause(clause.trimmed(), lambda predicate: Operator.OBLIGATORY)
-    except Unreadable:
-        return None
-
-
 def _second_norm(sentence: Phrase) -> int | None:
     """Where a second norm is joined on: "You may sit, but you must not smoke"."""
-    for cut in [i for i, key in enumerate(sentence.keys) if i and key in _BREAKS][:_MAX_BREAKS]:
+    for cut in [i for i, key in enumerate(sentence.keys) if i and key in _BREAKS][:MAX_BREAKS]:
         left, right = sentence[:cut], sentence[sentence.skip(_BREAKS, cut) :]
         if sentence.key(cut) == "-" and not sentence.is_dash(cut):
             continue
@@ -408,7 +268,7 @@ def _second_norm(sentence: Phrase) -> int | None:
         follows = sentence.match({", so"}, cut) and not right.match({"that", "as", "long"})
         if left.match(WORDS["condition openers"]) and not left.has({","}) and not follows:
             continue
-        if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and _trial_reading(left):
+        if sentence.key(cut) == "so" and sentence.key(cut - 1) != "," and trial_reading(left):
             continue
         if right.match({"or", "otherwise"}) and not without_asides(sentence)[cut:]:
             continue  # A threat: "Be quiet, or you may be sent out."
@@ -420,13 +280,13 @@ def _second_norm(sentence: Phrase) -> int | None:
             continue
         if right.key(0) in ("no", "not") and right.key(2) == "than" and left.has(_MODALS):
             continue  # "You may build a shed, no taller than the fence."
-        if sanctions.is_threat(right) and left.key(0) == "no" and _trial_reading(left):
+        if sanctions.is_threat(right) and left.key(0) == "no" and trial_reading(left):
             return cut  # "No spam, and repeat offenders may be banned."
-        second = _trial_reading(right) or _trial_reading(_with_subject_of(left, right))
+        second = trial_reading(right) or trial_reading(_with_subject_of(left, right))
         if second is None:
             _refuse_exception(left, sentence[cut:])
             continue
-        first = _trial_reading(left)
+        first = trial_reading(left)
         follows = follows and not is_narration(left)
         if first is None and (follows or _is_preamble(left, sentence[cut:], second)):
             return cut
@@ -443,7 +303,7 @@ def _refuse_exception(left: Phrase, rest: Phrase) -> None:
         return
     if left.has({"some"}) and rest.has({"others"}):
         return  # One behavior: "It's okay to invite some friends but not others."
-    first = _trial_reading(left)
+    first = trial_reading(left)
     if first is None or left[1:].has(WORDS["subordinators"]):
         return
     if first.operator is Operator.OPTIONAL or (elliptical and contrasts):
@@ -537,5 +397,5 @@ def _only_explains(first: Statement, rest: Phrase) -> bool:
     advises = link and rest.match({"you should", "people should", "one should"}, link)
     if not advises or not Phrase.of(first.judgment).has({"is", "its", "should"}):
         return False
-    second = _trial_reading(rest[rest.skip(_BREAKS) :])
+    second = trial_reading(rest[rest.skip(_BREAKS) :])
     return second is not None and second.operator is not first.operator

@@ -128,6 +128,9 @@ def _is_joined_verb(phrase: Phrase, previous: int, link: int, at: int) -> bool:
         return True
     if phrase.key(previous) == "be" and is_adjective(phrase.key(link - 1)):
         return not is_adjective(word)
+    ends_list = phrase.key(link) == "or" and "," in between[:-1] and is_noun(word)
+    if ends_list and phrase.key(at + 1) in WORDS["prepositions"] - {"to"} | {""}:
+        return False  # "dump oil, sewage or refuse in the river"
     return is_surely_verb(phrase, at)
 
 
