@@ -85,7 +85,8 @@ def window_terms(
 
     is_labelled = turns.is_labelled[..., None]
     gold = jnp.where(is_labelled, one_hot_or_nan(turns.label, config.num_labels), 0)
-    c = jnp.where(is_labelled, gold, gumbel_softmax(c_key, log_q_c, config.temperature))
+    drawn = gumbel_softmax(jax.random.gumbel(c_key, log_q_c.shape), log_q_c, config.temperature)
+    c = jnp.where(is_labelled, gold, drawn)
     q_z = net.q_z(h, c)
     z = q_z.sample(z_key)
     log_p_s = net.decoder.packed(

@@ -12,8 +12,10 @@ class Gaussian(NamedTuple):
     log_variance: Float[Array, "*b z"]
 
     def sample(self, key: jax.Array) -> Float[Array, "*b z"]:
-        """Reparameterized, so that gradients reach the mean and variance."""
-        noise = jax.random.normal(key, self.mean.shape)
+        return self.at(jax.random.normal(key, self.mean.shape))
+
+    def at(self, noise: Float[Array, "*b z"]) -> Float[Array, "*b z"]:
+        """The sample for standard normal noise, so that gradients reach the mean and variance."""
         return self.mean + jnp.exp(self.log_variance / 2) * noise
 
 
@@ -28,10 +30,10 @@ def categorical_kl(log_q: Float[Array, "*b k"], log_p: Float[Array, "*b k"]) -> 
 
 
 def gumbel_softmax(
-    key: jax.Array, log_probs: Float[Array, "*b k"], temperature: float
+    noise: Float[Array, "*b k"], log_probs: Float[Array, "*b k"], temperature: float
 ) -> Float[Array, "*b k"]:
     """A differentiable stand-in for a one-hot sample, which it approaches as it cools."""
-    return jax.nn.softmax((log_probs + jax.random.gumbel(key, log_probs.shape)) / temperature)
+    return jax.nn.softmax((log_probs + noise) / temperature)
 
 
 def one_hot_or_nan(index: Int[Array, "*b"], size: int) -> Float[Array, "*b size"]:

@@ -82,7 +82,7 @@ def turn_elbo(
     """One turn's terms, and the carry for the next. `train` turns dropout on."""
     net, turn = _bound(model, params, key), _blank_if_padding(turn)
     h = net.features(turn.encoding, carry.encoding, train)
-    carry, (terms, z, c) = _chain_terms(net, carry, turn, h, key)
+    carry, (terms, z, c) = _chain_terms(net, carry, turn, h, _noise(model, key))
     return carry, terms._replace(reconstruction=_reconstruction(net, turn, z, c, train))
 
 
@@ -131,37 +131,44 @@ def packed_elbo(
 def _scan_chain(
     model: NormMark, params: Params, turns: Turns, key: jax.Array, train: bool
 ) -> tuple[Terms, Array, Array]:
-    """`_chain_terms` along a dialogue. The features need no carry, so they come first, batched."""
+    """`_chain_terms` along a dialogue. What needs no carry comes first, batched."""
     turns, keys = jax.vmap(_blank_if_padding)(turns), _keys(key, turns)
 
     @jax.vmap
     def features(encoding: Array, previous: Array, key: jax.Array) -> Array:
         return _bound(model, params, key).features(encoding, previous, train)
 
-    def step(carry: Carry, inputs: tuple[Turns, Array, jax.Array]) -> tuple[Carry, tuple]:
+    def step(carry: Carry, inputs: tuple[Turns, Array, tuple]) -> tuple[Carry, tuple]:
         return _chain_terms(model.bind({"params": params}), carry, *inputs)
 
     h = features(turns.encoding, _previous(turns), keys)
     turns = turns._replace(encoding=turns.encoding[:, :0])  # Read by now, and costly to carry.
     start = model.start(params)._replace(encoding=turns.encoding[0])
-    return jax.lax.scan(step, start, (turns, h, keys))[1]
+    noise = jax.vmap(functools.partial(_noise, model))(keys)
+    return jax.lax.scan(step, start, (turns, h, noise))[1]
+
+
+def _noise(model: NormMark, key: jax.Array) -> tuple[Float[Array, " z"], Float[Array, " k"]]:
+    """Normal for z, and Gumbel for c."""
+    z_key, c_key, _ = jax.random.split(key, 3)
+    normal = jax.random.normal(z_key, (model.config.latent_size,))
+    return normal, jax.random.gumbel(c_key, (model.config.num_labels,))
 
 
 def _chain_terms(
-    net: NormMark, carry: Carry, turn: Turns, h: Array, key: jax.Array
+    net: NormMark, carry: Carry, turn: Turns, h: Array, noise: tuple[Array, Array]
 ) -> tuple[Carry, tuple[Terms, Array, Array]]:
     """Every term but reconstruction, and the z and c that it is to be given."""
-    config = net.config
-    z_key, c_key, _ = jax.random.split(key, 3)
+    config, (normal, gumbel) = net.config, noise
     q_z = net.q_z(h, carry.latents)
-    z = q_z.sample(z_key)
+    z = q_z.at(normal)
 
     weights, earlier = chain.values_of(carry.labels, config.exact_sum)  # For E over c₋.
     log_p_c, log_q_c = net.log_p_c(earlier), net.log_q_c(h, earlier)
     log_marginal = chain.mixture(weights, log_q_c)
     gold = jnp.where(turn.is_labelled, one_hot_or_nan(turn.label, config.num_labels), 0)
     drawn = jnp.where(
-        turn.is_labelled, gold, gumbel_softmax(c_key, log_marginal, config.temperature)
+        turn.is_labelled, gold, gumbel_softmax(gumbel, log_marginal, config.temperature)
     )
     c = jnp.where(turn.is_labelled, gold, jnp.exp(log_marginal)) if config.exact_sum else drawn
 

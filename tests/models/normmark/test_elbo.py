@@ -98,7 +98,7 @@ def test_the_kl_terms_equal_sampled_estimates():
     assert gaussian_kl(q, p) == pytest.approx(np.mean(log_q - log_p), abs=0.03)
 
     log_q, log_p = np.log([[0.7, 0.2, 0.1], [0.1, 0.3, 0.6]])
-    c = np.argmax(jax.jit(jax.vmap(lambda key: gumbel_softmax(key, log_q, 0.5)))(keys), 1)
+    c = np.argmax(gumbel_softmax(jax.random.gumbel(keys[0], (len(keys), 3)), log_q, 0.5), 1)
     assert categorical_kl(log_q, log_p) == pytest.approx(np.mean((log_q - log_p)[c]), abs=0.02)
 
 
