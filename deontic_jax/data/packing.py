@@ -100,14 +100,20 @@ def pack_all(
     for width, indices in sorted(by_width.items()):
         layout = fill_rows([len(sequences[i].ids) for i in indices], width, _MOST_PER_ROW)
         full = max(tokens_per_batch // width, 1)
-        choices = (1, max(full // 4, 1), full) if width == _MIN_WIDTH else (max(full // 2, 1),)
-        rows = next((n for n in choices if len(layout) <= n), choices[-1])
-        packer = Packer(rows * _MOST_PER_ROW, rows, width)
-        for first in range(0, len(layout), rows):
+        first = 0
+        while left := max(len(layout) - first, 0):
+            if width > _MIN_WIDTH:
+                rows = max(full // 2, 1)
+            elif len(layout) == 1:
+                rows = 1
+            else:  # An empty row costs as much as a full one, so the last rows go in quarters.
+                rows = full if 4 * left > 3 * full else max(full // 4, 1)
             part = [[indices[n] for n in row] for row in layout[first : first + rows]]
             slots = itertools.count()
             in_rows = [{next(slots): sequences[i] for i in row} for row in part]
+            packer = Packer(rows * _MOST_PER_ROW, rows, width)
             yield [i for row in part for i in row], packer.place(in_rows)
+            first += rows
 
 
 def fill_rows(

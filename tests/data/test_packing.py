@@ -27,6 +27,12 @@ def test_inference_batches_hold_every_sequence_once(seed):
     assert found == {n: tokens.ids for n, tokens in enumerate(given)}
 
 
+def test_inference_leaves_less_than_a_quarter_of_a_batch_empty():
+    for rows in range(1, 50):
+        masks = [packed.attention_mask for _, packed in pack_all(sequences([64] * rows))]
+        assert rows <= sum(map(len, masks)) < rows + 4
+
+
 def test_a_batch_that_overflows_grows_and_loses_nothing():
     given = sequences([9] * 6)
     assert unpacked(Packer(slots=6, rows=1, width=10)(given), 6) == [t.ids for t in given]
