@@ -111,8 +111,11 @@ class SelfAttention(nn.Module):
         query, key, value = heads(to_query(x)), heads(to_key(x)), heads(to_value(x))
         scores, num_terms = product(query, key, config.dtype, transposed=True), 1
         if offsets is not None:
-            offsets = Dropout(config.dropout)(offsets, train)
-            of_offsets = heads(to_query(offsets)), heads(to_key(offsets))
+            projected = self.get_variable("params", "offsets")  # See inference.py.
+            if projected is None or len(projected[0]) != len(offsets):
+                offsets = Dropout(config.dropout)(offsets, train)
+                projected = to_query(offsets), to_key(offsets)
+            of_offsets = heads(projected[0]), heads(projected[1])
             scores += disentangled.position_scores(query, key, *of_offsets, config.dtype)
             num_terms = 3
         weights = attention_weights(scores * (num_terms * query.shape[-1]) ** -0.5, visible)

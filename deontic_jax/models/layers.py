@@ -1,7 +1,6 @@
 """The parts that every transformer here shares."""
 
 import functools
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -23,22 +22,11 @@ ACTIVATIONS: dict[str, Callable[[Array], Array]] = {
 }
 
 INITIALIZER = nn.initializers.normal(0.02)
-_ROUNDED = re.compile(r"\blayer_\d+/(?!input_gates/).*kernel$")  # An LSTM's layers round nothing.
 
 
 def parameter_shapes(model: nn.Module) -> Params:
     """The model's parameter tree as shapes; nothing is allocated."""
     return jax.eval_shape(model.init, jax.random.key(0), np.zeros((1, 2), np.int32))["params"]
-
-
-def cast_weights(params: Params, dtype: str | None) -> Params:
-    """For inference: rounds the layers' matrices once, and not in each call. No output changes."""
-
-    def cast(path: tuple, leaf: Array) -> Array:
-        name = jax.tree_util.keystr(path, simple=True, separator="/")
-        return leaf.astype(dtype) if _ROUNDED.search(name) else leaf
-
-    return jax.tree.map_with_path(cast, params) if dtype else params
 
 
 class Dense(nn.Module):
@@ -50,8 +38,11 @@ class Dense(nn.Module):
 
     @nn.compact
     def __call__(self, x: Float[Array, "*b d"]) -> Float[Array, "*b features"]:
-        kernel = self.param("kernel", INITIALIZER, (x.shape[-1], self.features), jnp.float32)
-        y = product(x, kernel, self.dtype)
+        if self.has_variable("params", "transposed"):  # See inference.py.
+            y = product(x, self.get_variable("params", "transposed"), self.dtype, transposed=True)
+        else:
+            kernel = self.param("kernel", INITIALIZER, (x.shape[-1], self.features), jnp.float32)
+            y = product(x, kernel, self.dtype)
         if not self.use_bias:
             return y
         return y + self.param("bias", nn.initializers.zeros, (self.features,), jnp.float32)

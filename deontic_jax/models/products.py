@@ -11,6 +11,8 @@ import jax
 import jax.numpy as jnp
 from jaxtyping import Array, Float
 
+_FEW_ROWS = 128
+
 
 def product(
     a: Float[Array, "... k"],
@@ -20,7 +22,13 @@ def product(
 ) -> Float[Array, "... n"]:
     """a @ b, or a @ bᵀ if `transposed`. The axes that only `a` has are merged for the product."""
     rows = a.reshape(*b.shape[:-2], -1, a.shape[-1])
-    y = _rounded(*_alike(rows, b), dtype, transposed) if dtype else _dot(rows, b, transposed)
+    if transposed and b.ndim == 2 and len(rows) <= _FEW_ROWS < len(b):
+        # A CPU lays out the right operand anew for each product, so that should be the small one.
+        y = _copy(_copy(product(b, rows, dtype, transposed=True)).T)
+    elif dtype:
+        y = _rounded(*_alike(rows, b), dtype, transposed)
+    else:
+        y = _dot(rows, b, transposed)
     return y.reshape(*a.shape[:-1], y.shape[-1])
 
 

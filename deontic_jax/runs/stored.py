@@ -18,7 +18,8 @@ from ml_collections import ConfigDict
 
 from deontic_jax.errors import InputError
 from deontic_jax.models.encoder import Encoder
-from deontic_jax.models.layers import Params, cast_weights
+from deontic_jax.models.inference import prepared
+from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.exporter import save_pretrained
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
@@ -83,7 +84,7 @@ class StoredModel:
 
     @property
     def inference_params(self) -> Params:
-        return cast_weights(self.params, self.dtype)
+        return prepared(self.model, self.params)
 
     @property
     def calibration(self) -> Mapping[str, Any]:

@@ -10,7 +10,8 @@ import jax
 import numpy as np
 
 from deontic_jax.data.cache import cache_dir, read_entry, write_entry
-from deontic_jax.models.layers import Params, cast_weights
+from deontic_jax.models.inference import cast_weights
+from deontic_jax.models.layers import Params
 from deontic_jax.models.pooling import SentenceEncoder
 from deontic_jax.pretrained.tokenizer import Tokens
 from deontic_jax.training.devices import Predictor, replicate

@@ -16,7 +16,8 @@ import numpy as np
 from deontic_jax.data.chunks import chunks
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
-from deontic_jax.models.layers import Params, cast_weights
+from deontic_jax.models.inference import cast_weights
+from deontic_jax.models.layers import Params
 from deontic_jax.models.meshes import on_any_mesh
 from deontic_jax.models.normmark.chain import sample_turn, transition_matrix
 from deontic_jax.models.normmark.elbo import Turns

@@ -12,7 +12,7 @@ from jax.extend.core import jaxprs_in_params
 
 from deontic_jax import load
 from deontic_jax.data.packing import Packer
-from deontic_jax.models.layers import cast_weights
+from deontic_jax.models.inference import cast_weights, prepared
 from deontic_jax.models.products import product
 from deontic_jax.pretrained.tokenizer import Tokens
 
@@ -87,3 +87,23 @@ def test_log_probabilities_are_summed_by_no_product_that_a_tpu_would_round():
     )()
     after_the_softmax = str(program).rpartition("log_softmax")[2]
     assert "log_softmax" in str(program) and "dot_general" not in after_the_softmax
+
+
+@pytest.mark.parametrize("dtype", [None, "bfloat16"])
+@pytest.mark.parametrize(("family", "width"), [("deberta", 64), ("deberta", 9), ("flan-t5", 6)])
+def test_prepared_weights_give_the_same_outputs(family, width, dtype):
+    model, params = load(REFERENCES / family)
+    model, ids = variant(model, dtype=dtype), np.random.default_rng(0).integers(3, 20, (2, width))
+    ready = prepared(model, params)
+    assert jax.tree.structure(ready) != jax.tree.structure(params)
+    ours, plain = (jax.jit(model.apply)({"params": each}, ids) for each in (ready, params))
+    np.testing.assert_allclose(ours, plain, atol=1e-4)
+
+
+@pytest.mark.parametrize("dtype", [None, "bfloat16"])
+def test_a_product_of_few_rows_and_its_gradients_are_those_of_numpy(dtype):
+    rng = np.random.default_rng(0)  # Small integers, which no type rounds.
+    x, table, dy = (np.float32(rng.integers(-4, 5, s)) for s in [(2, 3, 8), (200, 8), (2, 3, 200)])
+    y, backward = jax.vjp(lambda *both: product(*both, dtype, transposed=True), x, table)
+    expected = x @ table.T, dy @ table, np.einsum("abn,abk->nk", dy, x)
+    jax.tree.map(np.testing.assert_array_equal, (y, *backward(dy)), expected)
