@@ -19,7 +19,9 @@ from deontic_jax.data.cache import cache_dir
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 DEVICE_NAME = f"1 × {torch.cuda.get_device_name() if DEVICE.type == 'cuda' else 'cpu'}"
 AUTOCAST, NARROW = "PyTorch, bfloat16 autocast", "PyTorch, bfloat16 weights"
-PRECISIONS = (EXACT, AUTOCAST, NARROW)
+# Without oneDNN's kernels, as on AVX2, bfloat16 is so slow that its trials would take an hour.
+HAS_BFLOAT16 = DEVICE.type == "cuda" or torch.ops.mkldnn._is_mkldnn_bf16_supported()
+PRECISIONS = (EXACT, AUTOCAST, NARROW) if HAS_BFLOAT16 else (EXACT,)
 
 os.environ["TORCHINDUCTOR_CACHE_DIR"] = str(cache_dir() / "benchmarks" / "inductor")
 hf.logging.set_verbosity_error()
