@@ -30,23 +30,17 @@ def findings(
 ) -> list[Finding]:
     """One for each case, by the passage of its action that complies least.
 
-    No model is asked about a case with a problem, since a classifier would answer anything.
-
     Args:
         threshold: The relevance from which a norm bears on a passage. With None, the cases
             are given pairs, whose norms bear on their actions.
     """
-    found = iter(_by_passages(scorer, [case for case in cases if not case.problem], threshold))
-    return [Finding() if case.problem else next(found) for case in cases]
-
-
-def _by_passages(scorer: Scorer, cases: Sequence[Case], threshold: float | None) -> list[Finding]:
     report_of = functools.cache(Report)
     parts, places = [], []
     for number, case in enumerate(cases):
         report = report_of(case.action)
         for span in report.spans:
-            parts.append(case if len(report.spans) == 1 else _on(case, report.passage(span)))
+            is_whole = len(report.spans) == 1 or case.problem
+            parts.append(case if is_whole else _on(case, report.passage(span)))
             places.append((number, report, span))
     found = _read_whole(scorer, parts, threshold)
 
@@ -79,7 +73,7 @@ def _read_whole(scorer: Scorer, cases: Sequence[Case], threshold: float | None) 
     """A passage that the model has no room for is read in halves."""
     found = _score(scorer, cases, threshold)
     for i, case in enumerate(cases):
-        is_too_long = found[i].bears and math.isnan(found[i].p_comply)
+        is_too_long = found[i].bears and math.isnan(found[i].p_comply) and not case.problem
         if is_too_long and (two := halves(case.action)):
             found[i] = _deciding(_read_whole(scorer, [_on(case, half) for half in two], threshold))
     return found

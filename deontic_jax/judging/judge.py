@@ -96,7 +96,10 @@ class Judge:
         """One verdict for each (norm, action), in order. None is called unrelated."""
         for chunk in chunks(map(_pair, pairs), _PAIRS_AT_A_TIME):
             cases = self._read(chunk)
-            yield from map(_verdict, chunk, cases, findings(self.scorer, cases))
+            # A classifier would answer anything, so no model is asked where there is a problem.
+            found = iter(findings(self.scorer, [case for case in cases if not case.problem]))
+            for pair, case in zip(chunk, cases, strict=True):
+                yield _verdict(pair, case, Finding() if case.problem else next(found))
 
     @functools.cached_property
     def params(self) -> Params:
