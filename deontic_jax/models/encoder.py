@@ -1,6 +1,7 @@
 """One post-norm transformer encoder that is BERT, RoBERTa, DistilBERT, ALBERT or DeBERTa-v3."""
 
 import dataclasses
+from typing import Any
 
 import flax.linen as nn
 import jax.numpy as jnp
@@ -111,7 +112,7 @@ class SelfAttention(nn.Module):
         query, key, value = heads(to_query(x)), heads(to_key(x)), heads(to_value(x))
         scores, num_terms = product(query, key, config.dtype, transposed=True), 1
         if offsets is not None:
-            projected = self.get_variable("params", "offsets")  # See inference.py.
+            projected: Any = self.get_variable("params", "offsets")  # See inference.py.
             if projected is None or len(projected[0]) != len(offsets):
                 offsets = Dropout(config.dropout)(offsets, train)
                 projected = to_query(offsets), to_key(offsets)

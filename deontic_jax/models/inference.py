@@ -13,7 +13,8 @@ from deontic_jax.models.encoder import EncoderConfig
 from deontic_jax.models.layers import Dense, LayerNorm, Params
 from deontic_jax.models.seq2seq import Seq2Seq
 
-_ROUNDED = re.compile(r"\blayer_\d+/(?!input_gates/).*kernel$")  # An LSTM's layers round nothing.
+# An LSTM's layers round nothing, and nor does the lookup in a table that is also the output layer.
+_ROUNDED = re.compile(r"\blayer_\d+/(?!input_gates/).*kernel$|^output/kernel$")
 # Those that a step of decoding uses. The source's keys and values are computed before the first.
 _OF_A_STEP = re.compile(r"(decoder/(?!.*/cross_attention/(key|value)/).*|output)/kernel")
 _NARROW = 64  # The width of nearly all packed rows.

@@ -52,4 +52,5 @@ def _quantize(wide: Path, path: Path) -> None:
 
     model = onnx.load(wide)
     del model.graph.value_info[:]  # The quantizer infers the shapes itself.
-    quantize_dynamic(model, path, op_types_to_quantize=["MatMul"], per_channel=True)
+    # Without VNNI, the full range overflows.
+    quantize_dynamic(model, path, ["MatMul"], per_channel=True, reduce_range=True)

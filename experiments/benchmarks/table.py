@@ -37,6 +37,7 @@ def _changes(works: dict[str, Sides]) -> Iterator[tuple[str, ...]]:
     for title, work, own, key in (
         ("A sweep of four short points, in CPU seconds", "sweep", "now", "cpu_seconds"),
         ("Peak MiB of that sweep", "sweep", "now", "peak_mib"),
+        ("Three steps of DistilBERT, in CPU seconds", "training_memory", "now", "cpu_seconds"),
         ("Peak MiB of training DistilBERT", "training_memory", "now", "peak_mib"),
         (f"Peak MiB of judging in {FAST}", "all_told", FAST, "peak_mib"),
         (f"Peak MiB of judging in {EXACT}", "all_told", EXACT, "peak_mib"),

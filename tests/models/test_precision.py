@@ -2,6 +2,7 @@
 
 import dataclasses
 from pathlib import Path
+from unittest import mock
 
 import jax
 import jax.numpy as jnp
@@ -98,6 +99,16 @@ def test_prepared_weights_give_the_same_outputs(family, width, dtype):
     assert jax.tree.structure(ready) != jax.tree.structure(params)
     ours, plain = (jax.jit(model.apply)({"params": each}, ids) for each in (ready, params))
     np.testing.assert_allclose(ours, plain, atol=1e-4)
+
+
+@pytest.mark.parametrize("family", ["t5", "bart"])
+def test_a_prepared_decoder_that_is_wide_enough_for_the_swapped_product_agrees(family):
+    model = variant(load(REFERENCES / family)[0], vocab_size=300, inner_size=160)
+    params = jax.jit(model.init)(jax.random.key(0), IDS)["params"]
+    ours = jax.jit(model.apply)({"params": prepared(model, params)}, IDS)
+    with mock.patch("deontic_jax.models.products._FEW_ROWS", 0):
+        plain = jax.jit(lambda: model.apply({"params": params}, IDS))()
+    np.testing.assert_allclose(ours, plain, atol=1e-5)
 
 
 @pytest.mark.parametrize("dtype", [None, "bfloat16"])
