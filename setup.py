@@ -49,6 +49,7 @@ setup(
         "sentencepiece",
         "tensorboardX",
         "tensorflow-datasets>=4.9.10",
+        "threadpoolctl",
         "tokenizers",
         "transformers>=5",
         "universal-pathlib>=0.3",

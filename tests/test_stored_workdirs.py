@@ -66,7 +66,9 @@ def test_a_run_of_each_task_that_died_before_its_test_resumes(task, tmp_path, mo
             config["model"]["endpoint"] = server.url
             (workdir / "config.json").write_text(json.dumps(config))
         ours, theirs = train(ConfigDict(config), workdir), read(whole / "results.json")
-    for key in ("dev", "test", "steps", "best_step", "data_fingerprint"):
+    for split in ("dev", "test"):  # Later releases may add scores.
+        assert ours[split].items() >= theirs[split].items()
+    for key in ("steps", "best_step", "data_fingerprint"):
         assert ours[key] == theirs[key]
 
 

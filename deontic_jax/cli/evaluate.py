@@ -2,13 +2,14 @@
 
 A judge is scored on the original, anti, optional and conflicting sets of Moral Stories; one that
 works by entailment also on telling true pairs from random ones, as a rulebook needs. Any other run
-is scored on its own data.
+is scored on its own data. A tagger also gets scores by class, and 95% intervals from low to high.
 
 With --norms, FILE has the columns action and broken, which is empty or names the rules that the
 action breaks, by some of their words or by their place.
 """
 
 import argparse
+import dataclasses
 import functools
 import itertools
 import math
@@ -17,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from deontic_jax.cli.judge import add_threshold_option, check_rulebook_options, load_judge
 from deontic_jax.cli.options import (
+    LABELS_HELP,
     RULEBOOK_HELP,
     add_input_options,
     add_model_options,
@@ -39,7 +41,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "file", nargs="?", metavar="FILE", help="labelled rows (default: the corpus)"
     )
     parser.add_argument("--norms", metavar="RULEBOOK", help=RULEBOOK_HELP)
-    add_model_options(parser)
+    add_model_options(parser, f"; or, to tag a FILE of dialogues with no run, {LABELS_HELP}")
     add_threshold_option(parser)
     parser.add_argument("--split", choices=("dev", "test"), default="test", help="of the corpus")
     parser.add_argument(
@@ -61,10 +63,15 @@ def run(args: argparse.Namespace) -> None:
 
 def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from deontic_jax.api.evaluation import evaluate
+    from deontic_jax.reporting.classes import with_classes
     from deontic_jax.training.entry import Scoring
 
     file = source(args, args.file) if args.file else None
     scoring = Scoring(file, args.split, args.max_rows, args.labels, args.polarity, args.dtype)
+    if args.labels and "entailment" not in (x.strip().lower() for x in args.labels):
+        if not file:
+            raise InputError("--labels names no entailment, so give a FILE of dialogues to tag.")
+        scoring = dataclasses.replace(scoring, descriptions=source(args, ",".join(args.labels)))
     evaluated = functools.cache(lambda: evaluate(args.model, scoring))
 
     def predictions() -> Iterator[dict[str, Any]]:  # Lazy, so that a bad path fails first.
@@ -76,7 +83,9 @@ def _scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     for name, value in result.calibration.items():
         if not isinstance(value, list):
             note(f"{name}: {value}")
-    yield from score_rows(args.file or args.split, result.scores, result.counts)
+    rows = list(score_rows(args.file or args.split, result.scores, result.counts))
+    is_tagger = "dialogues" in result.counts
+    yield from with_classes(rows, result.predictions) if is_tagger else rows
 
 
 def _rulebook_scores(args: argparse.Namespace) -> Iterator[dict[str, Any]]:

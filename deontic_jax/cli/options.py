@@ -14,6 +14,7 @@ from deontic_jax.runs.precision import DTYPES
 T = TypeVar("T")
 
 RULEBOOK_HELP = "a rulebook: Markdown, text, or a table with the column norm"
+LABELS_HELP = "a table of label and description, names such as A,B,C, or normmark for the paper's"
 
 
 def add_input_options(parser: argparse.ArgumentParser) -> None:
@@ -107,7 +108,7 @@ def add_dtype_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def add_model_options(parser: argparse.ArgumentParser) -> None:
+def add_model_options(parser: argparse.ArgumentParser, other_labels: str = "") -> None:
     """The flags that choose a judge's models."""
     parser.add_argument(
         "--model",
@@ -117,7 +118,8 @@ def add_model_options(parser: argparse.ArgumentParser) -> None:
         "--labels",
         type=lambda text: text.split(","),
         metavar="A,B,C",
-        help="the order of entailment, neutral and contradiction, if the model does not name them",
+        help="the order of entailment, neutral and contradiction, if the model does not name them"
+        + other_labels,
     )
     parser.add_argument(
         "--polarity", metavar="RUN", help="a polarity run, to give operators in place of the parser"

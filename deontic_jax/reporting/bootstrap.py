@@ -1,4 +1,4 @@
-"""Paired bootstrap intervals for the difference between two rows' mean test scores."""
+"""Bootstrap intervals for a score, and paired ones for the difference between two rows' means."""
 
 import functools
 from collections.abc import Sequence
@@ -38,6 +38,15 @@ def resampled(scored: Scored | None, stored: float) -> Resampled | None:
     if not abs(score(sums.sum(axis=0, keepdims=True))[0] - stored) <= _ROUNDING:
         return None
     return Resampled(scored.identity, len(sums), score(_draws(len(sums)) @ sums))
+
+
+def interval(scored: Scored | None, value: float) -> tuple[float, float] | None:
+    """95%, for one run's score."""
+    drawn = resampled(scored, value)
+    if drawn is None or drawn.clusters < _FEWEST_CLUSTERS:
+        return None
+    low, high = np.nanpercentile(drawn.scores, [2.5, 97.5]).round(2).tolist()
+    return low, high
 
 
 def difference(

@@ -133,15 +133,31 @@ class Labels(Predictions):
         ]
 
     def scored(self, score: str) -> Scored | None:
-        if not self._items or score not in ("accuracy", *tallies.MACRO_SCORES):
+        if not self._items:
             return None
-        tally = (
-            tallies.mean([gold == predicted for gold, predicted in self._pairs])
-            if score == "accuracy"
-            else tallies.macro(score, self._pairs)
-        )
+        hits = [gold == predicted for gold, predicted in self._pairs]
+        if score == "accuracy":
+            tally = tallies.mean(hits)
+        elif score in tallies.MACRO_SCORES:
+            tally = tallies.macro(score, self._pairs)
+        elif score == "calibration_error":
+            sure = [max(item["probs"].values()) for item in self._items]
+            tally = tallies.calibration_error(np.array(sure), np.array(hits))
+        else:
+            return None
         link = "dialogue_id" if "dialogue_id" in self._items[0] else "norm"
         return self._scored(self._items, [link], tally)
+
+    def by_class(self) -> Iterator[tuple[str, int, Scored]]:
+        """Each label's F1, precision and recall, with the number of items that have the label."""
+        whole, sizes = self.scored("accuracy"), Counter(gold for gold, _ in self._pairs)
+        assert whole
+        for label in sorted(
+            {label for pair in self._pairs for label in pair} - {tallies.NO_ANSWER}
+        ):
+            for name in ("f1", "precision", "recall"):
+                tally = tallies.of_class(f"macro_{name}", label, self._pairs)
+                yield f"{name}_{label}", sizes[label], dataclasses.replace(whole, tally=tally)
 
     def confusions(self) -> Iterator[Confusion]:
         yield _confusion("", self._pairs)

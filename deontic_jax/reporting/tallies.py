@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from deontic_jax.tagging.calibration import calibration_gaps
+
 MACRO_SCORES = ("macro_precision", "macro_recall", "macro_f1")
 NO_ANSWER = "(No answer)"  # A miss, but no class. Labels are in lower case, so none is this.
 
@@ -33,6 +35,23 @@ def macro(name: str, pairs: Sequence[tuple[str, str]]) -> Tally:
         return 100 * each.sum(axis=1) / (gold + predicted > 0).sum(axis=1)
 
     return Tally(np.hstack([gold * predicted, gold, predicted]), score)
+
+
+def of_class(name: str, label: str, pairs: Sequence[tuple[str, str]]) -> Tally:
+    """The part that one label has in a macro score. It is NaN in a sample without the label."""
+    gold, predicted = (np.array(pairs) == label).T.astype(float)
+    total = dict(zip(MACRO_SCORES, (predicted, gold, (gold + predicted) / 2), strict=True))[name]
+
+    def score(sums: np.ndarray) -> np.ndarray:
+        right, total, seen = sums.T
+        return np.where(seen > 0, 100 * right / np.maximum(total, 1e-9), np.nan)
+
+    return Tally(np.stack([gold * predicted, total, gold + predicted], 1), score)
+
+
+def calibration_error(sure: np.ndarray, is_right: np.ndarray) -> Tally:
+    counts = np.c_[calibration_gaps(sure, is_right), np.ones(len(sure))]
+    return Tally(counts, lambda sums: 100 * np.abs(sums[:, :-1]).sum(1) / sums[:, -1])
 
 
 def bleu(texts: Sequence[str], references: Sequence[str]) -> Tally:

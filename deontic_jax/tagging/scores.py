@@ -1,53 +1,18 @@
-"""From a tagger's probabilities to its predictions and macro scores, by way of rebalancing.
-
-A model that fits a few labels perfectly has no loss left for class weights to act on, and goes on
-to call most new turns by the commonest label. Rebalancing acts after training, on any model: it
-shifts every prediction towards the rare classes, as far as dev supports it.
-"""
+"""From a tagger's probabilities to its predictions and scores."""
 
 import logging
 from collections.abc import Sequence
-from typing import TypeVar
 
-import jax
 import numpy as np
 
 from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.tagging.calibration import calibrated, calibration_error
 from deontic_jax.tagging.model import Tagged
 from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.task import Calibration, Evaluation
 
 log = logging.getLogger(__name__)
-
-POWERS = (0, 0.25, 0.5, 0.75, 1, 1.5, 2, 3)
-
-Probabilities = TypeVar("Probabilities", np.ndarray, jax.Array)
-
-
-def by_frequency(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:
-    """A class's factor is its count in train to the power of minus one of `POWERS`."""
-    return _at_each_power(max(class_sizes) / np.array(class_sizes), POWERS)
-
-
-def by_mean_probability(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:
-    """For a prompted model, which favours some names whatever the turn. It reads no label.
-
-    At a power of 1, every class then has the same geometric mean over the turns.
-    """
-    log_mean = np.log(np.maximum(dev_probs, 1e-20)).mean(0, dtype=float)
-    return _at_each_power(np.exp(log_mean.max() - log_mean), [p for p in POWERS if p <= 1])
-
-
-def _at_each_power(base: np.ndarray, powers: Sequence[float]) -> list[Calibration]:
-    return [{"rebalance": power, "factors": (base**power).tolist()} for power in powers]
-
-
-def rebalanced(probs: Probabilities, calibration: Calibration) -> Probabilities:
-    if not calibration.get("rebalance"):
-        return probs
-    scaled = probs * np.array(calibration["factors"], np.float32)
-    return scaled / scaled.sum(-1, keepdims=True)
 
 
 def likeliest(probs: np.ndarray, labels: Sequence[str]) -> str | None:
@@ -57,7 +22,7 @@ def likeliest(probs: np.ndarray, labels: Sequence[str]) -> str | None:
 def score_turns(
     dialogues: Sequence[Dialogue], tagged: Tagged, labels: Sequence[str], calibration: Calibration
 ) -> Evaluation:
-    probs = rebalanced(tagged.probs, calibration)
+    probs = calibrated(tagged.probs, calibration)
     turns = [(dialogue, *turn) for dialogue in dialogues for turn in enumerate(dialogue.turns)]
     predictions = [
         {
@@ -78,7 +43,19 @@ def score_turns(
         **tagged.counts,
         "unseen_label": sum(label not in labels for label in gold),
     }
-    return Evaluation(scores_of(dialogues, probs, labels), counts, predictions, calibration)
+    error = calibration_error(*outcomes(dialogues, probs, labels))
+    scores = scores_of(dialogues, probs, labels) | {"calibration_error": round(100 * error, 2)}
+    return Evaluation(scores, counts, predictions, calibration)
+
+
+def outcomes(
+    dialogues: Sequence[Dialogue], probs: np.ndarray, labels: Sequence[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """The probabilities of the labelled turns, and whether each is tagged right."""
+    gold = [turn.label for turn in turns_of(dialogues)]
+    probs = probs[[label is not None for label in gold]]
+    pairs = zip(probs, (label for label in gold if label is not None), strict=True)
+    return probs, np.array([likeliest(p, labels) == label for p, label in pairs], bool)
 
 
 def scores_of(
@@ -107,6 +84,6 @@ def scores_of(
 def warn_of_unseen(dialogues: Sequence[Dialogue], labels: Sequence[str], name: str) -> None:
     if unseen := sorted(labels_in(dialogues) - set(labels)):
         log.warning(
-            "%s has labels that no training turn has, so their turns count as wrong: %s.",
+            "%s has labels that the tagger lacks, so their turns count as wrong: %s.",
             *(name, ", ".join(unseen)),
         )

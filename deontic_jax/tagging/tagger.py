@@ -14,6 +14,7 @@ import jax.numpy as jnp
 import numpy as np
 
 from deontic_jax.data.chunks import chunks
+from deontic_jax.data.descriptions import Labels, read_descriptions
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
 from deontic_jax.errors import InputError
 from deontic_jax.models.inference import cast_weights
@@ -24,20 +25,23 @@ from deontic_jax.models.normmark.elbo import Turns
 from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.runs.stored import open_model
 from deontic_jax.tagging import TAGGERS
+from deontic_jax.tagging.calibration import calibrated
+from deontic_jax.tagging.described import DEFAULT_MODEL, Described
 from deontic_jax.tagging.encoder import TokenEncoder, word_ids
 from deontic_jax.tagging.model import Encoded, Head, Tagged
-from deontic_jax.tagging.scores import likeliest, rebalanced, score_turns, warn_of_unseen
+from deontic_jax.tagging.scores import likeliest, score_turns, warn_of_unseen
 from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import Method
 from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.devices import Predictor, replicate
-from deontic_jax.training.task import Evaluation
+from deontic_jax.training.task import Calibration, Evaluation
 
 log = logging.getLogger(__name__)
 
 TurnLike = str | Mapping[str, Any] | Turn  # A mapping has text and speaker, or content and role.
 
 _DIALOGUES_AT_A_TIME = 32
+_WINDOW = 5  # That of the default configs.
 
 
 @dataclasses.dataclass(frozen=True)
@@ -47,23 +51,48 @@ class Tag:
 
 
 class Tagger:
-    """Tags dialogues with a trained run. A tag depends on that turn and earlier ones only.
+    """Tags dialogues with a trained run, or by descriptions. No tag depends on a later turn.
 
-    A baseline's run offers the call itself and `dialogues`; the rest is NormMark's.
+    Every tagger offers the call itself and `dialogues`; the rest is NormMark's.
 
     Args:
-        model: The workdir or the export of a `normmark` run, or of a baseline.
+        model: The workdir or the export of a `normmark` run, or of a baseline. With `labels`, it
+            is an NLI model, and may be left out.
+        labels: To tag with no run: a mapping from each label to its description, a table's path,
+            a list of names, or "normmark" for the paper's eight.
         dtype: Of the encoder's products: "float32", "bfloat16", or "auto" for the faster.
 
     Attributes:
         labels: The classes, in the order of every array of probabilities.
+        window: How many turns training takes as one window.
     """
 
-    def __init__(self, model: str | os.PathLike[str], *, dtype: str = "auto"):
-        self._stored = stored = open_model(model).in_dtype(dtype)
-        self.labels: tuple[str, ...] = stored.labels
+    def __init__(
+        self,
+        model: str | os.PathLike[str] | None = None,
+        *,
+        labels: Labels | None = None,
+        dtype: str = "auto",
+    ):
+        if model is None and labels is None:
+            raise InputError("Give a tagger's run with --model, or the labels with --labels.")
+        descriptions = None if labels is None else read_descriptions(labels)
+        self._stored = stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(
+            dtype
+        )
+        self.labels: tuple[str, ...] = tuple(descriptions or stored.labels)
+        self.window: int = stored.config.data.window if stored.task in TAGGERS else _WINDOW
+        self._calibration: Calibration = {}
+        if descriptions and stored.task in TAGGERS:
+            raise InputError(
+                f"{stored.name} comes from a run, which knows its labels. Drop --labels."
+            )
+        self._described = Described(stored, descriptions) if descriptions else None
+        if self._described:
+            return
+
         if stored.task not in TAGGERS:
-            stored.require_task("normmark", "tag dialogues")
+            stored.require_task("normmark", "tag dialogues without --labels")
         self._model = method_of(stored.task or "").load(stored)
         self._misses_roles = bool(self._model.encoder.vocabulary.roles)
 
@@ -94,12 +123,12 @@ class Tagger:
         """The tags of each dialogue, in order. Many at once are faster than one by one."""
         for chunk in chunks(dialogues, _DIALOGUES_AT_A_TIME):
             read = [Dialogue("", _turns(turns)) for turns in chunk]
-            tags = map(self._tag, rebalanced(self._tagged(read).probs, self._calibration))
+            tags = map(self._tag, calibrated(self._tagged(read).probs, self._calibration))
             yield from (list(itertools.islice(tags, len(dialogue.turns))) for dialogue in read)
 
     def start(self) -> Any:
         """The carry before a dialogue's first turn: a small tree of arrays."""
-        return self._require_normmark().start(self._params)
+        return self._require_normmark().start(self.params)
 
     def step(self, carry: Any, turn: TurnLike) -> tuple[Any, Tag]:
         """Tags the next turn of a live dialogue. The old carry stays valid."""
@@ -113,8 +142,9 @@ class Tagger:
 
     def turns(self, dialogue: Sequence[TurnLike] | Dialogue) -> Turns:
         """One dialogue as `dialogue_elbo` takes it for this run. A turn may have a `label`."""
-        turns, encoder = _turns(dialogue), cast(TokenEncoder, self._model.encoder)
+        turns = _turns(dialogue)
         encoding, length = self.encode(turns), self._stored.config.data.decoder_length
+        encoder = cast(TokenEncoder, self._model.encoder)
         tokens = encoder.vocabulary.to_decoder(word_ids(encoder.tokenizer, turns, length), length)
         return Turns(
             encoding,
@@ -126,7 +156,7 @@ class Tagger:
 
     def advance(self, carry: Any, encoding: jax.Array) -> tuple[Any, jax.Array]:
         """`step` on arrays alone: pure, so it works under `jit`, `vmap` and `lax.scan`."""
-        return self._advance(self._params, carry, encoding)
+        return self._advance(self.params, carry, encoding)
 
     def transitions(self) -> dict[str | None, dict[str, float]]:
         """The learned p(label | previous label). The key None is a dialogue's first turn."""
@@ -161,11 +191,12 @@ class Tagger:
         return self.labels.index(label)
 
     def _require_normmark(self) -> Head:
-        head = self._model.head
+        head = None if self._described else self._model.head
         if not (head and isinstance(head.network, NormMark)):
+            run = f"{self._stored.name} comes from the {self._stored.task} task, which"
             raise InputError(
-                f"{self._stored.name} comes from the {self._stored.task} task, which only tags "
-                "whole dialogues. Streaming, transitions, samples and `load` are NormMark's."
+                f"{'A tagger without a run' if self._described else run} only tags whole "
+                "dialogues. Streaming, transitions, samples and `load` are NormMark's."
             )
         return head
 
@@ -173,7 +204,7 @@ class Tagger:
     def _advance(self) -> Any:
         def advance(params: Params, carry: Any, encoding: jax.Array) -> Any:
             carry, probs = self._require_normmark().step(params, carry, encoding)
-            return carry, rebalanced(probs, self._calibration)
+            return carry, calibrated(probs, self._calibration)
 
         return jax.jit(on_any_mesh(advance))
 
@@ -183,6 +214,8 @@ class Tagger:
         return encoder.encode(self._predict, encoder.read(dialogues, "the input"))
 
     def _tagged(self, dialogues: Sequence[Dialogue]) -> Tagged:
+        if self._described:
+            return self._described(dialogues)
         return self._model.tag(self._predict, dialogues, self._encoded(dialogues))
 
     def _check_roles(self, turns: Sequence[Turn]) -> None:

@@ -9,16 +9,12 @@ import jax
 import numpy as np
 from ml_collections import ConfigDict
 
+from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import StoredModel
+from deontic_jax.tagging.calibration import best_temperature, by_frequency, calibrated
 from deontic_jax.tagging.model import Call, Encoded, Head, Tagged, TaggingModel, TurnEncoder
-from deontic_jax.tagging.scores import (
-    by_frequency,
-    rebalanced,
-    score_turns,
-    scores_of,
-    warn_of_unseen,
-)
+from deontic_jax.tagging.scores import outcomes, score_turns, scores_of, warn_of_unseen
 from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average, Batch, Calibration, Evaluation, Predict
 
@@ -162,13 +158,18 @@ class TaggingTask(Generic[E]):
         return self.model.tag(predict, dialogues, self.encode(predict, split))
 
     def score_dev(self, tagged: Tagged) -> Evaluation:
-        """With the rebalancing that scores best, and the mildest of equals."""
-        dev, metric = self.data.splits.dev, self.config.training.metric
+        dev = self.data.splits.dev
+        return score_turns(dev, tagged, self.labels, self.calibrate(dev, tagged.probs)[0])
+
+    def calibrate(self, held: Sequence[Dialogue], probs: np.ndarray) -> tuple[Calibration, float]:
+        """The best rebalancing, or the mildest of equals, with a temperature; and their score."""
+        metric = self.config.training.metric
 
         def score(calibration: Calibration) -> float:
-            return scores_of(dev, rebalanced(tagged.probs, calibration), self.labels)[metric]
+            return scores_of(held, calibrated(probs, calibration), self.labels)[metric]
 
         best: Calibration = {}
         if self._method.rebalancings and self.config.objective.rebalance:
-            best = max(self._method.rebalancings(self.data.class_sizes, tagged.probs), key=score)
-        return score_turns(dev, tagged, self.labels, best)
+            best = max(self._method.rebalancings(self.data.class_sizes, probs), key=score)
+        temperature = best_temperature(*outcomes(held, calibrated(probs, best), self.labels))
+        return {**best, "temperature": temperature}, score(best)

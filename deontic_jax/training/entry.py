@@ -24,6 +24,7 @@ class Scoring:
     labels: Sequence[str] | None = None  # This and the rest are as `Judge` takes them.
     polarity: str | None = None
     dtype: str = "auto"
+    descriptions: Source | None = None  # The labels of a tagger that has no run.
 
 
 def export_model(

@@ -11,7 +11,7 @@ from deontic_jax.data.files.rows import Row, as_text, normalized, quoted
 from deontic_jax.errors import InputError
 
 # One command line maps columns for several files, so a reader ignores these if it needs none.
-_MAPPABLE = {"norm", "action", "label", "broken"}
+_MAPPABLE = {"norm", "action", "label", "broken", "description"}
 _MAPPABLE |= {"dialogue_id", "text", "speaker", "turns", "turn", "time"}
 _MOST_LISTED = 30
 _NOTHING: dict[str, Any] = {}  # Shared by rows, to save memory.

@@ -38,7 +38,8 @@ def solve(task: TaggingTask[TokenEncoder], predict: Predict) -> Evaluation:
     square_length = float(np.square(features[[bool(t.label) for t in turns]]).sum(1).mean())
     strengths = [strength / max(square_length, 1e-6) for strength in _STRENGTHS]
     held_out = Encoded(_features(dev, on_dev, weight), counts)
-    best = best_regression(task, features, turns, held_out, strengths)
+    is_tuned = not task.encoder.backbone.is_frozen
+    best = best_regression(task, features, turns, held_out, strengths, is_tuned)
     return dataclasses.replace(best, fitted={"head": {"output": best.fitted}})
 
 

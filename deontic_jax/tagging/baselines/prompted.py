@@ -21,9 +21,9 @@ from deontic_jax.pretrained.loader import build_model, load_pretrained
 from deontic_jax.pretrained.tokenizer import Tokenizer
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.baselines.prompts import Prompts, spoken
+from deontic_jax.tagging.calibration import by_mean_probability
 from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Encoded, on_devices
-from deontic_jax.tagging.scores import by_mean_probability
 from deontic_jax.tagging.splits import require_readable
 from deontic_jax.tagging.task import EncoderFactory, Method
 from deontic_jax.tagging.vocabulary import NO_VOCABULARY

@@ -92,7 +92,8 @@ def test_tfidf_gives_the_probabilities_of_a_scikit_learn_pipeline(configured, tm
     config = configured(
         "tfidf", {"model.speakers": False, "model.place": False, "objective.class_balance": 1.0}
     )
-    strength = train(config, tmp_path)["findings"]["C"]
+    results = train(config, tmp_path)
+    strength, temperature = results["findings"]["C"], results["calibration"]["temperature"]
     turns = turns_of(list(read_dialogues(config.data.train)))
     vectorizer = TfidfVectorizer(analyzer=terms_of, sublinear_tf=True)
     regression = LogisticRegression(C=strength, class_weight="balanced").fit(
@@ -100,10 +101,21 @@ def test_tfidf_gives_the_probabilities_of_a_scikit_learn_pipeline(configured, tm
     )
     texts = ["please pass the cake", "", "你好"]
     ours = [list(tag.probs.values()) for tag in Tagger(tmp_path)(texts)]
-    np.testing.assert_allclose(
-        ours, regression.predict_proba(vectorizer.transform(texts)), atol=1e-3
-    )
+    logits = regression.decision_function(vectorizer.transform(texts))
+    np.testing.assert_allclose(ours, jax.nn.softmax(logits / temperature), atol=4e-3)
     assert Tagger(tmp_path)([]) == []
+
+
+def test_a_tiny_dev_set_does_not_decide_alone(configured, jsonl, tmp_path):
+    """Train's labels are noise, but its two dev turns happen to be learnt by heart."""
+    rng = np.random.default_rng(0)
+    turns = [{"text": f"w{n}", "label": rng.choice(["a", "b"])} for n in range(200)]
+    turns.append({"text": "once", "label": "c"})
+    files = {"data.train": jsonl("train.jsonl", [{"turns": [turn]} for turn in turns])}
+    files["data.dev"] = jsonl("dev.jsonl", [{"turns": turns[:2]}])
+    train(configured("tfidf", files | {"data.test": ""}), tmp_path / "run")
+    tags = Tagger(tmp_path / "run").dialogues([[f"w{n}"] for n in range(200, 300)])
+    assert np.mean([max(tag.probs.values()) for [tag] in tags]) < 0.6
 
 
 @pytest.mark.parametrize("task", ["tfidf", "probe"])
