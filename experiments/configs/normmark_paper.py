@@ -5,7 +5,8 @@
 It fine-tunes the whole encoder for up to 50 epochs, so it wants an accelerator; add
 --config.model.trainable_layers=0 on a CPU. For the paper's own corpus, add
 --config.data.corpus=ldc_ccu --config.model.pretrained=google-bert/bert-base-chinese.
-The paper gives no λ, batch size, latent size or temperature.
+The paper gives no λ, batch size, latent size or temperature. Our λ won
+sweeps/normmark_lambda_small.py; at 1, the unlabelled turns drown out the labels.
 """
 
 from deontic_jax import default_config
@@ -29,6 +30,7 @@ def get_config():
     model.encoding_dropout = 0.0
 
     objective = config.objective
+    objective.labelled_weight = 10_000.0
     objective.alpha = 1.0
     objective.kl_warmup = 0.0
     objective.free_nats = 0.0

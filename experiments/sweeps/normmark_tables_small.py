@@ -8,7 +8,7 @@ four variants are those of our default.
 
 from papers import moghimifar as paper
 
-from deontic_jax import Sweep
+from deontic_jax import Sweep, Table
 
 METHODS = {
     paper.OUR_DEFAULT: ("normmark", {}),
@@ -36,4 +36,6 @@ def get_sweep():
             points += paper.row_points(f"{method} ({name})", config, changes)
         tables.append(paper.table_of_methods(corpus, name, COMPARED, paper.PRINTED, NOTE))
         tables.append(paper.table_of_variants(name, VARIANTS, NOTE_ON_VARIANTS))
+    error = {"calibration_error": "Calibration error"}
+    tables.append(Table("Calibration", error, rows=[f"{paper.OUR_DEFAULT} (50)"]))
     return Sweep(points + paper.prompted_points(corpus), tables)

@@ -86,7 +86,7 @@ def test_the_runs_with_unlabelled_turns_are_those_of_the_tables(size):
         assert (point.name in names) == point.config["data.use_unlabelled"]
 
 
-@pytest.mark.parametrize("name", ["rates_small", "remedies_small"])
+@pytest.mark.parametrize("name", ["rates_small", "remedies_small", "lambda_small"])
 def test_choices_are_made_without_test(name):
     assert not any(point.config["data.use_test"] for point in plan(name).points)
 
