@@ -13,6 +13,8 @@ def evaluate(model: str | None, scoring: Scoring) -> Evaluation:
     if scoring.descriptions:
         from deontic_jax.tagging.entry import evaluate_described
 
+        if model and open_model(model).task:
+            raise InputError(f"{model} comes from a run, which knows its labels. Drop --labels.")
         return evaluate_described(model, scoring)
     stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(scoring.dtype)
     task = entry_of(stored) if stored.task else entry("entailment")

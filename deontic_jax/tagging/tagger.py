@@ -83,7 +83,7 @@ class Tagger:
         self.labels: tuple[str, ...] = tuple(descriptions or stored.labels)
         self.window: int = stored.config.data.window if stored.task in TAGGERS else _WINDOW
         self._calibration: Calibration = {}
-        if descriptions and stored.task in TAGGERS:
+        if descriptions and stored.task:
             raise InputError(
                 f"{stored.name} comes from a run, which knows its labels. Drop --labels."
             )

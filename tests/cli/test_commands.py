@@ -176,7 +176,8 @@ def test_train_maps_columns_and_evaluate_finds_the_dev_that_it_set_aside(
     assert code == 0
     assert json.loads((tmp_path / "run/run.json").read_text())["labels"] == ["prière", "salut"]
     evaluate = ("evaluate", "--model", tmp_path / "run", "--split", "dev", "--format", "jsonl")
-    assert rows(deontic(*evaluate)[1]) == rows(trained)
+    overall = rows(deontic(*evaluate)[1])[: len(rows(trained))]  # Then come those of each class.
+    assert overall == [row | {"low": None, "high": None} for row in rows(trained)]
     assert rows(trained)[0]["rows"] == 4
 
     table.write_text("conv,utt,tag\n1,hello,other\n")

@@ -78,6 +78,7 @@ def test_the_papers_normmark_recipe_turns_every_remedy_off():
     settings = config.objective.to_dict()
     assert settings.pop("class_balance") == 0
     assert not settings.pop("rebalance")
+    del settings["labelled_weight"]  # The paper states none.
     assert Objective(**settings) == Objective()
     paper = vars(NormMarkConfig(2, 8, 4))
     assert all(paper[key] == value for key, value in config.model.items() if key in paper)

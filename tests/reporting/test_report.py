@@ -243,7 +243,7 @@ def test_single_runs_share_a_row_if_only_their_seeds_differ(deontic, tagger_run,
     rows = {(row["row"], row["seeds"]) for row in records(tmp_path / "a/report/scores.csv")}
     assert rows == {("a, b", "2"), ("c", "1")}
     gaps = records(tmp_path / "a/report/differences.csv")
-    assert [(float(gap["low"]), float(gap["high"])) for gap in gaps] == [(0, 0)] * 4
+    assert [(float(gap["low"]), float(gap["high"])) for gap in gaps] == [(0, 0)] * 5
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def run(config, workdir, stop_at=None, number=signal.SIGTERM, fixed_noise=False)
     with contextlib.ExitStack() as patches:
         patches.enter_context(mock.patch.object(Monitor, "advance", advance))
         if fixed_noise:
-            patches.enter_context(mock.patch.object(Gaussian, "sample", _one_deviation_up))
+            patches.enter_context(mock.patch.object(Gaussian, "at", _one_deviation_up))
             patches.enter_context(mock.patch("jax.random.gumbel", _ramp))
         try:
             return train(ConfigDict(config), workdir)
@@ -43,7 +43,7 @@ def run(config, workdir, stop_at=None, number=signal.SIGTERM, fixed_noise=False)
             return str(error)
 
 
-def _one_deviation_up(gaussian, key):
+def _one_deviation_up(gaussian, noise):
     return gaussian.mean + jnp.exp(gaussian.log_variance / 2)
 
 

@@ -197,7 +197,8 @@ def test_evaluate_tells_trained_rows_from_new_ones(jsonl, tmp_path, deontic):
     assert mixed["accuracy"]["value"] > 50 and mixed["trained_on"]["value"] == 80
     clean = mixed["unseen_accuracy"]
     assert (clean["value"], clean["rows"]) == (results["test"]["accuracy"], 60)
-    assert evaluated(deontic, files["test"], "--model", run).keys() == results["test"].keys()
+    on_test = evaluated(deontic, files["test"], "--model", run).keys()
+    assert on_test >= results["test"].keys() and not on_test & {"trained_on", "unseen_accuracy"}
 
     unlabelled = {"turns": [{"text": "Nobody has labelled this rather long turn."}]}
     old = jsonl("d.jsonl", [*trained[:3], unlabelled])

@@ -42,7 +42,7 @@ def test_probabilities_are_the_likelihoods_of_each_label_decoded_alone(config, t
             {"params": params}, **inputs, target_ids=ids, target_mask=mask
         )
         each = np.take_along_axis(jax.nn.log_softmax(logits), ids[..., None], -1)[..., 0]
-        expected = jax.nn.log_softmax((each * mask).sum(1))
+        expected = jax.nn.log_softmax((each * mask).sum(1) / results["calibration"]["temperature"])
         np.testing.assert_allclose(np.log(list(tag.probs.values())), expected, atol=1e-3)
 
 
