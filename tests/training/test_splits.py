@@ -185,7 +185,9 @@ def test_polarity_leaves_scored_norms_out_of_train(jsonl):
 def evaluated(deontic, *arguments):
     status, printed, notes = deontic("evaluate", *arguments, "--format", "jsonl")
     assert status == 0, notes
-    return {row["score"]: row for row in map(json.loads, printed.splitlines())}
+    rows = {row["score"]: row for row in map(json.loads, printed.splitlines())}
+    by_class = ("f1_", "precision_", "recall_")
+    return {name: row for name, row in rows.items() if not name.startswith(by_class)}
 
 
 def test_evaluate_tells_trained_rows_from_new_ones(jsonl, tmp_path, deontic):
@@ -197,8 +199,7 @@ def test_evaluate_tells_trained_rows_from_new_ones(jsonl, tmp_path, deontic):
     assert mixed["accuracy"]["value"] > 50 and mixed["trained_on"]["value"] == 80
     clean = mixed["unseen_accuracy"]
     assert (clean["value"], clean["rows"]) == (results["test"]["accuracy"], 60)
-    on_test = evaluated(deontic, files["test"], "--model", run).keys()
-    assert on_test >= results["test"].keys() and not on_test & {"trained_on", "unseen_accuracy"}
+    assert evaluated(deontic, files["test"], "--model", run).keys() == results["test"].keys()
 
     unlabelled = {"turns": [{"text": "Nobody has labelled this rather long turn."}]}
     old = jsonl("d.jsonl", [*trained[:3], unlabelled])
