@@ -60,8 +60,10 @@ def race(scripts, monkeypatch, tmp_path, capsys):
     return run
 
 
-def test_judging(race, tiny_nli):
+def test_judging(race, scripts, tiny_nli, monkeypatch):
     pytest.importorskip("onnxruntime")
+    peers = scripts("peers")  # A tiny model can afford bfloat16 on any processor.
+    monkeypatch.setattr(peers, "PRECISIONS", (peers.EXACT, peers.AUTOCAST, peers.NARROW))
     rows = race("judging", str(tiny_nli), food_pairs())
     assert sum("trial_rates" in row for row in rows.values()) == 5
 
