@@ -11,11 +11,11 @@ from deontic_jax.training.task import Evaluation
 def evaluate(model: str | None, scoring: Scoring) -> Evaluation:
     """A pretrained model, and the default one, are scored as zero-shot judges or taggers."""
     if scoring.descriptions:
-        from deontic_jax.tagging.entry import evaluate_described
+        from deontic_jax.tagging import described
 
-        if model and open_model(model).task:
-            raise InputError(f"{model} comes from a run, which knows its labels. Drop --labels.")
-        return evaluate_described(model, scoring)
+        stored = open_model(described.DEFAULT_MODEL if model is None else model)
+        stored.allow_labels()  # Before a judge's file is read as dialogues.
+        return entry("normmark").evaluate(stored, scoring)
     stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(scoring.dtype)
     task = entry_of(stored) if stored.task else entry("entailment")
     if scoring.polarity is not None and not task.is_judge:

@@ -62,10 +62,8 @@ class NliModel:
     def load(cls, stored: StoredModel, labels: Sequence[str] | None = None) -> "NliModel":
         """From a pretrained NLI model, or an `entailment` run or its export."""
         stored.require_task("entailment", "judge", or_pretrained=True)
-        if stored.task and labels:
-            raise InputError(
-                f"{stored.name} comes from a run, which knows its labels. Drop --labels."
-            )
+        if labels:
+            stored.allow_labels()
         predict = Predictor(
             nli_logits(stored.model, stored.name, labels), replicate(stored.inference_params)
         )

@@ -137,6 +137,13 @@ class StoredModel:
                 f"{self.name} is not a run's workdir or an export, so it cannot {purpose}. {advice}"
             )
 
+    def allow_labels(self) -> None:
+        """Refuses `--labels` unless it is a pretrained model."""
+        if self.task:
+            raise InputError(
+                f"{self.name} comes from a run, which knows its labels. Drop --labels."
+            )
+
     @functools.cached_property
     def _checkpoint(self) -> Checkpoint:
         return self._read()

@@ -40,6 +40,7 @@ class Described:
     """
 
     def __init__(self, stored: StoredModel, descriptions: Descriptions):
+        stored.allow_labels()
         own = [label.strip().lower() for label in getattr(stored.model, "labels", ())]
         if "entailment" not in own:
             raise InputError(

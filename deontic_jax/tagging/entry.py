@@ -1,14 +1,12 @@
 """What the commands do with any tagger."""
 
 import functools
-import itertools
 from pathlib import Path
 from typing import Any
 
 import flax.linen as nn
 from flax.traverse_util import flatten_dict
 
-from deontic_jax.data.dialogues import read_dialogues
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.pretrained.exporter import save_tensors
@@ -40,16 +38,9 @@ def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
     dialogues = rows_to_score(stored, scoring, DIALOGUES)
     name = str(scoring.file.path) if scoring.file else scoring.split
     require_labels(dialogues, name, "score", " `deontic tag` needs none.")
-    score = functools.partial(evaluate_tagger, Tagger(stored.name, dtype=scoring.dtype), name=name)
+    tagger = Tagger(stored.name, labels=scoring.descriptions, dtype=scoring.dtype)
+    score = functools.partial(evaluate_tagger, tagger, name=name)
     return with_unseen(score, dialogues, stored, DIALOGUES, is_own=not scoring.file)
-
-
-def evaluate_described(model: str | None, scoring: Scoring) -> Evaluation:
-    assert scoring.file
-    dialogues = list(itertools.islice(read_dialogues(scoring.file), scoring.max_rows or None))
-    require_labels(dialogues, scoring.file.name, "score", " `deontic tag` needs none.")
-    tagger = Tagger(model, labels=scoring.descriptions, dtype=scoring.dtype)
-    return evaluate_tagger(tagger, dialogues, scoring.file.name)
 
 
 def _export(method: Method, run: StoredRun, folder: Path) -> dict[str, Any]:

@@ -83,10 +83,6 @@ class Tagger:
         self.labels: tuple[str, ...] = tuple(descriptions or stored.labels)
         self.window: int = stored.config.data.window if stored.task in TAGGERS else _WINDOW
         self._calibration: Calibration = {}
-        if descriptions and stored.task:
-            raise InputError(
-                f"{stored.name} comes from a run, which knows its labels. Drop --labels."
-            )
         self._described = Described(stored, descriptions) if descriptions else None
         if self._described:
             return
