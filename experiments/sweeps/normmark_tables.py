@@ -10,19 +10,11 @@ from papers import moghimifar as paper
 from deontic_jax import Sweep
 
 # The paper's four trained baselines also run without the aids that its recipe lacks.
-NO_AIDS = {
-    "model.speakers": False,
-    "model.place": False,
-    "objective.class_balance": 0.0,
-    "objective.rebalance": False,
-    "training.metric": "accuracy",
-}
-PLAIN_POOLING = {"model.pooling": "mean", "model.standardize": False}
 AS_PUBLISHED = {
-    "LSTM as published": ("lstm", NO_AIDS),
-    "BERT as published": ("bert", NO_AIDS | PLAIN_POOLING),
-    "WS-VAE-BERT as published": ("wsvae", NO_AIDS | PLAIN_POOLING),
-    "SetFit as published": ("setfit", NO_AIDS | PLAIN_POOLING),
+    "LSTM as published": ("lstm", paper.NO_AIDS),
+    "BERT as published": ("bert", paper.NO_AIDS | paper.PLAIN_POOLING),
+    "WS-VAE-BERT as published": ("wsvae", paper.NO_AIDS | paper.PLAIN_POOLING),
+    "SetFit as published": ("setfit", paper.NO_AIDS | paper.PLAIN_POOLING),
 }
 METHODS = {
     paper.OUR_DEFAULT: ("normmark", {}),

@@ -34,6 +34,14 @@ BASELINES = {
     "WS-VAE-BERT": ("wsvae", {}),
     "SetFit": ("setfit", {}),
 }
+NO_AIDS = {  # Takes from a baseline what the paper's recipe lacks.
+    "model.speakers": False,
+    "model.place": False,
+    "objective.class_balance": 0.0,
+    "objective.rebalance": False,
+    "training.metric": "accuracy",
+}
+PLAIN_POOLING = {"model.pooling": "mean", "model.standardize": False}
 VARIANTS = {
     "zero": {"model.zero": True, "model.extended": False},
     "zero-extended": {"model.zero": True, "model.extended": True},
