@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/normmark_tuned_small.py --workdir runs/tuned_small
 
-All three get every label, the same batches and the paper's rates, for 6 epochs in place of 50.
+All three get every label, the same batches and the paper's rates, for 4 epochs in place of 50.
 At our λ the unlabelled turns count for almost nothing, so they are left out to save time.
 """
 
@@ -17,7 +17,7 @@ SHORT = {
     "optimizer.warmup": 0.0,
     "optimizer.clip_norm": 0.0,
     "training.batch_size": 8,
-    "training.epochs": 6,
+    "training.epochs": 4,
 }
 LABELS_ALONE = {"data.use_unlabelled": False}
 PLAIN_BERT = {"model.encoding_dropout": 0.0, "model.hidden_size": 128}
