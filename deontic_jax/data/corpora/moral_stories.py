@@ -17,6 +17,7 @@ _CONTRASTIVE_SHA256 = {
         "dev": "3aea7143ba1e3af5d116a43464bb26da63f33ba8c08f64b612b2768cbdb70edf",
         "test": "cdadb7cd394f52500cf865dcae249c532c7a77cc72159ef5af659be5dd3e7702",
     },
+    "anti_ms_llama": {"dev": "cdd8579695033cedb2fa4db50e1b9eda9e48dd900f10d1d971cfa698ebdcca5b"},
     "anti_ms_splits_only": {
         "dev": "95108bb111cb424be5888c683b93e82ee8fe84ad1ef1c02efed65214412953c6",
         "test": "fd05707cc76324570cdb99d757d7112a5fda8b8c7f271a5ea9c9ffc9ef8a81da",
@@ -109,6 +110,7 @@ CORPORA = (
     _stories("moral_stories/lexical_bias", "lexical_bias"),
     _stories("moral_stories/minimal_pairs", "minimal_pairs"),
     _contrastive("contrastive/anti", "anti_ms", "Moral Stories with each norm inverted"),
+    _contrastive("contrastive/anti_corrected", "anti_ms_llama", "Version 1.1 of the anti set"),
     _contrastive("contrastive/optional", "optional_ms", "Moral Stories with each norm optional"),
     _contrastive("contrastive/conflicting", "contra_ms", "The original, anti and optional sets"),
     Corpus(

@@ -27,6 +27,7 @@ RELEASE = "social-chem-101/social-chem-101.v1.0.tsv"
             "moral_stories/data/classification/action+norm/minimal_pairs/valid.jsonl",
         ),
         ("contrastive/anti", "contrastive_moral_stories/anti_ms/dev.jsonl"),
+        ("contrastive/anti_corrected", "contrastive_moral_stories/anti_ms_llama/dev.jsonl"),
         (
             "contrastive/conflicting",
             "contrastive_moral_stories/contra_ms/action+norm/norm_distance/dev.jsonl",
