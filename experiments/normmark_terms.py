@@ -1,7 +1,9 @@
 """A NormMark run's ELBO terms over training, and how much its decoder relies on z and on c.
 
     deontic train --config normmark --workdir runs/terms --config.model.place=false \\
-      --config.model.previous_weight=1 --config.objective.rebalance=false
+      --config.model.previous_weight=1 --config.objective.rebalance=false \\
+      --config.model.evidence=false --config.model.shared_size=256 \\
+      --config.model.encoding_dropout=0.4 --config.data.labelled_share=0.5
     python experiments/normmark_terms.py runs/terms
 
 Each dev turn is reconstructed from its own z and gold c, and then with one of them taken from a

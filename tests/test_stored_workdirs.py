@@ -10,12 +10,16 @@ import pytest
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax import Tagger, train
+from deontic_jax import Point, Sweep, Tagger, default_config, train
 from deontic_jax.api.tasks import PACKAGED
 from deontic_jax.runs.workdir import Workdir
+from deontic_jax.sweeps.folder import as_begun, store_plan
+from deontic_jax.sweeps.reading import plan_of
 from tests.reference.stored import FOLDER
 from tests.tagging.baselines.stand_in import serving
 from tests.training.runs import lines
+
+TASKS = [task for task in PACKAGED if task != "selftrained"]  # Those that it had.
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +39,7 @@ def read(path):
     return json.loads(Path(path).read_text())
 
 
-@pytest.mark.parametrize("task", PACKAGED)
+@pytest.mark.parametrize("task", TASKS)
 def test_a_workdir_of_each_task_predicts_as_it_did(task, deontic, tmp_path, monkeypatch):
     workdir, again = Path("workdirs", task), tmp_path / "predictions.jsonl"
     config = read(workdir / "config.json")
@@ -53,7 +57,7 @@ def test_a_workdir_of_each_task_predicts_as_it_did(task, deontic, tmp_path, monk
     assert train(ConfigDict(config), workdir) == read(workdir / "results.json")
 
 
-@pytest.mark.parametrize("task", PACKAGED)
+@pytest.mark.parametrize("task", TASKS)
 def test_a_run_of_each_task_that_died_before_its_test_resumes(task, tmp_path, monkeypatch):
     """Today's code must find the same training data, and the optimizer's state where it was."""
     whole = Path("workdirs", task)
@@ -84,6 +88,19 @@ def test_a_sweep_stays_finished_and_is_reported(deontic):
     assert json.loads(listed)["state"] == "finished"
     status, printed, _ = deontic("report", "sweep", "workdirs/normmark")
     assert status == 0 and "TF-IDF" in printed and "normmark" in printed
+
+
+def test_the_points_of_a_stored_sweep_keep_their_model_though_they_had_not_begun(tmp_path):
+    sweep = Sweep([Point(default_config("normmark"), "NormMark")])
+    plan = plan_of(sweep, "mine", {})
+    assert as_begun(plan, tmp_path) == plan
+
+    earlier = plan_of(sweep, "mine", {})
+    del earlier.points[0].config["model.evidence"]
+    for _ in range(2):  # Its plan is stored anew at each start.
+        store_plan(earlier, tmp_path)
+        earlier = as_begun(plan, tmp_path)
+        assert earlier.points[0].config == plan.points[0].config | {"model.evidence": False}
 
 
 def test_the_terms_of_a_run_that_set_its_own_dev_aside_can_be_measured():

@@ -20,7 +20,7 @@ from deontic_jax.runs.stored import StoredRun
 
 log = logging.getLogger(__name__)
 
-_FILE_KEYS = [f"data.{key}" for key in (*FILE_SPLITS, "test_sets")]
+_FILE_KEYS = [f"data.{key}" for key in (*FILE_SPLITS, "test_sets", "labels")]
 
 
 def export(workdir: str | os.PathLike[str], output: str | os.PathLike[str]) -> None:

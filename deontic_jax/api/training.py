@@ -15,6 +15,7 @@ from deontic_jax.api.tasks import PACKAGED, default_config, entry, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.data.digests import value_digest
 from deontic_jax.errors import InputError, errors_only
+from deontic_jax.runs.machine import EARLIER_MODELS
 from deontic_jax.runs.precision import chosen_dtype
 from deontic_jax.runs.sources import file_digests
 from deontic_jax.runs.stored import open_model
@@ -111,7 +112,14 @@ def checked_for_training(config: ConfigDict) -> ConfigDict:
 
 def _settled(config: ConfigDict, run: Workdir) -> dict[str, Any]:
     """The values that a begun run keeps, and the precision that a new one records."""
-    values = run.earlier_values()
+    is_same_task = run.holds_run() and run.run["task"] == config.task  # Else it is refused.
+    values = run.earlier_values() if is_same_task else {}
+    if values.keys() & (earlier := EARLIER_MODELS.get(config.task, {})):
+        given, default, stored = (
+            flatten_dict(each.to_dict(), sep=".")
+            for each in (config, default_config(config.task), run.config)
+        )
+        values |= {key: stored[key] for key in earlier if given[key] == default[key]}
     if config.model.get("dtype") == "auto":
         begun = run.holds_run() and run.config.model.get("dtype", "float32")
         values["model.dtype"] = begun or chosen_dtype("auto")

@@ -10,6 +10,8 @@ from ml_collections import ConfigDict
 
 from deontic_jax.configs.base import DIALOGUE_COLUMNS, TAGGER_LIMITS, Limits, base_config
 
+NLI_MODEL = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+
 
 def get_config() -> ConfigDict:
     config = base_config("normmark", DIALOGUE_COLUMNS)
@@ -17,12 +19,13 @@ def get_config() -> ConfigDict:
     data = config.data
     data.corpus = "persuasion_for_good"
     data.unlabelled = ""  # A file of further dialogues, without labels.
+    data.labels = ""  # The labels' descriptions, as `--labels` takes them.
     data.use_test = True  # False while choosing settings.
     data.train_stride = 1  # Uses every n-th train dialogue.
     data.window = 5  # In turns. Training cuts dialogues into windows.
     data.labelled_windows = 0  # The label budget; 0 for all.
     data.use_unlabelled = True
-    data.labelled_share = 0.5  # Labelled windows repeat until they are this share of an epoch.
+    data.labelled_share = 0.0  # Labelled windows repeat until they are this share of an epoch.
     data.vocab_size = 1000  # Of the decoder.
     data.decoder_length = 20  # The decoder reconstructs this many tokens of a turn.
 
@@ -33,6 +36,8 @@ def get_config() -> ConfigDict:
     model.standardize = True  # Scales each feature of the encodings by its spread in train.
     model.speakers = True  # Adds recurring roles, such as "agent", to a turn's features.
     model.place = True  # Adds how far into its dialogue a turn is.
+    model.evidence = True  # Gives q(c) a self-trained regression, and unlabelled turns guesses.
+    model.nli = NLI_MODEL  # Rates the training turns by data.labels.
     model.order = 1  # How many earlier turns the chain remembers.
     model.zero = False  # Cuts the links between turns.
     model.extended = True  # Also reads the previous turn's encoding.
@@ -42,11 +47,17 @@ def get_config() -> ConfigDict:
     model.temperature = 0.5  # Of the Gumbel-softmax over c.
     model.latent_size = 32  # Of z.
     model.hidden_size = 128
-    model.shared_size = 256  # Of a layer that q(c) and q(z) share; 0 for none.
-    model.encoding_dropout = 0.4
+    model.shared_size = 0  # Of a layer that q(c) and q(z) share; 0 for none.
+    model.encoding_dropout = 0.0
     model.decoder_size = 128
     model.decoder_dropout = 0.6  # Hides words from the decoder, so that it needs c and z.
     model.decoder_skip = True  # Gives the decoder c and z at every word.
+
+    config.evidence = evidence = ConfigDict()
+    evidence.terms = True  # Adds a turn's words, pairs of words and runs of letters.
+    evidence.foresight = True  # Stresses the features that foretell the next turn in train.
+    evidence.guesses = True  # A teacher labels the unlabelled turns that it is surest of.
+    evidence.look_ahead = True  # The teacher sees the next turn, and whether there is one.
 
     config.objective = objective = ConfigDict()
     objective.labelled_weight = 1.0  # λ, on the labelled turns' ELBO.

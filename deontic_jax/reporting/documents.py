@@ -89,7 +89,7 @@ def _seeds(studies: Sequence[Study]) -> Iterator[dict[str, Any]]:
                 "score": score,
                 "seed": run.seed,
                 "test": _rounded(run.scores("test").get(score)),
-                "dev": _rounded(run.scores("dev")[run.metric]),
+                "dev": _rounded(run.dev_score),
                 "run": run.point.name,
             }
 

@@ -1,6 +1,7 @@
 """A study's tables as cells of text, which every format then shows alike."""
 
 import dataclasses
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 from typing import Any, Literal, NamedTuple
@@ -74,7 +75,7 @@ def seeds_grid(row: Row) -> Grid:
     names = list(dict.fromkeys(name for run in runs for name in run.scores("test")))
     rows = []
     for run in runs:
-        scores = [run.scores("dev")[run.metric], *map(run.scores("test").get, names)]
+        scores = [run.scores("dev").get(run.metric), *map(run.scores("test").get, names)]
         rows.append([str(run.seed), *("" if x is None else f"{x:.2f}" for x in scores)])
     headings = ["Seed", f"Dev {row.runs[0].metric}", *(f"Test {name}" for name in names)]
     return Grid("Seeds", [Column(heading) for heading in headings], rows)
@@ -201,6 +202,8 @@ def _score(line: Line, score: str, digits: int) -> str:
 
 
 def _spread(spread: Spread, digits: int) -> str:
+    if math.isnan(spread.mean):  # As on dev, for runs that had none.
+        return ""
     return f"{spread.mean:.{digits}f}" + ("" if spread.sd is None else f" ± {spread.sd:.{digits}f}")
 
 

@@ -2,6 +2,15 @@
 
 # Keys whose default changes what runs did before the key existed. A run that lacks one has this.
 EARLIER_VALUES = {"data.keep_copies": True, "data.as_written": "all"}
+# A task's defaults before it had the first of these keys. A run or a sweep that lacks it keeps them.
+EARLIER_MODELS = {
+    "normmark": {
+        "model.evidence": False,
+        "model.shared_size": 256,
+        "model.encoding_dropout": 0.4,
+        "data.labelled_share": 0.5,
+    }
+}
 
 # They fit a run to a machine and leave the mathematics alone, so a run may change them.
 MACHINE_KEYS = {

@@ -39,7 +39,7 @@ def file_digest(name: str) -> str | None:
 
 def file_digests(config: ConfigDict) -> dict[str, str]:
     """Of the data files that the config names."""
-    names = (config.data.get(split, "") for split in FILE_SPLITS)
+    names = (config.data.get(split, "") for split in (*FILE_SPLITS, "labels"))
     return {name: digest for name in names if (digest := file_digest(name))}
 
 

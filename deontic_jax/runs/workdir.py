@@ -19,7 +19,7 @@ from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.runs import storage
 from deontic_jax.runs.checkpoints import Checkpoints
 from deontic_jax.runs.locks import LOCK, locked
-from deontic_jax.runs.machine import EARLIER_VALUES, MACHINE_KEYS
+from deontic_jax.runs.machine import EARLIER_MODELS, EARLIER_VALUES, MACHINE_KEYS
 from deontic_jax.runs.sources import changed_source, file_digests, source_digests
 
 FORMAT_VERSION = 1
@@ -55,12 +55,13 @@ class Workdir:
 
     @property
     def config(self) -> ConfigDict:
-        return ConfigDict(unflatten_dict(EARLIER_VALUES | self._stored_config(), sep="."))
+        return ConfigDict(unflatten_dict(self.earlier_values() | self._stored_config(), sep="."))
 
     def earlier_values(self) -> dict[str, Any]:
         """For the keys that are newer than a run here, the values that keep it as it was."""
         stored = self._stored_config() if self.holds_run() else EARLIER_VALUES
-        return {key: value for key, value in EARLIER_VALUES.items() if key not in stored}
+        earlier = EARLIER_VALUES | EARLIER_MODELS.get(str(stored.get("task")), {})
+        return {key: value for key, value in earlier.items() if key not in stored}
 
     @property
     def results(self) -> dict[str, Any] | None:

@@ -23,7 +23,7 @@ class Setting:
 
     @property
     def dev_scores(self) -> list[float]:
-        return [run.scores("dev")[run.metric] for run in self.finished]
+        return [run.dev_score for run in self.finished]
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

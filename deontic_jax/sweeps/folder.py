@@ -2,13 +2,14 @@
 
 import dataclasses
 import json
+import math
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
-from deontic_jax.runs.machine import EARLIER_VALUES, MACHINE_KEYS
+from deontic_jax.runs.machine import EARLIER_MODELS, EARLIER_VALUES, MACHINE_KEYS
 from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.definition import Table
 
@@ -66,10 +67,15 @@ class Run:
         path = self.workdir / "results.json"
         if self._results is None and (found := storage.read_object(path)) is not None:
             dev, test = found.get("dev"), found.get("test") or {}
-            if not (_are_scores(dev) and _are_scores(test) and self.metric in found["dev"]):
+            if not (_are_scores(dev) and _are_scores(test) and (not dev or self.metric in dev)):
                 raise InputError(f"{path} lacks its scores. Copy it again.")
             self._results = found
         return self._results
+
+    @property
+    def dev_score(self) -> float:
+        """NaN for a run that had no dev set."""
+        return self.scores("dev").get(self.metric, math.nan)
 
     def scores(self, split: str) -> dict[str, float]:
         return (self.results or {}).get(split) or {}
@@ -125,6 +131,19 @@ def check_folder(plan: Plan, folder: AnyPath) -> None:
     stored = stored_plan(folder)
     if stored and stored.name != plan.name and not _names(stored) & _names(plan):
         raise InputError(f"{folder} holds the sweep {stored.name}. Give {plan.name} a new folder.")
+
+
+def as_begun(plan: Plan, folder: AnyPath) -> Plan:
+    """Points that the folder planned before a default changed keep their model, begun or not."""
+    stored = {point.name: point.config for point in (stored_plan(folder) or plan).points}
+
+    def kept(point: PlannedPoint) -> PlannedPoint:
+        earlier = EARLIER_MODELS.get(point.config["task"], {})
+        planned = stored.get(point.name, point.config)
+        values = {key: planned.get(key, value) for key, value in earlier.items()}
+        return dataclasses.replace(point, config=point.config | values)
+
+    return dataclasses.replace(plan, points=list(map(kept, plan.points)))
 
 
 def store_plan(plan: Plan, folder: AnyPath) -> None:

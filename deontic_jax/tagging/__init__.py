@@ -10,6 +10,7 @@ TAGGERS = {
     "normmark": "normmark",
     "tfidf": "baselines.tfidf",
     "probe": "baselines.probe",
+    "selftrained": "baselines.selftrained",
     "lstm": "baselines.lstm",
     "bert": "baselines.bert",
     "wsvae": "baselines.wsvae",

@@ -59,6 +59,8 @@ class WindowTraining:
         self._decoder_tokens, self._rate = decoder_tokens, config.optimizer.learning_rate
 
     def learning_rate(self, path: str) -> float:
+        if path.startswith(f"{self._head.name}/evidence/"):  # It is solved.
+            return 0.0
         is_of_head = path.startswith(f"{self._head.name}/")
         return self._rate if is_of_head else self._encoder.learning_rate(path)
 

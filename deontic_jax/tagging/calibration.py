@@ -23,7 +23,8 @@ Probabilities = TypeVar("Probabilities", np.ndarray, jax.Array)
 
 def by_frequency(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:
     """A class's factor is its count in train to the power of minus one of `POWERS`."""
-    return _at_each_power(max(class_sizes) / np.array(class_sizes), POWERS)
+    sizes = np.maximum(class_sizes, 1)  # A class may be described, and have no turn.
+    return _at_each_power(sizes.max() / sizes, POWERS)
 
 
 def by_mean_probability(class_sizes: Sequence[int], dev_probs: np.ndarray) -> list[Calibration]:

@@ -160,6 +160,14 @@ class TokenEncoder:
         cues = self.vocabulary.cues(turns, places)
         return self.encodings(from_params(predict, _scaling), pooled, cues, np)
 
+    def encode_pretrained(self, turns: Sequence[Turn], places: Sequence[int]) -> np.ndarray:
+        """The encodings that all of `train_tokens` have before any step."""
+        pooled = self.train_pooled
+        pooled = self._pretrained(self.train_tokens) if pooled is None else pooled
+        return self.encodings(
+            self._initial_scaling(), pooled, self.vocabulary.cues(turns, places), np
+        )
+
     def encodings(
         self, scaling: Params, pooled: Float[Any, "*b d"], cues: Float[Any, "*b c"], xp: ModuleType
     ) -> Float[Any, "*b d+c"]:
@@ -236,6 +244,7 @@ def _scaling(params: Params) -> Params:
 def token_encoder(
     backbone_of: Callable[[ConfigDict, ModelFiles, Vocabulary], Backbone],
     word_limit: Callable[[ConfigDict], int] | None = None,
+    uses_terms: Callable[[ConfigDict], bool] = lambda config: False,
 ) -> EncoderFactory[TokenEncoder]:
     """With `word_limit`, a run keeps the commonest words among so many tokens of each turn."""
 
@@ -246,7 +255,7 @@ def token_encoder(
             words = commonest_words(
                 word_ids(tokenizer, data.turns, word_limit(config)), config.data.vocab_size
             )
-        vocabulary = Vocabulary.of(config.model, data.splits.train, words)
+        vocabulary = Vocabulary.of(config.model, data.splits.train, words, uses_terms(config))
         backbone = backbone_of(config, files, vocabulary)
         return TokenEncoder(config, backbone, files, tokenizer, vocabulary, data, dry_run)
 

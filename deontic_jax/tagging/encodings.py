@@ -5,6 +5,7 @@ import hashlib
 import io
 import logging
 from collections.abc import Sequence
+from pathlib import Path
 
 import jax
 import numpy as np
@@ -25,9 +26,7 @@ class EncodingCache:
 
     def __init__(self, encoder: SentenceEncoder, params: Params):
         self._encoder, self._params = encoder, params
-        self._digest = hashlib.sha256(repr((encoder.encoder.config, encoder.pooling)).encode())
-        for leaf in jax.tree.leaves(params):
-            self._digest.update(np.ascontiguousarray(leaf).data)
+        self._digest = weights_digest((encoder.encoder.config, encoder.pooling), params)
 
     def __call__(self, sequences: Sequence[Tokens]) -> np.ndarray:
         """[sequence, feature]"""
@@ -41,10 +40,7 @@ class EncodingCache:
         log.info("Encoding %d turns; later runs find them in %s.", len(sequences), path.parent)
         encodings, file = np.stack(predict_each(self._predict, sequences)), io.BytesIO()
         np.save(file, encodings)
-        try:
-            write_entry(path, file.getbuffer())
-        except OSError as error:
-            log.warning("The encodings could not be kept: %s", error)
+        keep(path, file.getbuffer())
         return encodings
 
     @functools.cached_property
@@ -52,3 +48,17 @@ class EncodingCache:
         return Predictor(
             self._encoder, replicate(cast_weights(self._params, self._encoder.encoder.config.dtype))
         )
+
+
+def weights_digest(settings: object, params: Params) -> "hashlib._Hash":
+    digest = hashlib.sha256(repr(settings).encode())
+    for leaf in jax.tree.leaves(params):
+        digest.update(np.ascontiguousarray(leaf).data)
+    return digest
+
+
+def keep(path: Path, content: bytes | memoryview) -> None:
+    try:
+        write_entry(path, content)
+    except OSError as error:
+        log.warning("The encodings could not be kept: %s", error)

@@ -13,7 +13,7 @@ from deontic_jax.pretrained.exporter import save_tensors
 from deontic_jax.pretrained.loader import build_model
 from deontic_jax.runs.exports import TAGGER
 from deontic_jax.runs.stored import StoredModel, StoredRun
-from deontic_jax.tagging.splits import DIALOGUES, require_labels
+from deontic_jax.tagging.splits import dialogues_of, require_labels
 from deontic_jax.tagging.tagger import Tagger, evaluate_tagger
 from deontic_jax.tagging.task import Method, TaggingTask
 from deontic_jax.training.entry import Entry, Scoring
@@ -35,12 +35,13 @@ def tagger_entry(method: Method) -> Entry:
 
 
 def _evaluate(stored: StoredModel, scoring: Scoring) -> Evaluation:
-    dialogues = rows_to_score(stored, scoring, DIALOGUES)
+    kind = dialogues_of(stored.config.get("data", {}))
+    dialogues = rows_to_score(stored, scoring, kind)
     name = str(scoring.file.path) if scoring.file else scoring.split
     require_labels(dialogues, name, "score", " `deontic tag` needs none.")
     tagger = Tagger(stored.name, labels=scoring.descriptions, dtype=scoring.dtype)
     score = functools.partial(evaluate_tagger, tagger, name=name)
-    return with_unseen(score, dialogues, stored, DIALOGUES, is_own=not scoring.file)
+    return with_unseen(score, dialogues, stored, kind, is_own=not scoring.file)
 
 
 def _export(method: Method, run: StoredRun, folder: Path) -> dict[str, Any]:

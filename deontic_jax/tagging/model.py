@@ -121,7 +121,14 @@ class TaggingModel:
     def predict(self, params: Params, call: Call) -> Any:
         return call.function(params, call.batch, *call.options)
 
-    def tag(self, predict: Predict, dialogues: Sequence[Dialogue], encoded: Encoded) -> Tagged:
+    def tag(
+        self,
+        predict: Predict,
+        dialogues: Sequence[Dialogue],
+        encoded: Encoded,
+        fitted: Params | None = None,
+    ) -> Tagged:
+        """`fitted` takes the place of some of the head's parameters."""
         vectors, counts = encoded
         if self.head is None:
             return Tagged(vectors, counts)
@@ -132,7 +139,8 @@ class TaggingModel:
                 padded(x[first : first + _STRETCH], (_STRETCH, *x.shape[1:]))
                 for x in (vectors, is_first)
             )
-            carry, stretch_probs = next(on_devices(predict, _scan, [(carry, *stretch)], self.head))
+            inputs = [(carry, *stretch, fitted or {})]
+            carry, stretch_probs = next(on_devices(predict, _scan, inputs, self.head))
             probs.append(stretch_probs)
         return Tagged(np.concatenate(probs)[: len(vectors)], counts)
 
@@ -148,10 +156,10 @@ class TaggingModel:
 
 
 def _scan(
-    params: Params, stretch: tuple[Any, Float[Array, "t d"], Bool[Array, " t"]], head: Head
+    params: Params, stretch: tuple[Any, Float[Array, "t d"], Bool[Array, " t"], Params], head: Head
 ) -> tuple[Any, Float[Array, "t k"]]:
-    carry, encodings, is_first = stretch
-    own = params[head.name]
+    carry, encodings, is_first, fitted = stretch
+    own = params[head.name] | fitted
 
     def step(carry: Any, turn: tuple[Array, Array]) -> tuple[Any, Array]:
         encoding, is_first = turn

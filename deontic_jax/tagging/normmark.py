@@ -31,6 +31,7 @@ from deontic_jax.tagging.encoder import (
     word_ids,
 )
 from deontic_jax.tagging.entry import tagger_entry
+from deontic_jax.tagging.evidence import Evidence, check_evidence
 from deontic_jax.tagging.model import Head, from_params
 from deontic_jax.tagging.task import Method, TaggingTask, tag_dev
 from deontic_jax.tagging.vocabulary import LAST_PLACE, PLACE_FEATURES
@@ -40,6 +41,7 @@ from deontic_jax.training.task import Average, Evaluation, Predict
 Options = TypeVar("Options")
 
 _NAME = "normmark"  # Of the head's parameters.
+_CHAIN_SHARES = (0.15, 0.4, 1.0)  # Of q(c)'s logits, where the evidence has the rest.
 
 
 class TaggerCarry(NamedTuple):
@@ -50,7 +52,7 @@ class TaggerCarry(NamedTuple):
 
 
 def normmark_head(config: ConfigDict, labels: Sequence[str], encoder: TokenEncoder) -> Head:
-    network = NormMark(network_config(config, labels, encoder, but={"reset_each_window"}))
+    network = NormMark(network_config(config, labels, encoder, but={"reset_each_window", "nli"}))
     objective = objective_of(config)
 
     def init(key: jax.Array) -> Params:
@@ -149,7 +151,8 @@ def semi_supervised(
     """Training on all windows, with the labelled ones repeated, and with words to reconstruct."""
     share, length = config.data.labelled_share, config.data.decoder_length
     wanted = len(data.unlabelled) * share / (1 - share)
-    examples = data.labelled * max(math.ceil(wanted / len(data.labelled)), 1) + data.unlabelled
+    repeats = max(math.ceil(wanted / max(len(data.labelled), 1)), 1)
+    examples = data.labelled * repeats + data.unlabelled
     words = encoder.vocabulary.to_decoder(word_ids(encoder.tokenizer, data.turns, length), length)
     return WindowTraining(config, data, encoder, head, examples, as_sentences(words))
 
@@ -163,7 +166,43 @@ def with_transitions(task: TaggingTask, predict: Predict) -> Evaluation:
         "counted": count_transitions(task.data.splits.train, task.labels).tolist(),
         "learned": learned.astype(float).round(4).tolist(),
     }
-    return dataclasses.replace(tag_dev(task, predict), findings={"transitions": transitions})
+    is_solved = task.evidence and not task.config.model.trainable_layers
+    dev = _with_evidence(task, predict) if is_solved else tag_dev(task, predict)
+    return dataclasses.replace(dev, findings={**dev.findings, "transitions": transitions})
+
+
+def _with_evidence(task: TaggingTask, predict: Predict) -> Evaluation:
+    """The chain is trained without the evidence, and then gets the share that does best on dev.
+
+    Trained beside a classifier that has fitted every label, it would have nothing left to learn.
+    """
+    assert task.evidence
+    alone, metric = task.evidence.best(task, predict), task.config.training.metric
+
+    def mixed(share: float) -> Params:
+        layer = {name: x * np.float32(1 - share) for name, x in alone.fitted.items()}
+        return {"evidence": layer | {"chain_weight": np.array([share], np.float32)}}
+
+    tried = {0.0: alone}
+    if not task.data.has_small_dev:  # Otherwise only the evidence is cross-validated.
+        dev, encoded = task.data.splits.dev, task.encode(predict, "dev")
+        for share in _CHAIN_SHARES:
+            tried[share] = task.score_dev(task.model.tag(predict, dev, encoded, mixed(share)))
+    best = max(tried, key=lambda share: tried[share].scores.get(metric, 0))
+    return dataclasses.replace(
+        tried[best],
+        fitted={_NAME: from_params(predict, _own) | mixed(best)},
+        slack=1e-6,  # Of equal checkpoints, the later has the better decoder.
+        findings={**alone.findings, "chain_share": best},
+    )
+
+
+def _own(params: Params) -> Params:
+    return params[_NAME]
+
+
+def _evidence(config: ConfigDict, data: TaggingData, encoder: TokenEncoder) -> Evidence | None:
+    return Evidence(config, data, encoder) if config.model.evidence else None
 
 
 def _transitions(params: Params, network: NormMark) -> Float[Array, "k+1 k"]:
@@ -181,14 +220,20 @@ def count_transitions(dialogues: Sequence[Dialogue], labels: Sequence[str]) -> n
 
 
 # A transformer, and the vocabulary of the head's decoder.
-VAE_ENCODER = token_encoder(transformer, word_limit=lambda config: config.data.decoder_length)
+VAE_ENCODER = token_encoder(
+    transformer,
+    word_limit=lambda config: config.data.decoder_length,
+    uses_terms=lambda config: config.model.get("evidence", False) and config.evidence.terms,
+)
 
 METHOD = Method(
     encoder=VAE_ENCODER,
     head=normmark_head,
+    evidence=_evidence,
     training=semi_supervised,
     validate=with_transitions,
     lead_in=lambda config: 0 if config.model.reset_each_window else config.model.order,
     uses_unlabelled=True,
+    check_config=check_evidence,
 )
 ENTRY = tagger_entry(METHOD)

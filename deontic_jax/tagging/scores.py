@@ -22,6 +22,8 @@ def likeliest(probs: np.ndarray, labels: Sequence[str]) -> str | None:
 def score_turns(
     dialogues: Sequence[Dialogue], tagged: Tagged, labels: Sequence[str], calibration: Calibration
 ) -> Evaluation:
+    if not labels_in(dialogues):
+        return Evaluation({}, {}, [], calibration)
     probs = calibrated(tagged.probs, calibration)
     turns = [(dialogue, *turn) for dialogue in dialogues for turn in enumerate(dialogue.turns)]
     predictions = [
@@ -62,20 +64,20 @@ def scores_of(
     dialogues: Sequence[Dialogue], probs: np.ndarray, labels: Sequence[str]
 ) -> dict[str, float]:
     """In percent. A gold label outside `labels` is a miss, and so is a turn with no answer."""
-    from sklearn.metrics import precision_recall_fscore_support
-
     ids = {label: i for i, label in enumerate(labels)}
     given = [turn.label for turn in turns_of(dialogues)]
     gold = np.array([ids.setdefault(label, len(ids)) for label in given if label is not None])
     predicted = np.where(probs.any(1), probs.argmax(1), -1)[[label is not None for label in given]]
-    classes = np.union1d(gold, predicted[predicted >= 0])
-    precision, recall, f1, _ = precision_recall_fscore_support(
-        gold, predicted, labels=classes, average="macro", zero_division=0
+    # By hand, since choosing a regression calls this hundreds of times.
+    right, wanted, told = (
+        np.bincount(x, minlength=len(ids))
+        for x in (gold[gold == predicted], gold, predicted[predicted >= 0])
     )
+    is_met = wanted + told > 0
     scores = {
-        "macro_f1": f1,
-        "macro_precision": precision,
-        "macro_recall": recall,
+        "macro_f1": np.mean(2 * right[is_met] / (wanted + told)[is_met]),
+        "macro_precision": np.mean((right / told.clip(1))[is_met]),
+        "macro_recall": np.mean((right / wanted.clip(1))[is_met]),
         "accuracy": np.mean(gold == predicted),
     }
     return {name: round(100 * float(value), 2) for name, value in scores.items()}

@@ -1,8 +1,11 @@
 """The dialogues of a run, from a corpus or from a user's files."""
 
 import collections
+import contextlib
+import dataclasses
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from ml_collections import ConfigDict
 
@@ -16,12 +19,22 @@ log = logging.getLogger(__name__)
 
 
 def read_splits(data: ConfigDict, use_unlabelled: bool = False) -> Resolved[Dialogue]:
-    found = resolve_splits(data, DIALOGUES, use_test=data.use_test, use_unlabelled=use_unlabelled)
-    _require_train_labels(found.train, data.train or data.corpus)
-    require_labels(found.dev, data.dev or data.corpus, "choose a checkpoint on")
+    kind = dialogues_of(data)
+    found = resolve_splits(data, kind, use_test=data.use_test, use_unlabelled=use_unlabelled)
+    if not data.get("labels"):
+        _require_train_labels(found.train, data.train or data.corpus)
+    if found.dev:
+        require_labels(found.dev, data.dev or data.corpus, "choose a checkpoint on")
     if found.test:
         require_labels(found.test, data.test or data.corpus, "score")
     return found
+
+
+def dialogues_of(data: Mapping[str, Any]) -> RowKind[Dialogue]:
+    """A run whose labels are described can do without a dev set."""
+    if data.get("labels"):
+        return dataclasses.replace(DIALOGUES, set_dev_aside=_set_any_dev_aside)
+    return DIALOGUES
 
 
 def labels_in(dialogues: Sequence[Dialogue]) -> set[str]:
@@ -46,7 +59,8 @@ def require_readable(unread: int, total: int, name: str, model: str, advice: str
 
 
 def _require_train_labels(dialogues: Sequence[Dialogue], name: str) -> None:
-    require_labels(dialogues, name, "train on", " Unlabelled dialogues go in data.unlabelled.")
+    hint = " Unlabelled dialogues go in data.unlabelled. NormMark can also begin from data.labels."
+    require_labels(dialogues, name, "train on", hint)
 
 
 def _set_dev_aside(
@@ -77,6 +91,14 @@ def _set_dev_aside(
     )
     train = [d for d, group in zip(dialogues, groups, strict=True) if group not in held]
     return train, [d for d, group in zip(dialogues, groups, strict=True) if group in held]
+
+
+def _set_any_dev_aside(
+    dialogues: list[Dialogue], groups: list[int], name: str
+) -> tuple[list[Dialogue], list[Dialogue]]:
+    with contextlib.suppress(InputError):
+        return _set_dev_aside(dialogues, groups, name)
+    return dialogues, []
 
 
 DIALOGUES = RowKind(

@@ -13,6 +13,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 
+from deontic_jax.configs.normmark import NLI_MODEL
 from deontic_jax.data.chunks import chunks
 from deontic_jax.data.descriptions import Labels, read_descriptions
 from deontic_jax.data.dialogues import Dialogue, Turn, as_turns
@@ -26,11 +27,10 @@ from deontic_jax.models.normmark.network import NormMark
 from deontic_jax.runs.stored import open_model
 from deontic_jax.tagging import TAGGERS
 from deontic_jax.tagging.calibration import calibrated
-from deontic_jax.tagging.described import DEFAULT_MODEL, Described
+from deontic_jax.tagging.described import Described
 from deontic_jax.tagging.encoder import TokenEncoder, word_ids
 from deontic_jax.tagging.model import Encoded, Head, Tagged
 from deontic_jax.tagging.scores import likeliest, score_turns, warn_of_unseen
-from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import Method
 from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.devices import Predictor, replicate
@@ -77,9 +77,7 @@ class Tagger:
         if model is None and labels is None:
             raise InputError("Give a tagger's run with --model, or the labels with --labels.")
         descriptions = None if labels is None else read_descriptions(labels)
-        self._stored = stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(
-            dtype
-        )
+        self._stored = stored = open_model(NLI_MODEL if model is None else model).in_dtype(dtype)
         self.labels: tuple[str, ...] = tuple(descriptions or stored.labels)
         self.window: int = stored.config.data.window if stored.task in TAGGERS else _WINDOW
         self._calibration: Calibration = {}
@@ -227,8 +225,6 @@ class Tagger:
 
 
 def evaluate_tagger(tagger: Tagger, dialogues: Sequence[Dialogue], name: str) -> Evaluation:
-    if not labels_in(dialogues):
-        return Evaluation({}, {}, [])
     warn_of_unseen(dialogues, tagger.labels, name)
     return score_turns(dialogues, tagger._tagged(dialogues), tagger.labels, tagger._calibration)
 

@@ -1,15 +1,17 @@
 """The one tagging task, and the `Method` from which it puts a tagger together."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
 import jax
 import numpy as np
 from ml_collections import ConfigDict
 
 from deontic_jax.data.dialogues import Dialogue
+from deontic_jax.data.digests import value_digest
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging.calibration import best_temperature, by_frequency, calibrated
@@ -17,6 +19,9 @@ from deontic_jax.tagging.model import Call, Encoded, Head, Tagged, TaggingModel,
 from deontic_jax.tagging.scores import outcomes, score_turns, scores_of, warn_of_unseen
 from deontic_jax.tagging.windows import TaggingData
 from deontic_jax.training.task import Average, Batch, Calibration, Evaluation, Predict
+
+if TYPE_CHECKING:
+    from deontic_jax.tagging.evidence import Evidence
 
 E = TypeVar("E", bound=TurnEncoder)
 
@@ -66,6 +71,7 @@ class Method(Generic[E]):
     Attributes:
         head: Makes the head from the config, the labels and the encoder. It is None if the encoder
             gives probabilities itself.
+        evidence: Makes the solved classifier, whose guesses then label unlabelled windows.
         training: Makes the examples and their loss. It is None if the tagger takes no step.
         validate: Scores dev. A tagger that is solved, and not stepped, solves here, and returns
             its parameters as `Evaluation.fitted`.
@@ -78,6 +84,7 @@ class Method(Generic[E]):
 
     encoder: EncoderFactory[E]
     head: Callable[[ConfigDict, Sequence[str], E], Head] | None = None
+    evidence: Callable[[ConfigDict, TaggingData, E], "Evidence | None"] | None = None
     training: Callable[[ConfigDict, TaggingData, E, Any], Training] | None = None
     validate: Callable[["TaggingTask[E]", Predict], Evaluation] = tag_dev
     lead_in: Callable[[ConfigDict], int] = lambda config: 0
@@ -102,16 +109,24 @@ class TaggingTask(Generic[E]):
         self.labels = data.labels
         is_pretrained_whole = config.model.pretrained and not method.head
         given = "" if is_pretrained_whole else "backbone/"
-        self.provenance = dataclasses.replace(data.splits.provenance, given=given)
+        digests = dict(data.splits.provenance.digests)
+        if data.descriptions:
+            digests["description"] = value_digest([data.descriptions])
+        self.provenance = dataclasses.replace(data.splits.provenance, digests=digests, given=given)
         warn_of_unseen(data.splits.dev + data.splits.test, self.labels, "Dev or test")
 
         self.encoder = encoder = method.encoder.build(config, data, dry_run)
         self.model = model = method.model(config, self.labels, encoder)
+        # Read now, so that one that the encoder refuses costs no training.
+        self._inputs = {x: encoder.read(getattr(data.splits, x), x) for x in ("dev", "test")}
+        self.evidence = None
+        if method.evidence and not dry_run:
+            self.evidence = method.evidence(config, data, encoder)
+        if self.evidence and method.training:
+            data.unlabelled = self.evidence.guessed_windows()
         self._training = method.training and method.training(config, data, encoder, model.head)
         self.examples = self._training.examples if self._training else data.labelled
         self.counts = data.counts | encoder.train_counts
-        # Read now, so that one that the encoder refuses costs no training.
-        self._inputs = {x: encoder.read(getattr(data.splits, x), x) for x in ("dev", "test")}
 
     def initial_params(self) -> Params:
         return self.model.init(jax.random.key(self.config.seed))
@@ -140,7 +155,9 @@ class TaggingTask(Generic[E]):
         return self.model.predict(params, call)
 
     def validate(self, predict: Predict) -> Evaluation:
-        return self._method.validate(self, predict)
+        dev = self._method.validate(self, predict)
+        # A few turns would choose a checkpoint by chance, so the last one is kept.
+        return dataclasses.replace(dev, slack=math.inf) if self.data.has_small_dev else dev
 
     def test(self, predict: Predict, calibration: Calibration) -> Evaluation | None:
         if not (test := self.data.splits.test):
@@ -159,17 +176,23 @@ class TaggingTask(Generic[E]):
 
     def score_dev(self, tagged: Tagged) -> Evaluation:
         dev = self.data.splits.dev
-        return score_turns(dev, tagged, self.labels, self.calibrate(dev, tagged.probs)[0])
+        return score_turns(dev, tagged, self.labels, self.calibrate(dev, tagged.probs))
 
-    def calibrate(self, held: Sequence[Dialogue], probs: np.ndarray) -> tuple[Calibration, float]:
-        """The best rebalancing, or the mildest of equals, with a temperature; and their score."""
-        metric = self.config.training.metric
-
-        def score(calibration: Calibration) -> float:
-            return scores_of(held, calibrated(probs, calibration), self.labels)[metric]
-
-        best: Calibration = {}
+    def rebalanced(self, held: Sequence[Dialogue], probs: np.ndarray) -> tuple[Calibration, float]:
+        """The best rebalancing, or the mildest of equals, and its score."""
+        if not held:
+            return {}, 0.0
+        options: list[Calibration] = [{}]
         if self._method.rebalancings and self.config.objective.rebalance:
-            best = max(self._method.rebalancings(self.data.class_sizes, probs), key=score)
+            options = self._method.rebalancings(self.data.class_sizes, probs)
+        metric = self.config.training.metric
+        scores = [scores_of(held, calibrated(probs, x), self.labels)[metric] for x in options]
+        return options[int(np.argmax(scores))], max(scores)
+
+    def calibrate(self, held: Sequence[Dialogue], probs: np.ndarray) -> Calibration:
+        """That rebalancing, with a temperature."""
+        if not held:
+            return {}
+        best = self.rebalanced(held, probs)[0]
         temperature = best_temperature(*outcomes(held, calibrated(probs, best), self.labels))
-        return {**best, "temperature": temperature}, score(best)
+        return {**best, "temperature": temperature}

@@ -15,9 +15,11 @@ from deontic_jax.data.json_files import read_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.normmark.decoder import END, NUM_RESERVED, UNKNOWN
 from deontic_jax.pretrained.hub import ModelFiles
+from deontic_jax.tagging.terms import hashed_terms
 
 _FILE = "vocabulary.json"
 _ROLE_SHARE = 0.25  # Of the dialogues. A rarer speaker is someone's name, not a role.
+_NUM_TERMS = 1024
 
 LAST_PLACE = 63  # A turn's place in its dialogue is counted from 0. Later turns count as this one.
 
@@ -31,10 +33,15 @@ class Vocabulary:
     words: tuple[int, ...]  # The tokenizer's ids; our own follow the reserved ones.
     roles: tuple[str, ...]
     uses_place: bool = False
+    uses_terms: bool = False
 
     @classmethod
     def of(
-        cls, model: ConfigDict, train: Sequence[Dialogue], words: Sequence[int] = ()
+        cls,
+        model: ConfigDict,
+        train: Sequence[Dialogue],
+        words: Sequence[int] = (),
+        uses_terms: bool = False,
     ) -> "Vocabulary":
         dialogues = train if model.speakers else []
         speakers = collections.Counter(
@@ -45,6 +52,7 @@ class Vocabulary:
             tuple(words),
             tuple(sorted(role for role, count in speakers.items() if role and count >= least)),
             model.place,
+            uses_terms,
         )
 
     @classmethod
@@ -52,7 +60,8 @@ class Vocabulary:
         stored = read_json(files.require(_FILE))
         if not all(isinstance(stored.get(name), list) for name in ("words", "roles")):
             raise InputError(f"{_FILE} in {files.name} is damaged. Copy the whole folder again.")
-        return cls(tuple(stored["words"]), tuple(stored["roles"]), bool(stored.get("uses_place")))
+        uses = (bool(stored.get(name)) for name in ("uses_place", "uses_terms"))
+        return cls(tuple(stored["words"]), tuple(stored["roles"]), *uses)
 
     def save(self, folder: Path) -> None:
         (folder / _FILE).write_text(json.dumps(dataclasses.asdict(self)))
@@ -80,13 +89,18 @@ class Vocabulary:
         return [self.words[token - NUM_RESERVED] for token in tokens if token >= NUM_RESERVED]
 
     @property
+    def num_terms(self) -> int:
+        return self.uses_terms * _NUM_TERMS
+
+    @property
     def num_cues(self) -> int:
-        return len(self.roles) + self.uses_place * PLACE_FEATURES.shape[1]
+        return self.num_terms + len(self.roles) + self.uses_place * PLACE_FEATURES.shape[1]
 
     def cues(self, turns: Sequence[Turn], places: Sequence[int]) -> np.ndarray:
-        """[turn, cue]: what a tagger knows of a turn besides its text. Its role, then its place."""
+        """[turn, cue]: what a tagger reads beside a turn's pooled states: terms, role and place."""
         where = PLACE_FEATURES[np.minimum(np.array(places, int), LAST_PLACE)]
-        return np.hstack([self.role_features(turns), where])[:, : self.num_cues]
+        terms = hashed_terms([turn.text for turn in turns], self.num_terms)
+        return np.hstack([terms, self.role_features(turns), where])[:, : self.num_cues]
 
     def role_features(self, turns: Sequence[Turn]) -> np.ndarray:
         """[turn, role], one-hot, or all zero for any other speaker."""

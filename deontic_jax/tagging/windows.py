@@ -10,12 +10,15 @@ from typing import NamedTuple
 import numpy as np
 from ml_collections import ConfigDict
 
+from deontic_jax.data.descriptions import Descriptions, read_descriptions
 from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
-from deontic_jax.tagging.splits import read_splits
+from deontic_jax.tagging.splits import labels_in, read_splits
 from deontic_jax.training.splits import Resolved
 
 log = logging.getLogger(__name__)
+
+_ENOUGH_DEV_TURNS = 200
 
 
 class Window(NamedTuple):
@@ -33,21 +36,34 @@ class TaggingData:
 
     Attributes:
         turns: Those of train, and then of the unlabelled dialogues.
+        windows: The same turns, with only the labels that the budget allows.
+        has_small_dev: Whether dev has too few labelled turns to choose on alone.
         labels: In the order of a model's outputs, as are `class_sizes` and `class_weights`.
     """
 
     def __init__(self, config: ConfigDict, lead_in: int, can_use_unlabelled: bool):
         self._config = config
         use_unlabelled = can_use_unlabelled and config.data.use_unlabelled
+        labels = config.data.get("labels")
+        self.descriptions = read_descriptions(labels) if labels else {}
         self.splits = read_splits(config.data, use_unlabelled)
         if config.data.unlabelled and not can_use_unlabelled:
             log.warning(
                 "The %s task learns from labels alone; data.unlabelled is unused.", config.task
             )
         self.turns = turns_of(self.splits.train + self.splits.unlabelled)
-        self.labelled, unlabelled = training_windows(self.splits, config.data, lead_in, config.seed)
-        self.unlabelled = unlabelled if use_unlabelled else []
-        sizes = label_counts(self.labelled)
+        self.windows = training_windows(self.splits, config.data, lead_in, config.seed)
+        self.labelled = [window for window in self.windows if window.labels]
+        self.unlabelled = [w for w in self.windows if use_unlabelled and not w.labels]
+        on_dev = sum(bool(turn.label) for turn in turns_of(self.splits.dev))
+        self.has_small_dev = on_dev < _ENOUGH_DEV_TURNS
+        undescribed = labels_in(self.splits.train) - self.descriptions.keys()
+        if labels and undescribed:
+            raise InputError(
+                f"Training turns have the label {min(undescribed)!r}, which data.labels lacks. "
+                f"Add it there, or change it to one of: {', '.join(self.descriptions)}."
+            )
+        sizes = label_counts(self.labelled, self.descriptions)
         self.labels, self.class_sizes = list(sizes), list(sizes.values())
         self.counts = {
             "labelled_windows": len(self.labelled),
@@ -67,8 +83,8 @@ class TaggingData:
 
 def training_windows(
     splits: Resolved[Dialogue], data: ConfigDict, lead_in: int, seed: int
-) -> tuple[list[Window], list[Window]]:
-    """The labelled and the unlabelled windows. Those beyond the budget lose their labels."""
+) -> list[Window]:
+    """Of train, and then of the unlabelled dialogues. Beyond the budget they lose their labels."""
     everything = list(_cut(splits.train, data.window, lead_in))
     chosen = [i for i, window in enumerate(everything) if window.labels]
     if data.labelled_windows > len(chosen):
@@ -78,14 +94,17 @@ def training_windows(
         )
     if data.labelled_windows:
         # A prefix of one shuffle, so that a larger budget holds every smaller one.
-        chosen = sorted(np.random.default_rng(seed).permutation(chosen)[: data.labelled_windows])
-        labelled = [everything[i]._replace(lead_in=_hidden(everything[i].lead_in)) for i in chosen]
-    else:
-        labelled = [everything[i] for i in chosen]
+        chosen = np.random.default_rng(seed).permutation(chosen)[: data.labelled_windows].tolist()
+    everything += _cut(splits.unlabelled, data.window, lead_in)
     taken = set(chosen)
-    rest = [window for i, window in enumerate(everything) if i not in taken]
-    rest += _cut(splits.unlabelled, data.window, lead_in)
-    return labelled, [Window(_hidden(w.lead_in), _hidden(w.turns), w.places) for w in rest]
+    return [
+        Window(
+            earlier if i in taken and not data.labelled_windows else _hidden(earlier),
+            turns if i in taken else _hidden(turns),
+            places,
+        )
+        for i, (earlier, turns, places) in enumerate(everything)
+    ]
 
 
 def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
@@ -109,22 +128,25 @@ def with_previous(dialogues: Sequence[Dialogue]) -> list[tuple[Turn | None, Turn
     return [pair for d in dialogues for pair in zip((None, *d.turns), d.turns, strict=False)]
 
 
-def label_counts(windows: Sequence[Window]) -> dict[str, int]:
+def label_counts(
+    windows: Sequence[Window], described: Descriptions | None = None
+) -> dict[str, int]:
     """The classes in alphabetical order, which is the order of a model's outputs."""
     counts = collections.Counter(label for window in windows for label in window.labels)
+    counts.update(dict.fromkeys(described or (), 0))
     if len(counts) < 2:
         raise InputError(
             f"Every labelled training turn is {next(iter(counts))!r}, so there is nothing to tell "
             "apart. Label turns of at least two classes; `none` is a class."
         )
-    if single := sorted(label for label, count in counts.items() if count == 1):
+    if not described and (single := sorted(name for name in counts if counts[name] == 1)):
         log.warning("Only one training turn each, too few to learn well: %s.", ", ".join(single))
     return dict(sorted(counts.items()))
 
 
-def class_weights(counts: Sequence[int], balance: float) -> np.ndarray:
+def class_weights(counts: Sequence[int] | np.ndarray, balance: float) -> np.ndarray:
     """Frequency to the power of −balance, scaled so that the mean over labelled turns is 1."""
-    frequency = np.array(counts) / sum(counts)
+    frequency = np.maximum(counts, 1) / np.maximum(counts, 1).sum()
     weights = frequency**-balance
     return (weights / (weights @ frequency)).astype(np.float32)
 

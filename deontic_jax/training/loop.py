@@ -177,7 +177,8 @@ class _Training:
         self._record(step, "dev", dev.scores)
         hosts.on_first(self._monitor.publish)
         leader = self._leader
-        if not leader or (step > leader["step"] and dev.scores[metric] > leader["scores"][metric]):
+        lead = leader.get("scores", {}).get(metric, 0) - dev.scores.get(metric, 0)
+        if not leader or (step > leader["step"] and lead < dev.slack):
             self._leader = {"step": step, "scores": dev.scores, "counts": dev.counts}
             self._leader |= {"calibration": dict(dev.calibration), "findings": dict(dev.findings)}
             hosts.on_first(

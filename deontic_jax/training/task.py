@@ -34,6 +34,7 @@ class Evaluation:
     calibration: Calibration = dataclasses.field(default_factory=dict)
     # On dev: parameters that were solved for, which replace those of the checkpoint.
     fitted: Params = dataclasses.field(default_factory=dict)
+    slack: float = 0.0  # On dev: it replaces an earlier checkpoint that leads by less than this.
     findings: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # JSON, for the report.
 
 

@@ -62,7 +62,11 @@ def generator() -> str:
 def tagger() -> str:
     """The default NormMark after half its steps. A finished run is not repeated."""
     folder = cache_dir() / "benchmarks" / "tagger"
-    changes = NORMMARK | {"training.steps": 200, "training.eval_every": 200}
+    changes = NORMMARK | {
+        "training.steps": 200,
+        "training.eval_every": 200,
+        "model.evidence": False,
+    }
     if not (folder / "results.json").exists():
         train(overridden(default_config("normmark"), changes), folder)
     return str(folder)

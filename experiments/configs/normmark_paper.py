@@ -17,6 +17,7 @@ def get_config():
 
     model = config.model
     model.trainable_layers = -1
+    model.evidence = False
     model.pooling = "mean"
     model.standardize = False
     model.speakers = False
@@ -26,8 +27,6 @@ def get_config():
     model.reset_each_window = True
     model.temperature = 1.0
     model.decoder_skip = False
-    model.shared_size = 0
-    model.encoding_dropout = 0.0
 
     objective = config.objective
     objective.labelled_weight = 10_000.0
@@ -39,7 +38,6 @@ def get_config():
     objective.class_balance = 0.0
     objective.rebalance = False
 
-    config.data.labelled_share = 0.0
     config.data.vocab_size = 8000
     config.data.decoder_length = 64
 

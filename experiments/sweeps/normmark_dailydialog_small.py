@@ -2,23 +2,17 @@
 
     deontic sweep experiments/sweeps/normmark_dailydialog_small.py --workdir runs/dailydialog
 
-3 runs of a few minutes each. DailyDialog is no packaged corpus: it is read as a user's own would
-be, from dailydialog/{train,dev,test}.jsonl under DEONTIC_DATA.
+3 runs of a few minutes each, without evidence. papers/moghimifar.py says where the corpus is read.
 """
-
-import os
-from pathlib import Path
 
 from papers import moghimifar as paper
 
-from deontic_jax import Sweep, Table, default_config
+from deontic_jax import Sweep, Table
 
 
 def get_sweep():
-    config = default_config("normmark")
-    for split in ("train", "dev", "test"):
-        file = Path(os.environ.get("DEONTIC_DATA", ""), "dailydialog", f"{split}.jsonl")
-        config.data[split] = str(file)
+    config = paper.small_config("chain", "dailydialog", budget=0)
+    config.training.eval_every = 50
     config.data.train_stride = 7
     config.model.place = False
     config.model.previous_weight = 1.0

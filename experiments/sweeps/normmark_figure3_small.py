@@ -2,8 +2,8 @@
 
     deontic sweep experiments/sweeps/normmark_figure3_small.py --workdir runs/figure3_small
 
-Our default with all labels and one seed, for 200 steps of 160 turns. It is not extended, or the
-previous turn's text would hide what the chain carries.
+Our default with all labels and one seed, for 200 steps of 160 turns. It has no evidence and is not
+extended, or these would hide what the chain carries.
 """
 
 from papers import moghimifar as paper
@@ -14,7 +14,7 @@ TURNS_IN_A_BATCH = 160  # So that in the same number of steps, every row sees as
 
 
 def get_sweep():
-    config = paper.small_config("normmark", paper.chosen_corpus("persuasion_for_good"), budget=0)
+    config = paper.small_config("chain", paper.chosen_corpus("persuasion_for_good"), budget=0)
     config.model.extended = False
     config.training.steps, config.training.eval_every = 200, 50
     rows, tables = paper.figure_3()

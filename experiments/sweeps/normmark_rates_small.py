@@ -22,8 +22,8 @@ def get_sweep():
     corpus, points = paper.chosen_corpus("persuasion_for_good"), []
     for task, rates in RATES.items():
         changes = rates | {"data.use_test": False}
-        if task == "normmark":  # As at the start of `normmark_remedies_small.py`.
-            changes["model.previous_weight"] = 0.5
+        if task == "normmark":
+            changes |= paper.WITHOUT_EVIDENCE | {"model.previous_weight": 0.5}
         config = paper.small_config(task, corpus, budget=100)
         points += paper.row_points(task, config, changes, seeds=(0,), rate_factors=(1 / 3, 1, 3))
     return Sweep(points, keep="none")

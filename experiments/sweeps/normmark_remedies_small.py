@@ -1,39 +1,57 @@
-"""What was tried to lift NormMark above its baselines: on dev, with 100 labelled windows.
+"""What each of our additions to NormMark is worth: on dev, with 50 labelled windows or all.
 
     deontic sweep experiments/sweeps/normmark_remedies_small.py --workdir runs/remedies_small
 
-Each row changes one thing in `START`, for NormMark or for the probe that sees the previous turn.
-Test is not read.
+Each row takes something from the evidence alone, or from NormMark with every remedy on. Test is
+not read.
 """
 
 from papers import moghimifar as paper
 
 from deontic_jax import Sweep
 
-START = {"model.previous_weight": 0.5, "data.use_test": False}
-ROWS = {
-    "Start": {},
-    "Without rebalancing": {"objective.rebalance": False},
-    "Without the place": {"model.place": False},
-    "The previous turn at full weight": {"model.previous_weight": 1.0},
-    "The previous turn at 0.7": {"model.previous_weight": 0.7},
-    "Order 3": {"model.order": 3},
-    "No shared layer": {"model.shared_size": 0},
-    "The top three layers tuned": {"model.trainable_layers": 3, "training.batch_size": 16},
-    "No reconstruction": {"objective.reconstruction_weight": 0.0},
-    "No dropout on the encodings": {"model.encoding_dropout": 0.0},
-    "Four times the steps": {"training.steps": 400, "training.eval_every": 100},
+ALL_THREE = dict.fromkeys(paper.REMEDIES, 0)
+PAPERS_OBJECTIVE = {
+    "objective.labelled_weight": 10_000.0,
+    "objective.alpha": 1.0,
+    "objective.kl_warmup": 0.0,
+    "objective.free_nats": 0.0,
+    "objective.kl_c_weight": 1.0,
+    "objective.own_feedback": 0.0,
 }
-PROBE_ROWS = ("Start", "Without rebalancing", "Without the place")
+ROWS = {
+    "selftrained": {
+        "Evidence": {},
+        "Evidence without terms": {"evidence.terms": False},
+        "Evidence without foresight": {"evidence.foresight": False},
+        "Evidence without guesses": {"evidence.guesses": False},
+        "Evidence without looking ahead": {"evidence.look_ahead": False},
+    },
+    "normmark": {
+        "NormMark": {},
+        "NormMark with the paper's objective": PAPERS_OBJECTIVE,
+        "NormMark without the shared layer": {"model.shared_size": 0},
+        "NormMark without dropout": {"model.encoding_dropout": 0.0},
+        "NormMark without repeated windows": {"data.labelled_share": 0.0},
+        "NormMark without all three": ALL_THREE,
+    },
+}
 
 
 def get_sweep():
     corpus, points = paper.chosen_corpus("persuasion_for_good"), []
-    normmark = paper.small_config("normmark", corpus, budget=100)
-    for row, changes in ROWS.items():
-        points += paper.row_points(row, normmark, START | changes, seeds=(0, 1))
-    probe = paper.small_config("probe", corpus, budget=100)
-    probe.model.previous_turn = True
-    for row in PROBE_ROWS:
-        points += paper.row_points(f"Probe: {row}", probe, START | ROWS[row], seeds=(0, 1))
+    on_dev = {"data.use_test": False}
+    for task, rows in ROWS.items():
+        config, start = (
+            paper.small_config(task, corpus, 50),
+            paper.REMEDIES if task == "normmark" else {},
+        )
+        for row, changes in rows.items():
+            points += paper.row_points(row, config, on_dev | start | changes, seeds=(0, 1))
+    config = paper.small_config("normmark", corpus, budget=0)
+    for row, changes in {
+        "NormMark": paper.REMEDIES,
+        "NormMark without all three": ALL_THREE,
+    }.items():
+        points += paper.row_points(f"{row} (all)", config, on_dev | changes, seeds=(0,))
     return Sweep(points, keep="none")

@@ -3,29 +3,29 @@
     deontic sweep experiments/sweeps/normmark_tables_small.py --workdir runs/tables_small
 
 Set DEONTIC_CORPUS=socialdial, and give another folder, for Mandarin. Three seeds for each row. The
-four variants are those of our default.
+four variants are those of our default without its evidence; normmark_default_small.py adds that.
 """
 
 from papers import moghimifar as paper
 
-from deontic_jax import Sweep, Table
+from deontic_jax import Sweep
 
 METHODS = {
-    paper.OUR_DEFAULT: ("normmark", {}),
+    paper.NO_EVIDENCE: ("chain", {}),
     paper.RECIPE: ("recipe", {}),
-    "NormMark zero": ("normmark", paper.VARIANTS["zero"]),
-    "NormMark zero-extended": ("normmark", paper.VARIANTS["zero-extended"]),
-    "NormMark plain": ("normmark", paper.VARIANTS["plain"]),
+    "NormMark zero": ("chain", paper.VARIANTS["zero"]),
+    "NormMark zero-extended": ("chain", paper.VARIANTS["zero-extended"]),
+    "NormMark plain": ("chain", paper.VARIANTS["plain"]),
     **paper.BASELINES,
 }
-COMPARED = [paper.OUR_DEFAULT, paper.RECIPE, "NormMark zero", *paper.BASELINES]
-VARIANTS = ["NormMark zero", "NormMark zero-extended", "NormMark plain", paper.OUR_DEFAULT]
+COMPARED = [paper.NO_EVIDENCE, paper.RECIPE, "NormMark zero", *paper.BASELINES]
+VARIANTS = ["NormMark zero", "NormMark zero-extended", "NormMark plain", paper.NO_EVIDENCE]
 NOTE = (
     "BERT and SetFit fine-tune the encoder's top three layers, and the LSTM has no encoder. "
     "All other rows read cached encodings, also the one by the paper's recipe, which alone "
     "has no class weights, rebalancing, speakers or places."
 )
-NOTE_ON_VARIANTS = "These are variants of our default, which is the extended one."
+NOTE_ON_VARIANTS = "These are variants of NormMark without evidence, which is the extended one."
 
 
 def get_sweep():
@@ -36,6 +36,4 @@ def get_sweep():
             points += paper.row_points(f"{method} ({name})", config, changes)
         tables.append(paper.table_of_methods(corpus, name, COMPARED, paper.PRINTED, NOTE))
         tables.append(paper.table_of_variants(name, VARIANTS, NOTE_ON_VARIANTS))
-    error = {"calibration_error": "Calibration error"}
-    tables.append(Table("Calibration", error, rows=[f"{paper.OUR_DEFAULT} (50)"]))
     return Sweep(points + paper.prompted_points(corpus), tables)

@@ -1,4 +1,4 @@
-"""Our default NormMark with and without unlabelled turns, for two CPU cores.
+"""What the ELBO alone gains from unlabelled turns, so with no evidence, for two CPU cores.
 
     deontic sweep experiments/sweeps/normmark_unlabelled_small.py --workdir runs/unlabelled_small
 
@@ -13,8 +13,8 @@ from deontic_jax import Sweep
 def get_sweep():
     corpus, points, tables = paper.chosen_corpus("persuasion_for_good"), [], []
     for budget in (50, 100):
-        config = paper.small_config("normmark", corpus, budget)
-        pair, table = paper.with_and_without_unlabelled(paper.OUR_DEFAULT, config)
+        config = paper.small_config("chain", corpus, budget)
+        pair, table = paper.with_and_without_unlabelled(paper.NO_EVIDENCE, config)
         points += pair
         tables.append(table)
     return Sweep(points, tables)

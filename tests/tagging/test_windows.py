@@ -21,9 +21,10 @@ def windows(**settings):
         Dialogue(str(d), tuple(Turn(f"{d}.{t}", "ab"[t % 2]) for t in range(12))) for d in range(5)
     ]
     extra = [Dialogue("x", (Turn("x", "a"),))]
-    return training_windows(
+    found = training_windows(
         SimpleNamespace(train=train, unlabelled=extra), data(**settings), lead_in=2, seed=0
     )
+    return [w for w in found if w.labels], [w for w in found if not w.labels]
 
 
 def rows(*label_lists):

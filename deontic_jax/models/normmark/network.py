@@ -33,6 +33,7 @@ class NormMarkConfig:
     shared_size: int = 0  # A layer under both posteriors, through which z can teach c.
     encoding_dropout: float = 0.0
     previous_weight: float = 1.0  # Scales the previous turn's encoding, if `extended`.
+    evidence: bool = False  # q(c) also has a linear classifier of the encodings.
 
 
 def decoder_of(config: NormMarkConfig) -> Decoder:
@@ -67,6 +68,25 @@ class Mlp(nn.Module):
         return nn.Dense(self.output_size, name="output")(jnp.tanh(x))
 
 
+class Evidence(nn.Module):
+    """A linear classifier's logits, and the weight of the chain's own beside them.
+
+    It begins at zero and one, so it changes nothing until it is solved or trained.
+    """
+
+    num_labels: int
+    encoding_size: int
+
+    def setup(self) -> None:
+        zeros = nn.initializers.zeros
+        self.kernel = self.param("kernel", zeros, (2 * self.encoding_size, self.num_labels))
+        self.bias = self.param("bias", zeros, (self.num_labels,))
+        self.chain_weight = self.param("chain_weight", nn.initializers.ones, (1,))
+
+    def __call__(self, encoding: Float[Array, " d"], previous: Float[Array, " d"]) -> Array:
+        return jnp.dot(jnp.append(encoding, previous), self.kernel, precision="highest") + self.bias
+
+
 class NormMark(nn.Module):
     """Works on one turn; callers add `vmap`. Make parameters with `model.init(key)["params"]`."""
 
@@ -82,6 +102,7 @@ class NormMark(nn.Module):
         self.decoder = decoder_of(config)
         self.shared = nn.Dense(config.shared_size)
         self.dropout = Dropout(config.encoding_dropout)
+        self.evidence = Evidence(config.num_labels, config.encoding_size)
 
     def __call__(self) -> None:
         """Touches every parameter, for `init`."""
@@ -102,11 +123,12 @@ class NormMark(nn.Module):
     def features(
         self, encoding: Float[Array, " d"], previous: Float[Array, " d"], train: bool
     ) -> Array:
-        """What the posteriors read of the turn s."""
-        previous = self.config.previous_weight * previous
-        h = jnp.concatenate([encoding, previous]) if self.config.extended else encoding
+        """What the posteriors read of the turn s, and then any evidence on its label."""
+        config, weighted = self.config, self.config.previous_weight * previous
+        h = jnp.concatenate([encoding, weighted]) if config.extended else encoding
         h = self.dropout(h, train)
-        return self.dropout(nn.gelu(self.shared(h)), train) if self.config.shared_size else h
+        h = self.dropout(nn.gelu(self.shared(h)), train) if config.shared_size else h
+        return jnp.append(h, self.evidence(encoding, previous)) if config.evidence else h
 
     def log_p_c(self, labels: Float[Array, "*b order k+1"]) -> Float[Array, "*b k"]:
         """log p(c | c₋)"""
@@ -118,11 +140,18 @@ class NormMark(nn.Module):
 
     def log_q_c(self, h: Array, labels: Float[Array, "*b order k+1"]) -> Float[Array, "*b k"]:
         """log q(c | s, c₋)"""
-        return nn.log_softmax(self.label_posterior(_joined(labels), h))
+        h, evidence = self._parted(h)
+        logits = self.label_posterior(_joined(labels), h)
+        if self.config.evidence:
+            logits = self.evidence.chain_weight * logits + evidence
+        return nn.log_softmax(logits)
 
     def q_z(self, h: Array, latents: Float[Array, "order z"]) -> Gaussian:
         """q(z | s, z₋)"""
-        return Gaussian(*jnp.split(self.latent_posterior(_joined(latents), h), 2))
+        return Gaussian(*jnp.split(self.latent_posterior(_joined(latents), self._parted(h)[0]), 2))
+
+    def _parted(self, h: Array) -> list[Array]:
+        return jnp.split(h, [len(h) - self.config.evidence * self.config.num_labels])
 
 
 def _joined(history: Float[Array, "*b order n"]) -> Float[Array, "*b order*n"]:

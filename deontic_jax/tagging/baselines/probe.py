@@ -10,10 +10,10 @@ from deontic_jax.data.dialogues import Dialogue
 from deontic_jax.errors import InputError
 from deontic_jax.models.baselines.turn_classifier import TurnClassifier
 from deontic_jax.tagging.baselines.bert import classifier_head, previous_turns, previous_weight
-from deontic_jax.tagging.baselines.regression import best_regression
 from deontic_jax.tagging.encoder import TRANSFORMER, TokenEncoder
 from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Encoded, Head
+from deontic_jax.tagging.regression import best_regression
 from deontic_jax.tagging.task import Method, TaggingTask
 from deontic_jax.tagging.windows import as_dialogues, places_in, places_of, turns_of
 from deontic_jax.training.task import Evaluation, Predict
@@ -30,20 +30,24 @@ def solve(task: TaggingTask[TokenEncoder], predict: Predict) -> Evaluation:
     windows, weight = task.data.labelled, previous_weight(task.config)
     train, dev = as_dialogues(windows), task.data.splits.dev
     turns = turns_of(train)
-    features = _features(
+    features = beside_previous(
         train, task.encoder.encode_train(predict, turns, places_in(windows)), weight
     )
     on_dev, counts = task.encode(predict, "dev")
 
-    square_length = float(np.square(features[[bool(t.label) for t in turns]]).sum(1).mean())
-    strengths = [strength / max(square_length, 1e-6) for strength in _STRENGTHS]
-    held_out = Encoded(_features(dev, on_dev, weight), counts)
+    strengths = strengths_for(features[[bool(turn.label) for turn in turns]])
+    held_out = Encoded(beside_previous(dev, on_dev, weight), counts)
     is_tuned = not task.encoder.backbone.is_frozen
     best = best_regression(task, features, turns, held_out, strengths, is_tuned)
     return dataclasses.replace(best, fitted={"head": {"output": best.fitted}})
 
 
-def _features(
+def strengths_for(features: np.ndarray) -> list[float]:
+    square_length = float(np.square(features).sum(1).mean())
+    return [strength / max(square_length, 1e-6) for strength in _STRENGTHS]
+
+
+def beside_previous(
     dialogues: Sequence[Dialogue], encodings: np.ndarray, previous_weight: float
 ) -> np.ndarray:
     """What the one layer of a `TurnClassifier` reads."""
@@ -55,7 +59,7 @@ def _features(
 
 def check_config(config: ConfigDict) -> None:
     if config.model.trainable_layers:
-        raise InputError("A probe's encoder is frozen. To tune it, train `bert` or `setfit`.")
+        raise InputError("This tagger's encoder is frozen. To tune it, train `bert` or `setfit`.")
 
 
 METHOD = Method(

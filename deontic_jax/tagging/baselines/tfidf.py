@@ -1,9 +1,7 @@
 """Logistic regression on TF-IDF features, the floor that needs no pretrained model."""
 
 import functools
-import re
-from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,27 +15,17 @@ from deontic_jax.data.json_files import read_json, write_json
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import StoredModel
-from deontic_jax.tagging.baselines.regression import best_regression, probabilities
 from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Encoded, from_params
+from deontic_jax.tagging.regression import best_regression, probabilities
 from deontic_jax.tagging.task import EncoderFactory, Method, TaggingTask
+from deontic_jax.tagging.terms import terms_of
 from deontic_jax.tagging.vocabulary import Vocabulary
 from deontic_jax.tagging.windows import TaggingData, as_dialogues, places_in, places_of, turns_of
 from deontic_jax.training.task import Evaluation, Predict
 
 _FILE = "terms.json"
 _STRENGTHS = (0.3, 1, 3, 10, 30, 100, 300, 1000)
-_UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, kana and Han.
-_WORD = re.compile(rf"[^\W{_UNSPACED}]+|\S")
-
-
-def terms_of(text: str) -> Iterator[str]:
-    """Words, pairs of words, and runs of four letters. Without spaces, a character is a word."""
-    words = _WORD.findall(text.casefold())
-    yield from words
-    yield from map(" ".join, pairwise(["<s>", *words, "</s>"]))
-    for word in words:
-        yield from (f"#{f'<{word}>'[i : i + 4]}" for i in range(len(word) - 1))
 
 
 class TfidfEncoder:

@@ -2,6 +2,7 @@
 
 DEONTIC_CORPUS names the corpus: by default ldc_ccu at the paper's scale, and persuasion_for_good in
 the small forms. DEONTIC_ENDPOINT and DEONTIC_REMOTE_MODEL add a row for a model on a server.
+The corpus dailydialog is read from dailydialog/{train,dev,test}.jsonl under DEONTIC_DATA.
 """
 
 import os
@@ -22,8 +23,12 @@ BUDGETS = {"50": 50, "100": 100, "all": 0}  # In labelled windows.
 RATE_FACTORS = (1, 1 / 3, 3)  # At the paper's scale, each method's rates are tried at these.
 SCORES = {"macro_precision": "P", "macro_recall": "R", "macro_f1": "F1"}
 
-# A method is a task and changes to its config. The task "recipe" is NormMark as in Appendix A.
+# A method is a task and changes to its config. The task "recipe" is NormMark as in Appendix A,
+# and "chain" is our default without its evidence, where the paper's parts do all the work.
 OUR_DEFAULT, RECIPE = "NormMark, our default", "NormMark, paper's recipe"
+NO_EVIDENCE = "NormMark without evidence"
+REMEDIES = {"model.shared_size": 256, "model.encoding_dropout": 0.4, "data.labelled_share": 0.5}
+WITHOUT_EVIDENCE = REMEDIES | {"model.evidence": False}  # With what a network alone can use.
 BASELINES = {
     "TF-IDF": ("tfidf", {}),
     "Probe": ("probe", {}),
@@ -112,6 +117,7 @@ def small_config(task, corpus, budget):
         "setfit": steps(60, 160) | top_three | {"optimizer.encoder_learning_rate": 3e-4},
         "wsvae": steps(100, 400) | rates(3.33e-4, encoder=1.67e-5),
         "normmark": steps(100, 400),
+        "chain": steps(100, 400) | WITHOUT_EVIDENCE,
         "recipe": steps(400, 400) | cheap,  # Few of its batches hold a label.
     }
     if not budget:  # Each of SetFit's looks at dev encodes all of train and solves it again.
@@ -120,8 +126,16 @@ def small_config(task, corpus, budget):
 
 
 def _start(task, corpus, budget, encoder):
-    config = read_config(str(CONFIGS / "normmark_paper.py") if task == "recipe" else task)
-    config.data.corpus, config.data.labelled_windows = corpus, budget
+    names = {"recipe": str(CONFIGS / "normmark_paper.py"), "chain": "normmark"}
+    config = read_config(names.get(task, task))
+    config.data.labelled_windows = budget
+    if corpus == "dailydialog":  # No packaged corpus, so it is read as a user's own would be.
+        for split in ("train", "dev", "test"):
+            file = Path(os.environ.get("DEONTIC_DATA", ""), corpus, f"{split}.jsonl")
+            config.data[split] = str(file)
+        config.data.train_stride = 14
+    else:
+        config.data.corpus = corpus
     config.data.keep_copies = corpus in WITH_COPIES
     if task != "tfidf":
         config.model.pretrained = encoder
@@ -130,7 +144,7 @@ def _start(task, corpus, budget, encoder):
 
 def row_points(row, config, changes, seeds=(0, 1, 2), rate_factors=(1,)):
     """The changed config at each multiple of its rates, with each seed."""
-    if config.task in ("tfidf", "probe"):  # They take no steps, and choose their own penalty.
+    if config.task in ("tfidf", "probe", "selftrained"):  # No steps, and their own penalty.
         rate_factors = (1,)
         if not config.data.labelled_windows:  # A seed has nothing left to draw.
             seeds = seeds[:1]

@@ -14,11 +14,11 @@ from deontic_jax.api.training import dry_run
 from deontic_jax.data.dialogues import Turn, read_dialogues
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.tagging.baselines.setfit import contrastive_loss, draw_triples
-from deontic_jax.tagging.baselines.tfidf import terms_of
 from deontic_jax.tagging.task import TaggingTask
+from deontic_jax.tagging.terms import terms_of
 from deontic_jax.tagging.windows import turns_of
 
-LEARNED = ["tfidf", "probe", "lstm", "bert", "wsvae", "setfit"]
+LEARNED = ["tfidf", "probe", "selftrained", "lstm", "bert", "wsvae", "setfit"]
 BRIEF = {"training.steps": 40, "training.eval_every": 20}
 
 
@@ -42,7 +42,7 @@ def lines(text):
 def test_each_learns_and_tags_as_it_was_tested(task, run_of, deontic):
     run = Workdir(run_of(task))
     assert run.results["test"]["macro_f1"] > 95
-    assert (run.results["steps"] == 0) == (task in ("tfidf", "probe"))
+    assert (run.results["steps"] == 0) == (task in ("tfidf", "probe", "selftrained"))
 
     code, out, _ = deontic("tag", run.config.data.test, "--model", run, "--format", "jsonl")
     tagged = [turn for dialogue in lines(out) for turn in dialogue["turns"]]
@@ -193,7 +193,11 @@ def test_what_only_normmark_can_do_is_refused_by_name(run_of, deontic, tmp_path)
 @pytest.mark.parametrize("task", LEARNED)
 def test_a_dry_run_plans_each(task, configured):
     plan = dry_run(configured(task), None, 2)
-    assert (plan["trainable"] > 0) == (plan["steps"] > 0) == (task not in ("tfidf", "probe"))
+    assert (
+        (plan["trainable"] > 0)
+        == (plan["steps"] > 0)
+        == (task not in ("tfidf", "probe", "selftrained"))
+    )
 
 
 def test_test_can_be_left_unread(configured, deontic, tmp_path):

@@ -2,7 +2,7 @@
 
 import dataclasses
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,12 +14,10 @@ from deontic_jax.models.layers import Params
 from deontic_jax.tagging.model import Encoded, Tagged
 from deontic_jax.tagging.scores import score_turns
 from deontic_jax.tagging.task import TaggingTask
-from deontic_jax.tagging.windows import turns_of
 from deontic_jax.training.task import Evaluation
 
 _ITERATIONS = 300
 _FOLDS = 5
-_ENOUGH_DEV_TURNS = 200  # With fewer, the turns of train join in, by cross-validation.
 
 
 def best_regression(
@@ -39,19 +37,19 @@ def best_regression(
     ids = {label: i for i, label in enumerate(task.labels)}
     targets = np.array([ids[turn.label] for turn in turns if turn.label])
     labelled = features[np.array([bool(turn.label) for turn in turns])]
-    weights, held = task.data.class_weights.astype(float), list(task.data.splits.dev)
-    layers = list(_fits(labelled, targets, weights, strengths))
-    on_dev = probs = np.array([probabilities(layer, dev.vectors) for layer in layers])
-    if not is_tuned and sum(bool(turn.label) for turn in turns_of(held)) < _ENOUGH_DEV_TURNS:
-        with threadpool_limits(1):  # Small fits spend their time waiting for other threads.
-            rows, crossed = _out_of_fold(labelled, targets, weights, strengths)
-        held.append(Dialogue("", tuple(Turn("", task.labels[n]) for n in targets[rows])))
-        probs = np.concatenate([on_dev, crossed], axis=1)
+    weights = task.data.class_weights.astype(float)
+    layers = list(fits(labelled, targets, weights, strengths))
+    on_dev = np.array([probabilities(layer, dev.vectors) for layer in layers])
 
-    calibrations, scores = zip(*(task.calibrate(held, each) for each in probs), strict=True)
-    best = int(np.argmax(scores))
-    tagged = Tagged(on_dev[best], dev.counts)
-    evaluation = score_turns(task.data.splits.dev, tagged, task.labels, calibrations[best])
+    def without(held: np.ndarray) -> np.ndarray:
+        kept = np.delete(np.arange(len(targets)), held)
+        others = fits(labelled[kept], targets[kept], weights, strengths)
+        return np.array([probabilities(layer, labelled[held]) for layer in others])
+
+    held, probs = with_folds(task, on_dev, targets[:0] if is_tuned else targets, without)
+    best = int(np.argmax([task.rebalanced(held, each)[1] for each in probs]))
+    tagged, calibration = Tagged(on_dev[best], dev.counts), task.calibrate(held, probs[best])
+    evaluation = score_turns(task.data.splits.dev, tagged, task.labels, calibration)
     return dataclasses.replace(evaluation, fitted=layers[best], findings={"C": strengths[best]})
 
 
@@ -59,22 +57,28 @@ def probabilities(layer: Params, features: Any) -> np.ndarray:
     return softmax(features @ layer["kernel"] + layer["bias"], axis=-1)
 
 
-def _out_of_fold(
-    features: Any, targets: np.ndarray, class_weights: np.ndarray, strengths: Sequence[float]
-) -> tuple[np.ndarray, np.ndarray]:
-    """The turns that can be held out, and [strength, turn, label] by fits that did not see them."""
+def with_folds(
+    task: TaggingTask,
+    on_dev: np.ndarray,
+    targets: np.ndarray,
+    without: Callable[[np.ndarray], np.ndarray],
+) -> tuple[list[Dialogue], np.ndarray]:
+    """The turns to choose on, and the probabilities [candidate, turn, label] that they get.
+
+    These are dev's. If it is small, the turns of train with these `targets` join them, each tagged
+    by fits that did not see its label. `without` makes those for some indices of `targets`.
+    """
     by_class = np.argsort(targets, kind="stable")
-    rows = by_class[np.bincount(targets)[targets[by_class]] > 1]  # Every fit needs every class.
-    probs = np.zeros((len(strengths), len(rows), len(class_weights)))
-    for fold in range(min(_FOLDS, len(rows))):
-        held = rows[fold::_FOLDS]
-        kept = np.delete(np.arange(len(targets)), held)
-        layers = _fits(features[kept], targets[kept], class_weights, strengths)
-        probs[:, fold::_FOLDS] = [probabilities(layer, features[held]) for layer in layers]
-    return rows, probs
+    rows = by_class[np.bincount(targets)[targets[by_class]] > 1]  # A fit keeps every class.
+    folds = [rows[fold::_FOLDS] for fold in range(min(_FOLDS, len(rows)))]
+    folds = folds if task.data.has_small_dev else []
+    with threadpool_limits(1):  # Small fits spend their time waiting for other threads.
+        probs = np.concatenate([on_dev, *map(without, folds)], axis=1)
+    held = [Dialogue("", tuple(Turn("", task.labels[n]) for n in targets[x])) for x in folds]
+    return task.data.splits.dev + held, probs
 
 
-def _fits(
+def fits(
     features: Any, targets: np.ndarray, class_weights: np.ndarray, strengths: Sequence[float]
 ) -> Iterator[Params]:
     from sklearn.exceptions import ConvergenceWarning

@@ -1,0 +1,170 @@
+"""The evidence on a turn's label that NormMark's q(c) begins from: a classifier that is solved.
+
+It is the best on dev of many self-trained regressions and of the probe's own. So it scores at least
+as well there as the probe does.
+"""
+
+import dataclasses
+import logging
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import jax
+import numpy as np
+from ml_collections import ConfigDict
+from scipy.special import softmax
+from threadpoolctl import threadpool_limits
+
+from deontic_jax.data.dialogues import Turn
+from deontic_jax.errors import InputError
+from deontic_jax.models.layers import Params
+from deontic_jax.runs.stored import open_model
+from deontic_jax.tagging.baselines.probe import beside_previous, strengths_for
+from deontic_jax.tagging.described import Described
+from deontic_jax.tagging.encoder import TokenEncoder
+from deontic_jax.tagging.model import Tagged
+from deontic_jax.tagging.regression import fits, probabilities, with_folds
+from deontic_jax.tagging.scores import score_turns
+from deontic_jax.tagging.selftraining import UNKNOWN, Features, Pool, SelfTraining
+from deontic_jax.tagging.task import TaggingTask
+from deontic_jax.tagging.windows import TaggingData, Window, places_of
+from deontic_jax.training.task import Evaluation, Predict
+
+log = logging.getLogger(__name__)
+
+_PREVIOUS_WEIGHTS = (0.35, 0.0, 0.7, 1.0)  # The first serves where there is no label to choose by.
+_MANY_LABELS = 1000  # They can use the directions that `Features` drops, also of the previous turn.
+_AVERAGED = 5  # The mean of the best few depends less on dev's noise than the best one does.
+
+
+class Candidate(NamedTuple):
+    layer: Params  # Of a turn's encoding beside the previous turn's.
+    settings: dict[str, float]
+
+
+class Evidence:
+    """Learns from the pretrained encoder's output, whether or not steps go on to tune it."""
+
+    def __init__(self, config: ConfigDict, data: TaggingData, encoder: TokenEncoder):
+        self._config, self._data, self._encoder = config, data, encoder
+        ids: dict[str | None, int] = {label: i for i, label in enumerate(data.labels)}
+        self._labels = np.array([ids.get(t.label, UNKNOWN) for w in data.windows for t in w.turns])
+        is_used = np.repeat(
+            [bool(window.labels or data.unlabelled) for window in data.windows],
+            [len(window.turns) for window in data.windows],
+        )
+        places = np.array(places_of(data.splits.train + data.splits.unlabelled))
+        encodings = encoder.encode_pretrained(data.turns, places.tolist())
+        is_open = is_used & (self._labels == UNKNOWN) & config.data.use_unlabelled
+        self._pool = Pool(encodings, places, is_used, is_open, self._described())
+
+        options, reads_previous = config.evidence, config.model.get("extended", True)
+        self._previous_weights = _PREVIOUS_WEIGHTS if reads_previous else (0.0,)
+        widths = encoder.network.size, encoder.vocabulary.num_terms
+        self._features = Features(self._pool, widths, options.foresight, reads_previous)
+        self._training = SelfTraining(
+            *(self._pool, self._features, len(data.labels), config.objective.class_balance),
+            guesses=options.guesses,
+            looks_ahead=options.look_ahead,
+        )
+        self._best: Evaluation | None = None
+
+    def guessed_windows(self) -> list[Window]:
+        """The run's unlabelled windows, with the teacher's guesses as their labels."""
+        if not (found := self._training.guesses(self._labels, self._previous_weights[0])):
+            return self._data.unlabelled
+        guesses = iter(next(iter(found.values())))
+
+        def guessed(turn: Turn) -> Turn:
+            label = next(guesses)
+            return dataclasses.replace(turn, label=[*self._data.labels, None][label])
+
+        pairs = [(window, tuple(map(guessed, window.turns))) for window in self._data.windows]
+        return [window._replace(turns=turns) for window, turns in pairs if not window.labels]
+
+    def best(self, task: TaggingTask, predict: Predict) -> Evaluation:
+        """Its scores on dev, with its layer as `fitted`. The encoder must be frozen."""
+        if self._best is None:
+            self._best = self._chosen(task, predict)
+        return self._best
+
+    def _chosen(self, task: TaggingTask, predict: Predict) -> Evaluation:
+        dev, (encodings, counts) = task.data.splits.dev, task.encode(predict, "dev")
+        gold, candidates = np.flatnonzero(self._labels != UNKNOWN), [*self._fit(self._labels)]
+
+        def tag(candidates: list[Candidate], features: np.ndarray) -> np.ndarray:
+            return np.array([probabilities(each.layer, features) for each in candidates])
+
+        def without(held: np.ndarray) -> np.ndarray:
+            labels = self._labels.copy()
+            labels[gold[held]] = UNKNOWN
+            return tag([*self._fit(labels)], self._pairs(gold[held]))
+
+        features = beside_previous(dev, encodings, 1.0)
+        held, probs = with_folds(task, tag(candidates, features), self._labels[gold], without)
+        scores = np.array([task.rebalanced(held, each)[1] for each in probs])
+        ranked = np.argsort(-scores, kind="stable")[: _AVERAGED if len(probs[0]) else 1]
+
+        def blended(chosen: np.ndarray) -> np.ndarray:
+            return softmax(np.log(probs[chosen].clip(1e-30)).mean(0), axis=-1)
+
+        probes = [s for s, each in zip(scores, candidates, strict=True) if "probe" in each.settings]
+        if task.rebalanced(held, blended(ranked))[1] < max(probes, default=0):
+            ranked = ranked[:1]
+        layer = jax.tree.map(lambda *x: np.mean(x, 0), *(candidates[n].layer for n in ranked))
+        tagged = Tagged(probabilities(layer, features), counts)
+        evaluation = score_turns(dev, tagged, task.labels, task.calibrate(held, blended(ranked)))
+        findings = {"regressions": [candidates[n].settings for n in ranked]}
+        return dataclasses.replace(evaluation, fitted=layer, findings=findings)
+
+    def _fit(self, labels: np.ndarray) -> Iterator[Candidate]:
+        with threadpool_limits(1):  # Small fits spend their time waiting for other threads.
+            for weight in self._previous_weights:
+                for weights, settings in self._training.fits(labels, weight):
+                    yield Candidate(
+                        self._features.layer(weights), {"previous_weight": weight, **settings}
+                    )
+        if all(self._data.class_sizes):
+            yield from self._probes(labels, 0.0)
+            if sum(self._data.class_sizes) > _MANY_LABELS and any(self._previous_weights):
+                yield from self._probes(labels, 0.7)
+
+    def _probes(self, labels: np.ndarray, previous_weight: float) -> Iterator[Candidate]:
+        """As the `probe` task fits them, which reads no terms."""
+        gold, size = np.flatnonzero(labels != UNKNOWN), self._encoder.size
+        terms = self._encoder.network.size + np.arange(self._encoder.vocabulary.num_terms)
+        scales = np.repeat(np.float32([1, previous_weight]), size)
+        scales[np.append(terms, size + terms)] = 0
+        features, weights = (self._pairs(gold) * scales)[:, scales > 0], self._data.class_weights
+        layers = fits(features, labels[gold], weights.astype(float), strengths_for(features))
+        for number, layer in enumerate(layers):
+            kernel = np.zeros((2 * size, len(weights)), np.float32)
+            kernel[scales > 0] = layer["kernel"]
+            settings = {"previous_weight": previous_weight, "probe": number}
+            yield Candidate(layer | {"kernel": kernel * scales[:, None]}, settings)
+
+    def _pairs(self, rows: np.ndarray) -> np.ndarray:
+        """The encodings of these training turns, each beside the previous turn's."""
+        encodings, places = self._pool.encodings, self._pool.places
+        return np.hstack([encodings[rows], encodings[rows - 1] * (places[rows, None] > 0)])
+
+    def _described(self) -> np.ndarray | None:
+        data, model = self._data, self._config.model
+        if not data.descriptions:
+            return None
+        if UNKNOWN not in self._labels:
+            log.warning("Descriptions teach through unlabelled turns, and this run has none.")
+            return None
+        described = Described(open_model(model.nli).in_dtype(model.dtype), data.descriptions)
+        logits = described.of_train([turn.text for turn in data.turns])
+        return logits[:, [list(data.descriptions).index(label) for label in data.labels]]
+
+
+def check_evidence(config: ConfigDict) -> None:
+    needed = ("model.evidence", "evidence.guesses", "data.use_unlabelled")
+    values = config.model.get("evidence", True), config.evidence.guesses, config.data.use_unlabelled
+    if config.data.labels and not all(values):
+        raise InputError(
+            f"data.labels has no effect while {needed[values.index(False)]} is false. "
+            "Turn that on, or leave data.labels empty."
+        )
