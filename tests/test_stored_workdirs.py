@@ -10,7 +10,7 @@ import pytest
 from flax.traverse_util import flatten_dict
 from ml_collections import ConfigDict
 
-from deontic_jax import Point, Sweep, Tagger, default_config, train
+from deontic_jax import InputError, Point, Sweep, Tagger, default_config, train
 from deontic_jax.api.tasks import PACKAGED
 from deontic_jax.runs.workdir import Workdir
 from deontic_jax.sweeps.folder import as_begun, store_plan
@@ -97,10 +97,22 @@ def test_the_points_of_a_stored_sweep_keep_their_model_though_they_had_not_begun
 
     earlier = plan_of(sweep, "mine", {})
     del earlier.points[0].config["model.evidence"]
+    earlier.points[0].config["model.shared_size"] = 256
     for _ in range(2):  # Its plan is stored anew at each start.
         store_plan(earlier, tmp_path)
         earlier = as_begun(plan, tmp_path)
-        assert earlier.points[0].config == plan.points[0].config | {"model.evidence": False}
+        kept = {"model.evidence": False, "model.shared_size": 256}
+        assert earlier.points[0].config == plan.points[0].config | kept
+
+
+def test_a_command_that_left_keys_to_their_earlier_defaults_still_finds_its_run():
+    config = ConfigDict(read("workdirs/normmark/config.json"))
+    assert config.data.labelled_share != default_config("normmark").data.labelled_share
+    del config.data.labelled_share
+    assert train(config, "workdirs/normmark") == read("workdirs/normmark/results.json")
+    config.data.labelled_share = 0.3
+    with pytest.raises(InputError, match="labelled_share is 0.5 there and 0.3 here"):
+        train(config, "workdirs/normmark")
 
 
 def test_the_terms_of_a_run_that_set_its_own_dev_aside_can_be_measured():

@@ -2,7 +2,7 @@
 
 # Keys whose default changes what runs did before the key existed. A run that lacks one has this.
 EARLIER_VALUES = {"data.keep_copies": True, "data.as_written": "all"}
-# A task's defaults before it had the first of these keys. A run or a sweep that lacks it keeps them.
+# A task's defaults before it had the first of these keys. Runs and sweeps from then keep them.
 EARLIER_MODELS = {
     "normmark": {
         "model.evidence": False,

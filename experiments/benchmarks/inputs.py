@@ -18,6 +18,12 @@ from deontic_jax.inverting.generator_task import from_corpus
 
 BATCH_SIZE = 32
 NORMMARK = {"data.train_stride": 8, "data.use_test": False}  # An eighth of Persuasion for Good.
+NETWORK_ALONE = {  # What the peer in PyTorch implements.
+    "model.evidence": False,
+    "model.shared_size": 256,
+    "model.encoding_dropout": 0.4,
+    "data.labelled_share": 0.5,
+}
 
 
 def write_jsonl(path: Path, rows: Iterable[dict[str, Any]]) -> str:
@@ -62,11 +68,7 @@ def generator() -> str:
 def tagger() -> str:
     """The default NormMark after half its steps. A finished run is not repeated."""
     folder = cache_dir() / "benchmarks" / "tagger"
-    changes = NORMMARK | {
-        "training.steps": 200,
-        "training.eval_every": 200,
-        "model.evidence": False,
-    }
+    changes = NORMMARK | NETWORK_ALONE | {"training.steps": 200, "training.eval_every": 200}
     if not (folder / "results.json").exists():
         train(overridden(default_config("normmark"), changes), folder)
     return str(folder)

@@ -110,8 +110,8 @@ def training(model: str = "distilbert/distilbert-base-uncased", rows: Any = None
 
 
 def normmark(changes: dict[str, Any] = inputs.NORMMARK) -> Entrant:
-    """NormMark's first whole batches, on cached encodings. The peer has no evidence."""
-    config = _config("normmark", changes | {"model.evidence": False})
+    """NormMark's first whole batches, on cached encodings."""
+    config = _config("normmark", inputs.NETWORK_ALONE | changes)
     task = entry("normmark").build(config)
     count = min(len(task.examples) // config.training.batch_size, 12)
     fed = itertools.islice(feed(task, config.training, config.seed, 0), count)
