@@ -133,7 +133,7 @@ class Evidence:
         """As the `probe` task fits them, which reads no terms."""
         gold, size = np.flatnonzero(labels != UNKNOWN), self._encoder.size
         terms = self._encoder.network.size + np.arange(self._encoder.vocabulary.num_terms)
-        scales = np.repeat(np.float32([1, previous_weight]), size)
+        scales = np.repeat([1, previous_weight], size).astype(np.float32)
         scales[np.append(terms, size + terms)] = 0
         features, weights = (self._pairs(gold) * scales)[:, scales > 0], self._data.class_weights
         layers = fits(features, labels[gold], weights.astype(float), strengths_for(features))

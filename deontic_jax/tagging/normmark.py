@@ -202,7 +202,8 @@ def _own(params: Params) -> Params:
 
 
 def _evidence(config: ConfigDict, data: TaggingData, encoder: TokenEncoder) -> Evidence | None:
-    return Evidence(config, data, encoder) if config.model.evidence else None
+    is_of_use = encoder.backbone.is_frozen or data.unlabelled  # To tag, or to guess.
+    return Evidence(config, data, encoder) if config.model.evidence and is_of_use else None
 
 
 def _transitions(params: Params, network: NormMark) -> Float[Array, "k+1 k"]:

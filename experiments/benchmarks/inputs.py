@@ -66,7 +66,7 @@ def generator() -> str:
 
 
 def tagger() -> str:
-    """The default NormMark after half its steps. A finished run is not repeated."""
+    """NormMark's network after half its steps. A finished run is not repeated."""
     folder = cache_dir() / "benchmarks" / "tagger"
     changes = NORMMARK | NETWORK_ALONE | {"training.steps": 200, "training.eval_every": 200}
     if not (folder / "results.json").exists():
