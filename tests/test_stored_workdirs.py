@@ -12,9 +12,10 @@ from ml_collections import ConfigDict
 
 from deontic_jax import InputError, Point, Sweep, Tagger, default_config, train
 from deontic_jax.api.tasks import PACKAGED
+from deontic_jax.configs.overrides import overridden
 from deontic_jax.runs.workdir import Workdir
-from deontic_jax.sweeps.folder import as_begun, store_plan
-from deontic_jax.sweeps.reading import plan_of
+from deontic_jax.sweeps.folder import Plan, PlannedPoint, store_plan, stored_plan
+from deontic_jax.sweeps.reading import plan_of, point_name
 from tests.reference.stored import FOLDER
 from tests.tagging.baselines.stand_in import serving
 from tests.training.runs import lines
@@ -90,19 +91,26 @@ def test_a_sweep_stays_finished_and_is_reported(deontic):
     assert status == 0 and "TF-IDF" in printed and "normmark" in printed
 
 
-def test_the_points_of_a_stored_sweep_keep_their_model_though_they_had_not_begun(tmp_path):
-    sweep = Sweep([Point(default_config("normmark"), "NormMark")])
-    plan = plan_of(sweep, "mine", {})
-    assert as_begun(plan, tmp_path) == plan
+def test_a_stored_sweep_keeps_each_points_name_and_model_and_gives_them_to_new_seeds(tmp_path):
+    def sweep(seeds):
+        """The rows were the same model but for its shared layer, and today's default has none."""
+        rows = {"Without": {"model.shared_size": 0}, "Default": {}}
+        configs = {row: overridden(default_config("normmark"), rows[row]) for row in rows}
+        return Sweep([Point(overridden(configs[r], {"seed": s}), r) for s in seeds for r in rows])
 
-    earlier = plan_of(sweep, "mine", {})
-    del earlier.points[0].config["model.evidence"]
-    earlier.points[0].config["model.shared_size"] = 256
+    old = flatten_dict(read("workdirs/normmark/config.json"), sep=".")
+    default = flatten_dict(default_config("normmark").to_dict(), sep=".")
+    default = {key: default[key] for key in old} | {"model.shared_size": 256}
+    default |= {"model.encoding_dropout": 0.4, "data.labelled_share": 0.5}
+    configs = {"Without": default | {"model.shared_size": 0}, "Default": default}
+    points = [PlannedPoint(point_name(x, default), row, x) for row, x in configs.items()]
+    plan = Plan("mine", "chosen", [], points)
     for _ in range(2):  # Its plan is stored anew at each start.
-        store_plan(earlier, tmp_path)
-        earlier = as_begun(plan, tmp_path)
-        kept = {"model.evidence": False, "model.shared_size": 256}
-        assert earlier.points[0].config == plan.points[0].config | kept
+        store_plan(plan, tmp_path)
+        plan = plan_of(sweep([0, 1]), "mine", {}, stored_plan(tmp_path))
+        assert [point.name for point in plan.points[:2]] == [point.name for point in points]
+        assert [point.config["model.shared_size"] for point in plan.points] == [0, 256] * 2
+        assert not any(point.config["model.evidence"] for point in plan.points)
 
 
 def test_a_command_that_left_keys_to_their_earlier_defaults_still_finds_its_run():

@@ -8,8 +8,11 @@ from ml_collections import ConfigDict
 
 from deontic_jax.api.tasks import PACKAGED
 from deontic_jax.api.training import without_weights
+from deontic_jax.data.descriptions import read_descriptions
 from deontic_jax.runs.sources import model_files
 from deontic_jax.runs.stored import open_model
+from deontic_jax.tagging import TAGGERS
+from deontic_jax.tagging.described import Described
 from deontic_jax.training.feed import idle_devices
 from deontic_jax.training.learner import Learner
 from deontic_jax.training.task import Task
@@ -48,3 +51,7 @@ class Checker:
                 open_model(name).check_weights()  # It may be an export.
             task.initial_params()
             self._loaded.add(weights)
+        if config.task in TAGGERS and (labels := config.data.get("labels")):
+            if (rater := (config.model.nli, labels)) not in self._loaded:
+                Described(open_model(config.model.nli), read_descriptions(labels))
+            self._loaded.add(rater)

@@ -12,7 +12,6 @@ from deontic_jax.training.task import Evaluation
 def evaluate(model: str | None, scoring: Scoring) -> Evaluation:
     """A pretrained model, and the default one, are scored as zero-shot judges or taggers."""
     if scoring.descriptions:
-
         stored = open_model(NLI_MODEL if model is None else model)
         stored.allow_labels()  # Before a judge's file is read as dialogues.
         return entry("normmark").evaluate(stored, scoring)

@@ -120,6 +120,7 @@ def _settled(config: ConfigDict, run: Workdir) -> dict[str, Any]:
             for each in (config, default_config(config.task), run.config)
         )
         values |= {key: stored[key] for key in earlier if given[key] == default[key]}
+        log.info("The run in %s keeps its earlier model. Today's needs a new workdir.", run)
     if config.model.get("dtype") == "auto":
         begun = run.holds_run() and run.config.model.get("dtype", "float32")
         values["model.dtype"] = begun or chosen_dtype("auto")

@@ -47,12 +47,13 @@ def run(args: argparse.Namespace) -> int:
     changes = config_changes(args)
     protect_inputs(args)
 
-    from deontic_jax.sweeps.folder import MANIFEST
+    from deontic_jax.sweeps.folder import MANIFEST, stored_plan
     from deontic_jax.sweeps.reading import read_sweep
     from deontic_jax.sweeps.running import Runner, is_leader
     from deontic_jax.sweeps.worker import Worker
 
-    plan, folder = read_sweep(args.file, changes), open_path(args.workdir)
+    folder = open_path(args.workdir)
+    plan = read_sweep(args.file, changes, stored_plan(folder))
     protect_parts(*(user_path(args.workdir) / name for name in (MANIFEST, "runs", "failures")))
     for point in plan.points:
         protect_config(point.config)

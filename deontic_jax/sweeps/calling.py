@@ -12,7 +12,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.paths import user_path
 from deontic_jax.runs.storage import open_path
 from deontic_jax.sweeps.definition import Sweep
-from deontic_jax.sweeps.folder import Plan
+from deontic_jax.sweeps.folder import Plan, stored_plan
 from deontic_jax.sweeps.points import Here
 from deontic_jax.sweeps.reading import plan_of, read_sweep
 from deontic_jax.sweeps.running import Runner, Trainer
@@ -38,9 +38,9 @@ def run_sweep(
     """
     folder = open_path(workdir)
     if isinstance(sweep, Sweep):
-        plan = plan_of(sweep, folder.resolve().name, changes or {})
+        plan = plan_of(sweep, folder.resolve().name, changes or {}, stored_plan(folder))
     elif isinstance(sweep, str | os.PathLike):
-        plan = read_sweep(str(user_path(sweep)), changes or {})
+        plan = read_sweep(str(user_path(sweep)), changes or {}, stored_plan(folder))
     else:
         raise TypeError(f"Give a Sweep or the name of its file, not a {type(sweep).__name__}.")
     known = range(len(plan.points))

@@ -31,6 +31,7 @@ class Plan:
     keep: str
     tables: list[Table]
     points: list[PlannedPoint]
+    is_earlier: bool = False  # Whether its defaults are those of `EARLIER_MODELS`.
 
 
 @dataclasses.dataclass(eq=False)
@@ -133,19 +134,6 @@ def check_folder(plan: Plan, folder: AnyPath) -> None:
         raise InputError(f"{folder} holds the sweep {stored.name}. Give {plan.name} a new folder.")
 
 
-def as_begun(plan: Plan, folder: AnyPath) -> Plan:
-    """Points that the folder planned before a default changed keep their model, begun or not."""
-    stored = {point.name: point.config for point in (stored_plan(folder) or plan).points}
-
-    def kept(point: PlannedPoint) -> PlannedPoint:
-        earlier = EARLIER_MODELS.get(point.config["task"], {})
-        planned = stored.get(point.name, point.config)
-        values = {key: planned.get(key, value) for key, value in earlier.items()}
-        return dataclasses.replace(point, config=point.config | values)
-
-    return dataclasses.replace(plan, points=list(map(kept, plan.points)))
-
-
 def store_plan(plan: Plan, folder: AnyPath) -> None:
     stored = stored_plan(folder)
     if stored is None or _as_json(stored) != _as_json(plan):  # A bucket limits rewriting.
@@ -169,7 +157,9 @@ def stored_plan(folder: AnyPath) -> Plan | None:
             raise ValueError("a point's name is not that of a folder")
         if not all(REPORTED_KEYS.issubset(point.config) for point in points):
             raise ValueError("a point's config is not whole")
-        return Plan(stored["name"], stored["keep"], tables, points)
+        lacks = (EARLIER_MODELS.get(p.config["task"], {}).keys() - p.config for p in points)
+        is_earlier = bool(stored.get("is_earlier")) or any(lacks)
+        return Plan(stored["name"], stored["keep"], tables, points, is_earlier)
     except (KeyError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} is damaged ({error}). Delete it, and run `deontic sweep` again."

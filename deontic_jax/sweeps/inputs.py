@@ -12,7 +12,7 @@ from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
 from deontic_jax.runs import storage
 from deontic_jax.runs.sources import FILE_SPLITS, Digest, changed_source, file_digest
-from deontic_jax.sweeps.folder import Plan, Run, as_begun, check_folder, defining, stored_config
+from deontic_jax.sweeps.folder import Plan, Run, check_folder, defining, stored_config
 
 _FILE_KEYS = [f"data.{split}" for split in FILE_SPLITS]
 
@@ -42,7 +42,6 @@ def check_in_full(
     plan: Plan, folder: storage.AnyPath, indices: Sequence[int], num_devices: int
 ) -> Iterator[dict[str, Any]]:
     """Also reads the data and the weights of those of these points that have not finished."""
-    plan = as_begun(plan, folder)
     runs, check = [Run.in_sweep(point, folder) for point in plan.points], Checker(num_devices)
     storage.check_writable(folder)
     check_folder(plan, folder)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import logging
 import math
 import numbers
 import re
@@ -15,24 +16,28 @@ from deontic_jax.api.definitions import blamed_on, call_in_file
 from deontic_jax.api.tasks import default_config, resolve
 from deontic_jax.configs.overrides import overridden
 from deontic_jax.errors import InputError
-from deontic_jax.runs.machine import EARLIER_VALUES
+from deontic_jax.runs.machine import EARLIER_MODELS, EARLIER_VALUES
 from deontic_jax.sweeps.definition import KEEPS, Point, Sweep, Table
 from deontic_jax.sweeps.folder import Plan, PlannedPoint, defining
+
+log = logging.getLogger(__name__)
 
 _DEV_SOURCES = ("data.dev", "data.train", "data.corpus")  # The first that is set serves.
 _USUALLY_TUNED = ("optimizer.learning_rate", "training.batch_size")
 _LONGEST_WORD, _LONGEST_DESCRIPTION = 32, 110  # In the name of a point's folder.
 
 
-def read_sweep(file: str, changes: Mapping[str, Any]) -> Plan:
-    """`changes` are by dotted key, and apply to every point."""
+def read_sweep(file: str, changes: Mapping[str, Any], stored: Plan | None = None) -> Plan:
+    """`changes` are by dotted key, and apply to every point. `stored` is the folder's plan."""
     if not Path(file).is_file() or Path(file).suffix != ".py":
         raise InputError(f"{file} is not a Python file. Name one that defines get_sweep().")
     with blamed_on(file):
-        return plan_of(call_in_file(file, "get_sweep"), Path(file).stem, changes)
+        return plan_of(call_in_file(file, "get_sweep"), Path(file).stem, changes, stored)
 
 
-def plan_of(sweep: Sweep, name: str, changes: Mapping[str, Any]) -> Plan:
+def plan_of(
+    sweep: Sweep, name: str, changes: Mapping[str, Any], stored: Plan | None = None
+) -> Plan:
     if not isinstance(sweep, Sweep):
         raise InputError("get_sweep() must return a deontic_jax.Sweep.")
     if sweep.keep not in KEEPS:
@@ -40,8 +45,13 @@ def plan_of(sweep: Sweep, name: str, changes: Mapping[str, Any]) -> Plan:
     points = [_planned(point, index, changes) for index, point in enumerate(sweep.points)]
     if not points:
         raise InputError("The sweep has no points. Give it at least one.")
+    if is_earlier := bool(stored and stored.is_earlier):
+        assert stored
+        log.info("This folder's points keep the earlier NormMark. Today's needs a new folder.")
+        points = [_with_earlier_defaults(*each, stored.points) for each in enumerate(points)]
     _check_together(points)
-    return Plan(name, sweep.keep, [_checked(table, points) for table in sweep.tables], points)
+    tables = [_checked(table, points) for table in sweep.tables]
+    return Plan(name, sweep.keep, tables, points, is_earlier)
 
 
 def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoint:
@@ -55,6 +65,24 @@ def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoi
         flatten_dict(c.to_dict(), sep=".") for c in (config, default_config(config.task))
     )
     return PlannedPoint(point_name(flat, default), point.row, flat)
+
+
+def _with_earlier_defaults(
+    index: int, point: PlannedPoint, stored: Sequence[PlannedPoint]
+) -> PlannedPoint:
+    """A value at today's default may have been left to it, or set. The stored points tell which."""
+    config, earlier = point.config, EARLIER_MODELS.get(point.config["task"], {})
+    default = flatten_dict(default_config(config["task"]).to_dict(), sep=".")
+    unsure = {key for key in earlier if config[key] == default[key]}
+    sure = defining(config).keys() - unsure - {"seed", "model.dtype"}
+    alike = [
+        (other.row != point.row, number != index, number)
+        for number, other in enumerate(stored)
+        if all(other.config.get(key, config[key]) == config[key] for key in sure)
+    ]
+    planned = earlier | (stored[min(alike)[-1]].config if alike else {})
+    config = config | {key: planned[key] for key in unsure}
+    return PlannedPoint(point_name(config, default | earlier), point.row, config)
 
 
 def point_name(config: Mapping[str, Any], default: Mapping[str, Any]) -> str:

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 from deontic_jax.errors import InputError
 from deontic_jax.runs.storage import AnyPath
 from deontic_jax.sweeps.choosing import Row, rows_of
-from deontic_jax.sweeps.folder import Plan, Run, as_begun, check_folder, store_plan, stored_config
+from deontic_jax.sweeps.folder import Plan, Run, check_folder, store_plan, stored_config
 from deontic_jax.sweeps.worker import BUSY, DONE, STOPPED, Outcome
 from deontic_jax.training import cluster
 
@@ -43,8 +43,8 @@ def is_leader() -> bool:
 
 class Runner:
     def __init__(self, plan: Plan, folder: AnyPath, trainer: Trainer):
-        self._plan, self._folder, self._trainer = as_begun(plan, folder), folder, trainer
-        self._runs = [Run.in_sweep(point, folder) for point in self._plan.points]
+        self._plan, self._folder, self._trainer = plan, folder, trainer
+        self._runs = [Run.in_sweep(point, folder) for point in plan.points]
         self.failed: list[Run] = []
 
     def run(self, indices: Sequence[int]) -> None:

@@ -6,7 +6,7 @@ as well there as the probe does.
 
 import dataclasses
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import jax
@@ -15,19 +15,20 @@ from ml_collections import ConfigDict
 from scipy.special import softmax
 from threadpoolctl import threadpool_limits
 
-from deontic_jax.data.dialogues import Turn
+from deontic_jax.data.dialogues import Dialogue, Turn
 from deontic_jax.errors import InputError
 from deontic_jax.models.layers import Params
 from deontic_jax.runs.stored import open_model
-from deontic_jax.tagging.baselines.probe import beside_previous, strengths_for
+from deontic_jax.tagging.baselines.probe import strengths_for
 from deontic_jax.tagging.described import Described
 from deontic_jax.tagging.encoder import TokenEncoder
 from deontic_jax.tagging.model import Tagged
 from deontic_jax.tagging.regression import fits, probabilities, with_folds
 from deontic_jax.tagging.scores import score_turns
 from deontic_jax.tagging.selftraining import UNKNOWN, Features, Pool, SelfTraining
+from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import TaggingTask
-from deontic_jax.tagging.windows import TaggingData, Window, places_of
+from deontic_jax.tagging.windows import TaggingData, Window, are_few, places_of
 from deontic_jax.training.task import Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -53,10 +54,10 @@ class Evidence:
             [bool(window.labels or data.unlabelled) for window in data.windows],
             [len(window.turns) for window in data.windows],
         )
-        places = np.array(places_of(data.splits.train + data.splits.unlabelled))
-        encodings = encoder.encode_pretrained(data.turns, places.tolist())
+        dialogues = data.splits.train + data.splits.unlabelled
+        encodings = encoder.encode_pretrained(data.turns, places_of(dialogues))
         is_open = is_used & (self._labels == UNKNOWN) & config.data.use_unlabelled
-        self._pool = Pool(encodings, places, is_used, is_open, self._described())
+        self._pool = Pool(encodings, self._places(dialogues), is_used, is_open, self._described())
 
         options, reads_previous = config.evidence, config.model.get("extended", True)
         self._previous_weights = _PREVIOUS_WEIGHTS if reads_previous else (0.0,)
@@ -98,11 +99,14 @@ class Evidence:
         def without(held: np.ndarray) -> np.ndarray:
             labels = self._labels.copy()
             labels[gold[held]] = UNKNOWN
-            return tag([*self._fit(labels)], self._pairs(gold[held]))
+            return tag([*self._fit(labels)], _pairs(*self._pool[:2], gold[held]))
 
-        features = beside_previous(dev, encodings, 1.0)
+        features = _pairs(encodings, self._places(dev), np.arange(len(encodings)))
         held, probs = with_folds(task, tag(candidates, features), self._labels[gold], without)
         scores = np.array([task.rebalanced(held, each)[1] for each in probs])
+        if task.data.descriptions and are_few(held) and set(task.labels) - labels_in(held):
+            # These turns would favour a fit that forgets the classes which they lack.
+            scores += 1000 * np.array([each.settings.get("student") == 1 for each in candidates])
         ranked = np.argsort(-scores, kind="stable")[: _AVERAGED if len(probs[0]) else 1]
 
         def blended(chosen: np.ndarray) -> np.ndarray:
@@ -135,7 +139,8 @@ class Evidence:
         terms = self._encoder.network.size + np.arange(self._encoder.vocabulary.num_terms)
         scales = np.repeat([1, previous_weight], size).astype(np.float32)
         scales[np.append(terms, size + terms)] = 0
-        features, weights = (self._pairs(gold) * scales)[:, scales > 0], self._data.class_weights
+        features, weights = _pairs(*self._pool[:2], gold) * scales, self._data.class_weights
+        features = features[:, scales > 0]
         layers = fits(features, labels[gold], weights.astype(float), strengths_for(features))
         for number, layer in enumerate(layers):
             kernel = np.zeros((2 * size, len(weights)), np.float32)
@@ -143,10 +148,10 @@ class Evidence:
             settings = {"previous_weight": previous_weight, "probe": number}
             yield Candidate(layer | {"kernel": kernel * scales[:, None]}, settings)
 
-    def _pairs(self, rows: np.ndarray) -> np.ndarray:
-        """The encodings of these training turns, each beside the previous turn's."""
-        encodings, places = self._pool.encodings, self._pool.places
-        return np.hstack([encodings[rows], encodings[rows - 1] * (places[rows, None] > 0)])
+    def _places(self, dialogues: Sequence[Dialogue]) -> np.ndarray:
+        """Counted from where tagging last forgot the previous turn."""
+        places, config = np.array(places_of(dialogues), int), self._config
+        return places % config.data.window if config.model.get("reset_each_window") else places
 
     def _described(self) -> np.ndarray | None:
         data, model = self._data, self._config.model
@@ -158,6 +163,11 @@ class Evidence:
         described = Described(open_model(model.nli).in_dtype(model.dtype), data.descriptions)
         logits = described.of_train([turn.text for turn in data.turns])
         return logits[:, [list(data.descriptions).index(label) for label in data.labels]]
+
+
+def _pairs(encodings: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """The encodings of these turns, each beside the previous turn's."""
+    return np.hstack([encodings[rows], encodings[rows - 1] * (places[rows, None] > 0)])
 
 
 def check_evidence(config: ConfigDict) -> None:

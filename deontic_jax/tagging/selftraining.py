@@ -215,4 +215,4 @@ def _correlates(x: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: math.ceil(len(rows) / _SAMPLE) or 1]
+    return rows[:: math.ceil(len(rows) / _SAMPLE) | 1]  # Odd, since two speakers take turns.

@@ -18,7 +18,7 @@ from deontic_jax.training.splits import Resolved
 
 log = logging.getLogger(__name__)
 
-_ENOUGH_DEV_TURNS = 200
+_ENOUGH_TURNS = 200
 
 
 class Window(NamedTuple):
@@ -37,7 +37,7 @@ class TaggingData:
     Attributes:
         turns: Those of train, and then of the unlabelled dialogues.
         windows: The same turns, with only the labels that the budget allows.
-        has_small_dev: Whether dev has too few labelled turns to choose on alone.
+        has_small_dev: Whether dev's turns `are_few`.
         labels: In the order of a model's outputs, as are `class_sizes` and `class_weights`.
     """
 
@@ -55,8 +55,7 @@ class TaggingData:
         self.windows = training_windows(self.splits, config.data, lead_in, config.seed)
         self.labelled = [window for window in self.windows if window.labels]
         self.unlabelled = [w for w in self.windows if use_unlabelled and not w.labels]
-        on_dev = sum(bool(turn.label) for turn in turns_of(self.splits.dev))
-        self.has_small_dev = on_dev < _ENOUGH_DEV_TURNS
+        self.has_small_dev = are_few(self.splits.dev)
         undescribed = labels_in(self.splits.train) - self.descriptions.keys()
         if labels and undescribed:
             raise InputError(
@@ -107,6 +106,11 @@ def training_windows(
     ]
 
 
+def are_few(dialogues: Sequence[Dialogue]) -> bool:
+    """Whether their labelled turns are too few to choose on alone."""
+    return sum(bool(turn.label) for turn in turns_of(dialogues)) < _ENOUGH_TURNS
+
+
 def as_dialogues(windows: Sequence[Window]) -> list[Dialogue]:
     """Each window after its lead-in, whose labels are another window's."""
     return [Dialogue("", _hidden(window.lead_in) + window.turns) for window in windows]
@@ -138,6 +142,12 @@ def label_counts(
         raise InputError(
             f"Every labelled training turn is {next(iter(counts))!r}, so there is nothing to tell "
             "apart. Label turns of at least two classes; `none` is a class."
+        )
+    if windows and (absent := sorted(name for name in counts if not counts[name])):
+        log.warning(
+            "No training turn is labelled %s, so only descriptions teach that. An empty label "
+            "means unlabelled.",
+            " or ".join(absent),
         )
     if not described and (single := sorted(name for name in counts if counts[name] == 1)):
         log.warning("Only one training turn each, too few to learn well: %s.", ", ".join(single))

@@ -50,7 +50,7 @@ def fit(
         checkpoints = workdir.checkpoints("best")
         best = hosts.on_first(checkpoints.record)
         if steps:
-            log.info("Step %d did best on dev.", best["step"])
+            log.info("The checkpoint of step %d is kept.", best["step"])
         shapes = task.param_shapes()
         params = replicate(hosts.arrays_from_first(lambda: checkpoints.restore(shapes)[0], shapes))
         test = task.test(_predictor(task, params, stop), best["calibration"])
@@ -174,7 +174,8 @@ class _Training:
     def _evaluate(self) -> None:
         step, params, metric = self._learner.step, self._learner.params, self._options.metric
         dev = self._task.validate(_predictor(self._task, params, self._stop))
-        self._record(step, "dev", dev.scores)
+        if dev.scores:
+            self._record(step, "dev", dev.scores)
         hosts.on_first(self._monitor.publish)
         leader = self._leader
         lead = leader.get("scores", {}).get(metric, 0) - dev.scores.get(metric, 0)

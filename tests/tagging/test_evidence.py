@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from deontic_jax import InputError, Point, Sweep, Tagger, run_sweep, train
+from deontic_jax.api.checking import Checker
 from deontic_jax.api.tasks import entry
 from deontic_jax.tagging.described import Described
 from tests.conftest import PHRASES, small_talk
@@ -109,6 +110,17 @@ def test_a_run_begins_from_descriptions_alone_and_needs_no_nli_model_afterwards(
         train(sweep.points[0].config, tmp_path / "normmark")
 
 
+def test_a_few_labels_of_one_class_do_not_drown_the_described_ones(
+    described, configured, jsonl, tmp_path, caplog
+):
+    dialogues = bare(small_talk(30, 0))
+    for dialogue in dialogues[:10]:
+        dialogue["turns"][0]["label"] = "greeting"
+    keys = described[0] | {"data.train": jsonl("few.jsonl", dialogues), "data.dev": ""}
+    results = train(configured("selftrained", keys), tmp_path / "run")
+    assert results["test"]["macro_f1"] > 90 and "labelled none or request" in caplog.text
+
+
 def test_a_sweep_reports_runs_that_have_no_dev(configured, jsonl, tiny_nli, deontic, tmp_path):
     keys = {"data.train": jsonl("bare.jsonl", bare(small_talk(9, 0))), "data.dev": ""}
     keys |= {"data.labels": "greeting,request,none", "model.nli": tiny_nli}
@@ -129,6 +141,13 @@ def test_a_sweep_reports_runs_that_have_no_dev(configured, jsonl, tiny_nli, deon
 def test_descriptions_that_cannot_serve_are_refused(changes, message, configured, tmp_path):
     with pytest.raises(InputError, match=message):
         train(configured("normmark", changes), tmp_path / "run")
+
+
+def test_the_check_before_a_launch_reads_the_nli_model(configured, tiny_nli, tmp_path):
+    keys = {"data.labels": "greeting,request,none"}
+    assert Checker(1)(configured("normmark", keys | {"model.nli": tiny_nli}))["examples"]
+    with pytest.raises(InputError, match="absent"):
+        Checker(1)(configured("normmark", keys | {"model.nli": tmp_path / "absent"}))
 
 
 def test_a_small_dev_set_does_not_choose_alone(configured, jsonl, tmp_path):

@@ -30,13 +30,13 @@ def solve(task: TaggingTask[TokenEncoder], predict: Predict) -> Evaluation:
     windows, weight = task.data.labelled, previous_weight(task.config)
     train, dev = as_dialogues(windows), task.data.splits.dev
     turns = turns_of(train)
-    features = beside_previous(
+    features = _features(
         train, task.encoder.encode_train(predict, turns, places_in(windows)), weight
     )
     on_dev, counts = task.encode(predict, "dev")
 
     strengths = strengths_for(features[[bool(turn.label) for turn in turns]])
-    held_out = Encoded(beside_previous(dev, on_dev, weight), counts)
+    held_out = Encoded(_features(dev, on_dev, weight), counts)
     is_tuned = not task.encoder.backbone.is_frozen
     best = best_regression(task, features, turns, held_out, strengths, is_tuned)
     return dataclasses.replace(best, fitted={"head": {"output": best.fitted}})
@@ -47,7 +47,7 @@ def strengths_for(features: np.ndarray) -> list[float]:
     return [strength / max(square_length, 1e-6) for strength in _STRENGTHS]
 
 
-def beside_previous(
+def _features(
     dialogues: Sequence[Dialogue], encodings: np.ndarray, previous_weight: float
 ) -> np.ndarray:
     """What the one layer of a `TurnClassifier` reads."""
