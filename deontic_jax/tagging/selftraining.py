@@ -53,7 +53,8 @@ class Features:
     """
 
     def __init__(self, pool: Pool, widths: Sequence[int], foretells: bool, reads_previous: bool):
-        sample = _thinned(np.flatnonzero(pool.is_used))
+        used = np.flatnonzero(pool.is_used)
+        sample = used[:: _stride(used) | 1]  # Odd, since two speakers take turns.
         *blocks, cues = np.split(pool.encodings[sample], np.cumsum(widths), axis=1)
         maps = [_main_directions(*pair) for pair in zip(blocks, _DIRECTIONS, strict=True)]
         self._map = scipy.linalg.block_diag(*maps, np.eye(cues.shape[1]) / widths[0] ** 0.5)
@@ -106,7 +107,8 @@ class SelfTraining:
         prior, seen = self._features.prior(previous_weight), self._features.seen
         gold, students = np.flatnonzero(labels != UNKNOWN), []
         for own_shares, guessed in self.guesses(labels, previous_weight).items():
-            rows = _thinned(np.flatnonzero(guessed != UNKNOWN))
+            rows = np.flatnonzero(guessed != UNKNOWN)
+            rows = rows[:: _stride(rows)]
             each = _GUESS_WEIGHT * max(len(gold), _LEAST_GOLD) / len(rows)
             weights = np.append(np.ones(len(gold)), np.full(len(rows), min(each, 1)))
             both, targets = np.append(gold, rows), np.append(labels[gold], guessed[rows])
@@ -214,5 +216,5 @@ def _correlates(x: np.ndarray, y: np.ndarray) -> np.ndarray:
     return found * (0.85 * len(x) ** 0.5 / (np.linalg.norm(x @ found) + 1e-6))
 
 
-def _thinned(rows: np.ndarray) -> np.ndarray:
-    return rows[:: math.ceil(len(rows) / _SAMPLE) | 1]  # Odd, since two speakers take turns.
+def _stride(rows: np.ndarray) -> int:
+    return math.ceil(len(rows) / _SAMPLE)
