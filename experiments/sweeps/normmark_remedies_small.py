@@ -1,4 +1,4 @@
-"""What each of our additions to NormMark is worth: on dev, with 50 labelled windows or all.
+"""What each of our additions to NormMark is worth: on dev, with 50 labelled windows.
 
     deontic sweep experiments/sweeps/normmark_remedies_small.py --workdir runs/remedies_small
 
@@ -10,7 +10,6 @@ from papers import moghimifar as paper
 
 from deontic_jax import Sweep
 
-ALL_THREE = dict.fromkeys(paper.REMEDIES, 0)
 PAPERS_OBJECTIVE = {
     "objective.labelled_weight": 10_000.0,
     "objective.alpha": 1.0,
@@ -33,7 +32,7 @@ ROWS = {
         "NormMark without the shared layer": {"model.shared_size": 0},
         "NormMark without dropout": {"model.encoding_dropout": 0.0},
         "NormMark without repeated windows": {"data.labelled_share": 0.0},
-        "NormMark without all three": ALL_THREE,
+        "NormMark without all three": dict.fromkeys(paper.REMEDIES, 0),
     },
 }
 
@@ -48,10 +47,4 @@ def get_sweep():
         )
         for row, changes in rows.items():
             points += paper.row_points(row, config, on_dev | start | changes, seeds=(0, 1))
-    config = paper.small_config("normmark", corpus, budget=0)
-    for row, changes in {
-        "NormMark": paper.REMEDIES,
-        "NormMark without all three": ALL_THREE,
-    }.items():
-        points += paper.row_points(f"{row} (all)", config, on_dev | changes, seeds=(0,))
     return Sweep(points, keep="none")
