@@ -1,9 +1,9 @@
-"""NormMark (Moghimifar et al. 2023) over a frozen encoder, with our remedies for few labels.
+"""NormMark (Moghimifar et al. 2023) over a frozen encoder, with our additions for few labels.
 
     deontic train --config normmark --workdir runs/normmark
 
-A few minutes on two CPU cores. Expect a macro-F1 near 82.8 on the dev dialogues of Persuasion
-for Good. experiments/configs/normmark_paper.py turns every remedy off.
+A few minutes on two CPU cores. Expect a macro-F1 near 83.9 on the dev dialogues of Persuasion
+for Good. experiments/configs/normmark_paper.py turns every addition off.
 """
 
 from ml_collections import ConfigDict

@@ -6,7 +6,9 @@ as well there as the probe does.
 
 import dataclasses
 import logging
+import warnings
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import jax
@@ -91,7 +93,7 @@ class Evidence:
 
     def _chosen(self, task: TaggingTask, predict: Predict) -> Evaluation:
         dev, (encodings, counts) = task.data.splits.dev, task.encode(predict, "dev")
-        gold, candidates = np.flatnonzero(self._labels != UNKNOWN), [*self._fit(self._labels)]
+        gold, candidates = np.flatnonzero(self._labels != UNKNOWN), self._fit(self._labels)
 
         def tag(candidates: list[Candidate], features: np.ndarray) -> np.ndarray:
             return np.array([probabilities(each.layer, features) for each in candidates])
@@ -99,7 +101,7 @@ class Evidence:
         def without(held: np.ndarray) -> np.ndarray:
             labels = self._labels.copy()
             labels[gold[held]] = UNKNOWN
-            return tag([*self._fit(labels)], _pairs(*self._pool[:2], gold[held]))
+            return tag(self._fit(labels), _pairs(*self._pool[:2], gold[held]))
 
         features = _pairs(encodings, self._places(dev), np.arange(len(encodings)))
         held, probs = with_folds(task, tag(candidates, features), self._labels[gold], without)
@@ -121,17 +123,24 @@ class Evidence:
         findings = {"regressions": [candidates[n].settings for n in ranked]}
         return dataclasses.replace(evaluation, fitted=layer, findings=findings)
 
-    def _fit(self, labels: np.ndarray) -> Iterator[Candidate]:
-        with threadpool_limits(1):  # Small fits spend their time waiting for other threads.
-            for weight in self._previous_weights:
-                for weights, settings in self._training.fits(labels, weight):
-                    yield Candidate(
-                        self._features.layer(weights), {"previous_weight": weight, **settings}
-                    )
+    def _fit(self, labels: np.ndarray) -> list[Candidate]:
+        jobs = [self._regressions(labels, weight) for weight in self._previous_weights]
         if all(self._data.class_sizes):
-            yield from self._probes(labels, 0.0)
+            jobs.append(self._probes(labels, 0.0))
             if sum(self._data.class_sizes) > _MANY_LABELS and any(self._previous_weights):
-                yield from self._probes(labels, 0.7)
+                jobs.append(self._probes(labels, 0.7))
+        # Side by side with a thread each, as a solver's own threads mostly wait for each other.
+        with (
+            threadpool_limits(1),
+            warnings.catch_warnings(action="ignore"),
+            ThreadPoolExecutor(2) as pool,
+        ):
+            done: list[list[Candidate]] = list(pool.map(list, reversed(jobs)))  # Slowest first.
+        return [candidate for job in reversed(done) for candidate in job]
+
+    def _regressions(self, labels: np.ndarray, weight: float) -> Iterator[Candidate]:
+        for weights, settings in self._training.fits(labels, weight):
+            yield Candidate(self._features.layer(weights), {"previous_weight": weight, **settings})
 
     def _probes(self, labels: np.ndarray, previous_weight: float) -> Iterator[Candidate]:
         """As the `probe` task fits them, which reads no terms."""

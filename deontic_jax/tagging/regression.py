@@ -38,7 +38,8 @@ def best_regression(
     targets = np.array([ids[turn.label] for turn in turns if turn.label])
     labelled = features[np.array([bool(turn.label) for turn in turns])]
     weights = task.data.class_weights.astype(float)
-    layers = list(fits(labelled, targets, weights, strengths))
+    with threadpool_limits(1):  # Fits spend their time waiting for other threads.
+        layers = list(fits(labelled, targets, weights, strengths))
     on_dev = np.array([probabilities(layer, dev.vectors) for layer in layers])
 
     def without(held: np.ndarray) -> np.ndarray:
@@ -72,7 +73,7 @@ def with_folds(
     rows = by_class[np.bincount(targets)[targets[by_class]] > 1]  # A fit keeps every class.
     folds = [rows[fold::_FOLDS] for fold in range(min(_FOLDS, len(rows)))]
     folds = folds if task.data.has_small_dev else []
-    with threadpool_limits(1):  # Small fits spend their time waiting for other threads.
+    with threadpool_limits(1):
         probs = np.concatenate([on_dev, *map(without, folds)], axis=1)
     held = [Dialogue("", tuple(Turn("", task.labels[n]) for n in targets[x])) for x in folds]
     return task.data.splits.dev + held, probs

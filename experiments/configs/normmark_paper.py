@@ -1,4 +1,4 @@
-"""NormMark by the recipe of Moghimifar et al. 2023, with every remedy off.
+"""NormMark by the recipe of Moghimifar et al. 2023, with our evidence and every remedy off.
 
     deontic train --config experiments/configs/normmark_paper.py --workdir runs/paper
 
