@@ -62,7 +62,7 @@ def test_what_cannot_work_is_refused(tagger, tiny_nli, tagger_run):
 
 
 def test_the_default_model_refuses_a_script_that_it_cannot_read(tiny_nli, monkeypatch):
-    monkeypatch.setattr(described, "DEFAULT_MODEL", str(tiny_nli))
+    monkeypatch.setattr(described, "NLI_MODEL", str(tiny_nli))
     with pytest.raises(InputError, match="multilingual"):
         Tagger(tiny_nli, labels=LABELS)(["你好", "谢谢你", "再见"])
     with pytest.raises(InputError, match="in English"):
