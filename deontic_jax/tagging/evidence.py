@@ -105,16 +105,17 @@ class Evidence:
 
         features = _pairs(encodings, self._places(dev), np.arange(len(encodings)))
         held, probs = with_folds(task, tag(candidates, features), self._labels[gold], without)
-        scores = np.array([task.rebalanced(held, each)[1] for each in probs])
+        allowed = list(range(len(candidates)))
         if task.data.descriptions and are_few(held) and set(task.labels) - labels_in(held):
             # These turns would favour a fit that forgets the classes which they lack.
-            scores += 1000 * np.array([each.settings.get("student") == 1 for each in candidates])
-        ranked = np.argsort(-scores, kind="stable")[: _AVERAGED if len(probs[0]) else 1]
+            allowed = [n for n in allowed if candidates[n].settings.get("student") == 1] or allowed
+        scores = {n: task.rebalanced(held, probs[n])[1] for n in allowed}
+        ranked = sorted(allowed, key=lambda n: -scores[n])[: _AVERAGED if held else 1]
 
-        def blended(chosen: np.ndarray) -> np.ndarray:
+        def blended(chosen: list[int]) -> np.ndarray:
             return softmax(np.log(probs[chosen].clip(1e-30)).mean(0), axis=-1)
 
-        probes = [s for s, each in zip(scores, candidates, strict=True) if "probe" in each.settings]
+        probes = [scores[n] for n in allowed if "probe" in candidates[n].settings]
         if task.rebalanced(held, blended(ranked))[1] < max(probes, default=0):
             ranked = ranked[:1]
         layer = jax.tree.map(lambda *x: np.mean(x, 0), *(candidates[n].layer for n in ranked))
