@@ -55,13 +55,12 @@ class Workdir:
 
     @property
     def config(self) -> ConfigDict:
-        return ConfigDict(unflatten_dict(self.earlier_values() | self._stored_config(), sep="."))
+        stored = self._stored_config()
+        return ConfigDict(unflatten_dict(_lacking(stored) | stored, sep="."))
 
     def earlier_values(self) -> dict[str, Any]:
         """For the keys that are newer than a run here, the values that keep it as it was."""
-        stored = self._stored_config() if self.holds_run() else EARLIER_VALUES
-        earlier = EARLIER_VALUES | EARLIER_MODELS.get(str(stored.get("task")), {})
-        return {key: value for key, value in earlier.items() if key not in stored}
+        return _lacking(self._stored_config()) if self.holds_run() else {}
 
     @property
     def results(self) -> dict[str, Any] | None:
@@ -195,6 +194,11 @@ class Workdir:
         text = "".join(json.dumps(x, indent=indent, ensure_ascii=False) + "\n" for x in objects)
         self.check_lock()
         storage.write_text(self.path, name, text)
+
+
+def _lacking(stored: Mapping[str, Any]) -> dict[str, Any]:
+    earlier = EARLIER_VALUES | EARLIER_MODELS.get(str(stored.get("task")), {})
+    return {key: value for key, value in earlier.items() if key not in stored}
 
 
 def _digest_of_run(run: Mapping[str, Any]) -> str:

@@ -45,13 +45,12 @@ def plan_of(
     points = [_planned(point, index, changes) for index, point in enumerate(sweep.points)]
     if not points:
         raise InputError("The sweep has no points. Give it at least one.")
-    if is_earlier := bool(stored and stored.is_earlier):
-        assert stored
+    if stored and stored.is_earlier:
         log.info("This folder's points keep the earlier NormMark. Today's needs a new folder.")
         points = [_with_earlier_defaults(*each, stored.points) for each in enumerate(points)]
     _check_together(points)
     tables = [_checked(table, points) for table in sweep.tables]
-    return Plan(name, sweep.keep, tables, points, is_earlier)
+    return Plan(name, sweep.keep, tables, points, bool(stored and stored.is_earlier))
 
 
 def _planned(point: Point, index: int, changes: Mapping[str, Any]) -> PlannedPoint:

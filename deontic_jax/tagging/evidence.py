@@ -30,7 +30,7 @@ from deontic_jax.tagging.scores import score_turns
 from deontic_jax.tagging.selftraining import UNKNOWN, Features, Pool, SelfTraining
 from deontic_jax.tagging.splits import labels_in
 from deontic_jax.tagging.task import TaggingTask
-from deontic_jax.tagging.windows import TaggingData, Window, are_few, places_of
+from deontic_jax.tagging.windows import TaggingData, Window, are_few, beside_previous, places_of
 from deontic_jax.training.task import Evaluation, Predict
 
 log = logging.getLogger(__name__)
@@ -101,9 +101,9 @@ class Evidence:
         def without(held: np.ndarray) -> np.ndarray:
             labels = self._labels.copy()
             labels[gold[held]] = UNKNOWN
-            return tag(self._fit(labels), _pairs(*self._pool[:2], gold[held]))
+            return tag(self._fit(labels), beside_previous(*self._pool[:2], rows=gold[held]))
 
-        features = _pairs(encodings, self._places(dev), np.arange(len(encodings)))
+        features = beside_previous(encodings, self._places(dev))
         held, probs = with_folds(task, tag(candidates, features), self._labels[gold], without)
         allowed = list(range(len(candidates)))
         if task.data.descriptions and are_few(held) and set(task.labels) - labels_in(held):
@@ -149,7 +149,10 @@ class Evidence:
         terms = self._encoder.network.size + np.arange(self._encoder.vocabulary.num_terms)
         scales = np.repeat([1, previous_weight], size).astype(np.float32)
         scales[np.append(terms, size + terms)] = 0
-        features, weights = _pairs(*self._pool[:2], gold) * scales, self._data.class_weights
+        features, weights = (
+            beside_previous(*self._pool[:2], rows=gold) * scales,
+            self._data.class_weights,
+        )
         features = features[:, scales > 0]
         layers = fits(features, labels[gold], weights.astype(float), strengths_for(features))
         for number, layer in enumerate(layers):
@@ -173,11 +176,6 @@ class Evidence:
         described = Described(open_model(model.nli).in_dtype(model.dtype), data.descriptions)
         logits = described.of_train([turn.text for turn in data.turns])
         return logits[:, [list(data.descriptions).index(label) for label in data.labels]]
-
-
-def _pairs(encodings: np.ndarray, places: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """The encodings of these turns, each beside the previous turn's."""
-    return np.hstack([encodings[rows], encodings[rows - 1] * (places[rows, None] > 0)])
 
 
 def check_evidence(config: ConfigDict) -> None:

@@ -17,7 +17,7 @@ from jaxtyping import Bool, Float, Int
 from scipy.special import log_softmax, softmax
 
 from deontic_jax.models.layers import Params
-from deontic_jax.tagging.windows import class_weights
+from deontic_jax.tagging.windows import beside_previous, class_weights
 
 UNKNOWN = -1  # In place of a label.
 
@@ -68,9 +68,8 @@ class Features:
 
     def of(self, encodings: np.ndarray, places: np.ndarray) -> Float[np.ndarray, "n f"]:
         """A turn's own, the previous turn's, and a one."""
-        own = encodings @ self._map
-        previous = np.roll(own, 1, axis=0) * (places[:, None] > 0) * self._reads_previous
-        return np.hstack([own, previous, np.ones((len(own), 1), np.float32)])
+        both = beside_previous(encodings @ self._map, places, self._reads_previous)
+        return np.hstack([both, np.ones((len(both), 1), np.float32)])
 
     def prior(self, previous_weight: float) -> Float[np.ndarray, "f g"]:
         """Maps them to features on which one penalty is right for all."""

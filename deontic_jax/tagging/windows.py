@@ -132,6 +132,15 @@ def with_previous(dialogues: Sequence[Dialogue]) -> list[tuple[Turn | None, Turn
     return [pair for d in dialogues for pair in zip((None, *d.turns), d.turns, strict=False)]
 
 
+def beside_previous(
+    vectors: np.ndarray, places: np.ndarray, weight: float = 1.0, rows: np.ndarray | None = None
+) -> np.ndarray:
+    """Each turn's vector, and then the previous turn's times `weight`; zeros for a first turn."""
+    rows = np.arange(len(vectors)) if rows is None else rows
+    weights = (places[rows, None] > 0) * np.float32(weight)
+    return np.hstack([vectors[rows], vectors[rows - 1] * weights])
+
+
 def label_counts(
     windows: Sequence[Window], described: Descriptions | None = None
 ) -> dict[str, int]:

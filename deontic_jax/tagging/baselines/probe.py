@@ -15,7 +15,13 @@ from deontic_jax.tagging.entry import tagger_entry
 from deontic_jax.tagging.model import Encoded, Head
 from deontic_jax.tagging.regression import best_regression
 from deontic_jax.tagging.task import Method, TaggingTask
-from deontic_jax.tagging.windows import as_dialogues, places_in, places_of, turns_of
+from deontic_jax.tagging.windows import (
+    as_dialogues,
+    beside_previous,
+    places_in,
+    places_of,
+    turns_of,
+)
 from deontic_jax.training.task import Evaluation, Predict
 
 _STRENGTHS = (1, 3, 10, 30, 100, 300, 1000, 3000)  # For features of unit length.
@@ -53,8 +59,7 @@ def _features(
     """What the one layer of a `TurnClassifier` reads."""
     if not previous_weight:
         return encodings
-    weights = np.not_equal(places_of(dialogues), 0) * np.float32(previous_weight)
-    return np.hstack([encodings, np.roll(encodings, 1, axis=0) * weights[:, None]])
+    return beside_previous(encodings, np.array(places_of(dialogues)), previous_weight)
 
 
 def check_config(config: ConfigDict) -> None:
