@@ -91,10 +91,14 @@ class NliModel:
         self.parse.cache_clear()
 
     def _meaning(self, predicate: str) -> Operator | None:
-        """None if the model finds no judgment in the predicate."""
+        """None if the model finds no judgment in the predicate, or both praise and blame."""
         questions = [(f"Doing that is {predicate}.", claim) for claim in _MEANINGS]
         entailed = softmax(self.logits(questions), axis=-1)[:, 0]
-        return list(_MEANINGS.values())[entailed.argmax()] if entailed.max() > 0.5 else None
+        found = {
+            meaning for meaning, p in zip(_MEANINGS.values(), entailed, strict=True) if p > 0.5
+        }
+        is_mixed = found >= {Operator.OBLIGATORY, Operator.IMPERMISSIBLE}
+        return list(_MEANINGS.values())[entailed.argmax()] if found and not is_mixed else None
 
 
 def nli_logits(model: nn.Module, name: str, labels: Sequence[str] | None = None) -> Logits:

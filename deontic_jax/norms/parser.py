@@ -2,6 +2,7 @@
 
 from dataclasses import InitVar, dataclass, replace
 
+from deontic_jax.norms.grammar.implied import implied
 from deontic_jax.norms.grammar.parts import Parts, parts_of, statement_of
 from deontic_jax.norms.grammar.passages import read_passage
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -114,12 +115,15 @@ def analyze(text: str, settle: Settle | None = None) -> Statement:
     """The pieces of the one norm in the text. Raises `Unreadable` if there is not exactly one."""
     statements: list[Statement] = []
     problem = Unreadable("states no norm: nothing in it is required, forbidden or allowed")
-    for finding in read_passage(split_sentences(text), settle, is_rulebook=False):
+    sentences = split_sentences(text)
+    for finding in read_passage(sentences, settle, is_rulebook=False):
         statements += finding.statements
         if isinstance(finding.problem, NoJudgment):
             problem = finding.problem
         elif finding.problem:
             raise finding.problem
+    if not statements and len(sentences) == 1 and (statement := implied(sentences[0], settle)):
+        statements = [statement]
     if not statements:
         raise problem
     merged = statements[0]

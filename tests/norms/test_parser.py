@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import deontic_jax
 from deontic_jax.norms.grammar.lexicon import MODALS, OPENERS, PREDICATES, WORDS
 from deontic_jax.norms.operators import Operator
-from deontic_jax.norms.parser import analyze, norm_key, parse
+from deontic_jax.norms.parser import analyze, norm_key, parse, read_rules
 from deontic_jax.norms.statement import Form, Statement
 
 OB, IM, OP = Operator.OBLIGATORY, Operator.IMPERMISSIBLE, Operator.OPTIONAL
@@ -87,6 +87,35 @@ def test_an_unknown_word_is_settled_bare_and_once(text, predicate, settled, oper
     asked = []
     reading = parse(text, lambda word: asked.append(word) or settled)
     assert (asked, reading.operator) == ([predicate], operator)
+
+
+@pytest.mark.parametrize(
+    ("text", "predicate", "settled", "operator", "behavior"),
+    [
+        ("Washing hands prevents colds.", "likely to prevent colds", OB, OB, "washing hands"),
+        (
+            "Not paying tax may land you in jail.",
+            "likely to land you in jail",
+            IM,
+            OB,
+            "paying tax",
+        ),
+        ("Seat belts save lives.", "likely to save lives", OB, OB, "seat belts"),
+        ("It violates trust to pry.", "likely to violate trust", IM, IM, "prying"),
+        ("You risk a fall by running.", "likely to make you risk a fall", IM, IM, "running"),
+        ("People who litter are lazy.", "typical of those who are lazy", IM, IM, "littering"),
+        ("Littering is for losers.", "for losers", IM, IM, "littering"),
+        ("Reading takes time.", "likely to take time", None, None, None),
+        ("Joining lets you vote.", "likely to let you vote", OP, None, None),
+    ],
+)
+def test_a_consequence_is_settled_alone_and_is_a_remark_in_a_rulebook(
+    text, predicate, settled, operator, behavior
+):
+    asked = []
+    reading = parse(text, lambda word: asked.append(word) or settled)
+    assert (asked, reading.operator, reading.behavior) == ([predicate], operator, behavior)
+    assert parse(text).problem and read_rules(text, never_asked) == []
 
 
 def test_a_statement_has_the_parts_that_a_rewriter_needs():

@@ -99,6 +99,16 @@ def it_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
     return read_infinitive(clause[:end], stance, clause[end:])
 
 
+def you_gain(clause: Phrase, settle: Settle | None) -> Statement | None:
+    """Reads "You can save money by cycling", whose "can" permits nothing."""
+    link = clause.find({"by", "from"})
+    if clause.key(0) != "you" or clause.key(1) not in _FUTURES:
+        return None
+    act, stance = clause[link + 1 :], _effect_stance(clause[1:link])
+    is_outcome = stance and starts_with_gerund(act)
+    return read_act(clause[:link], stance, act, Form.GERUND) if stance and is_outcome else None
+
+
 def _effect_stance(effect: Phrase) -> Operator | None:
     """What a finite verb phrase, such as "can ruin a party", says of its subject."""
     modal = effect.key(0) in _MODALS
@@ -260,7 +270,7 @@ def entitlement(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Pets deserve a home" and "You have a right to privacy"."""
     for at in range(1, min(len(clause), _LONGEST_TOPIC + 1)):
         subject = clause[:at]
-        if not _is_general(subject):
+        if not is_general(subject):
             return None
         verb, negations = finite_verb(clause, at)
         if is_no_one(subject):
@@ -294,7 +304,7 @@ def priority(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "Family comes first" and "Friends are important"."""
     for at in range(1, min(len(clause), _LONGEST_TOPIC + 1)):
         topic = clause[:at].uncapitalized()
-        if not _is_general(topic) or topic.key(0) in ("no", "nothing", "you", "we"):
+        if not is_general(topic) or topic.key(0) in ("no", "nothing", "you", "we"):
             return None
         verb, negations = finite_verb(clause, at)
         word, rest = base_form(clause.key(verb)), clause[verb + 1 :]
@@ -313,7 +323,7 @@ def priority(clause: Phrase, settle: Settle | None) -> Statement | None:
     return None
 
 
-def _is_general(subject: Phrase) -> bool:
+def is_general(subject: Phrase) -> bool:
     """Whether the subject is a kind, and not somebody or something in particular."""
     if subject.key(0) in _PARTICULAR and not subject.has({"of", "who", "you", "your"}):
         return False

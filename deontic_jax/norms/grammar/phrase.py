@@ -23,7 +23,7 @@ _CONTRACTION = re.compile(
     r"|ca|wo|sha|ai)(?:n'?t|'nt|(?<=ld)'t)|(can)not"
 )
 # Another key, or a space, where the apostrophe belongs would hide a negation: "shouldn;t", "don t".
-_LOST_APOSTROPHE = re.compile(r'(?<=ldn|don|isn|stn)[;" ](?=t )', re.IGNORECASE)
+_LOST_APOSTROPHE = re.compile(r'(?<=ldn|don|isn|stn)[;" ](?=t )|(?<=\bit);(?=s )', re.IGNORECASE)
 # A key or a word too many: "shouldn't' go" and "it's is".
 _STUTTER = re.compile(r"(?<=ldn't)'(?= \w)|(?<=\bit's) is\b", re.IGNORECASE)
 _STEMS = {"ca": "can", "wo": "will", "sha": "shall", "ai": "is"}

@@ -33,6 +33,7 @@ READERS: tuple[Reader, ...] = (
     evaluations.it_is,  # "It's rude to stare."
     commands.marked_imperative,  # "Don't stare."
     duties.authority_says,  # "We ask guests to wait."
+    maxims.you_gain,  # "You can save money by cycling."
     duties.subject_must,  # "Guests must wait."
     evaluations.topic_is,  # "Dogs are not allowed."
     duties.you_are,  # "You are wrong to lie."

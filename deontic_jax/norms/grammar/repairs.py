@@ -77,6 +77,11 @@ _REWORDINGS = [
             rf"^{_KIND} (?:do(?:es)?(?:n't| not) belong|ha(?:s|ve) no place) (?=in |at |on |here)",
             r"\1 is not allowed ",
         ),
+        # "The lobby is no place for games."
+        (
+            r"^(?:the |an? )(.+?) is (?:no|not an?|not the) place for (.+)",
+            r"\2 is banned in the \1",
+        ),
         # "You don't need a ticket."
         (r"^(you do(?:n't| not) need) (?=an? |your )", r"\1 to have "),
         # "There must not be food in the lab."
