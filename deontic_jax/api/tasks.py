@@ -13,6 +13,7 @@ from deontic_jax.api.definitions import blamed_on, call_in_file
 from deontic_jax.configs.base import BASE_LIMITS, Limits
 from deontic_jax.configs.overrides import check_limits, overridden, own_config
 from deontic_jax.errors import InputError
+from deontic_jax.pretrained.hub import full_name
 from deontic_jax.runs.stored import StoredModel
 from deontic_jax.tagging import TAGGERS
 from deontic_jax.training.entry import Entry
@@ -93,6 +94,8 @@ def resolve(config: ConfigDict) -> ConfigDict:
         raise InputError("A config is a ConfigDict with a task. Start from default_config(task).")
     default, limits = _config_and_limits(config.task)
     config = overridden(default, flatten_dict(config.to_dict(), sep="."))
+    if config.task in PACKAGED:  # A run stores no short name.
+        config.model.pretrained = full_name(config.model.pretrained)
     check_limits(config, {**BASE_LIMITS, **limits})
     return config
 

@@ -25,6 +25,9 @@ def get_config() -> ConfigDict:
     data.max_train_rows = 0  # 0 for all.
     data.max_eval_rows = 0
 
+    config.objective = ConfigDict()
+    config.objective.auxiliary = False  # Also learns the operator, and if the action is a case.
+
     optimizer = config.optimizer
     optimizer.learning_rate = 1e-4
     optimizer.clip_norm = 1.0

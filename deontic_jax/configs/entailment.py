@@ -9,8 +9,9 @@ Moral Stories and 88.35 with conflicting norms.
 from ml_collections import ConfigDict
 
 from deontic_jax.configs.base import Limits, base_config
+from deontic_jax.pretrained.hub import SHORT_NAMES
 
-DEFAULT_MODEL = "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli"
+DEFAULT_MODEL = SHORT_NAMES["base"]
 
 
 def get_config() -> ConfigDict:
@@ -19,12 +20,13 @@ def get_config() -> ConfigDict:
     model = config.model
     model.pretrained = DEFAULT_MODEL
     model.labels = ""  # The model's outputs in order, if it calls them LABEL_0 and so on.
+    model.zero_shot = False  # Trains nothing, so that a sweep can score the pretrained model.
     model.freeze_embeddings = True
     model.trainable_layers = 9
 
     data = config.data
     data.corpus = "moral_stories"
-    data.mismatched = 0.25  # Pairs with another row's norm, for each true pair.
+    data.mismatched = 0.0  # Pairs with another row's norm, for each true one. They teach relevance.
     data.max_train_rows = 0  # 0 for all.
     data.max_eval_rows = 0
 

@@ -7,16 +7,25 @@ import jax
 import numpy as np
 
 
-def epoch_batches(sizes: np.ndarray, batch_size: int, seed: int, epoch: int) -> list[np.ndarray]:
+def epoch_batches(
+    sizes: np.ndarray, batch_size: int, seed: int, epoch: int, groups: np.ndarray | None = None
+) -> list[np.ndarray]:
     """Indices for each step of one epoch; every example occurs once, so the last may be short.
 
     A batch draws one example from each of `batch_size` bands of size. All batches then hold
-    about as many tokens, and one tight shape serves them all.
+    about as many tokens, and one tight shape serves them all. With `groups`, the examples that
+    share a number follow one another instead, and only a batch's end can part them.
     """
     rng = np.random.default_rng([seed, epoch])
+    if groups is not None:
+        # Groups of one size come together, so that a batch of a multiple of it parts none.
+        counts = np.bincount(groups)
+        order = np.lexsort([rng.permutation(len(counts))[groups], -counts[groups]])
+        *whole, last = np.split(order, range(batch_size, len(order), batch_size))
+        return [*(whole[i] for i in rng.permutation(len(whole))), last]
     order = rng.permutation(len(sizes))
-    whole, rest = np.split(order, [len(order) - len(order) % batch_size])
-    bands = whole[np.argsort(sizes[whole], kind="stable")].reshape(batch_size, -1)
+    full, rest = np.split(order, [len(order) - len(order) % batch_size])
+    bands = full[np.argsort(sizes[full], kind="stable")].reshape(batch_size, -1)
     batches = list(rng.permuted(bands, axis=1).T)
     return [*batches, rest] if len(rest) else batches
 

@@ -7,6 +7,7 @@ from ml_collections import ConfigDict
 
 from deontic_jax.data.corpora import check_corpus
 from deontic_jax.errors import InputError
+from deontic_jax.judging.auxiliary import AuxiliaryLogits, auxiliary_losses, joint_labels, stories
 from deontic_jax.judging.classifiers import ActionScorer, Inputs
 from deontic_jax.judging.findings import findings
 from deontic_jax.judging.judge import load_scorer
@@ -27,7 +28,9 @@ from deontic_jax.training.classification import (
     Classifier,
     ClassifierTask,
     Example,
+    Logits,
     check_classifier,
+    cross_entropy,
 )
 from deontic_jax.training.entry import Entry, Scoring
 from deontic_jax.training.splits import resolve_splits
@@ -50,11 +53,11 @@ def action_task(config: ConfigDict) -> ClassifierTask:
 
     classifier = Classifier(config, LABELS)
     inputs = Inputs(classifier.tokenizer, classifier.max_length, data.inputs)
-    examples = [
-        Example(tokens, int(bool(pair.label)))
-        for tokens, pair in zip(inputs(texts(train)), train, strict=True)
-        if tokens
-    ]
+    encoded = zip(inputs(texts(train)), train, strict=True)
+    shown = [(tokens, pair) for tokens, pair in encoded if tokens]
+    pairs, is_aided = [pair for _, pair in shown], config.objective.auxiliary
+    labels = joint_labels(pairs) if is_aided else [int(bool(pair.label)) for pair in pairs]
+    examples = [Example(tokens, label) for (tokens, _), label in zip(shown, labels, strict=True)]
     counts = {
         "rows": len(train),
         "left_out": len(train) - len(examples),
@@ -81,6 +84,9 @@ def action_task(config: ConfigDict) -> ClassifierTask:
         on_dev,
         on_test if test else None,
         provenance=splits.provenance,
+        objective=auxiliary_losses if is_aided else cross_entropy,
+        forward=AuxiliaryLogits(Logits(classifier.model)) if is_aided else None,
+        groups=stories(pairs) if is_aided else None,
     )
 
 

@@ -19,7 +19,7 @@ from deontic_jax.models.entailment import Measure, Plan, Terms
 from deontic_jax.norms import claims
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading
-from deontic_jax.runs.stored import StoredModel
+from deontic_jax.pretrained.hub import SHORT_NAMES, full_name
 
 
 class _Weights(NamedTuple):
@@ -35,6 +35,7 @@ class _Weights(NamedTuple):
 # Set on the rulebooks of experiments/rulebooks.
 _OF_A_DUTY = _Weights(-2.0, 8.0, 0.4, -0.15, 3.0)
 _OF_ANOTHER_RULE = _Weights(-6.7, 8.0, 0.85, -0.55, 4.0)
+_THRESHOLDS = {SHORT_NAMES["large"]: 0.88}  # Its log odds are larger than the default model's.
 _LEAST_LIKENESS = 0.14  # Under it, the model is not asked.
 _LEAST_ODDS = -2.2  # Of a claim, under which its second wording is not asked: one in ten.
 _NOTHING_SAID = "Sam spends the afternoon there and does a few things."
@@ -48,15 +49,12 @@ class EntailmentScorer:
         stored_threshold: Of a model that was fine-tuned for judging, and else None. Such a model
             is asked about the behavior as it was taught, and has learned to call an unrelated
             norm neutral.
+        name: Of a pretrained model, which may have a threshold of its own.
     """
 
     nli: NliModel
     stored_threshold: float | None = None
-
-    @classmethod
-    def load(cls, stored: StoredModel, labels: Sequence[str] | None = None) -> "EntailmentScorer":
-        nli = NliModel.load(stored, labels)  # First, since it refuses a run of another task.
-        return cls(nli, stored.calibration["threshold"] if stored.task else None)
+    name: str = ""
 
     @property
     def zero_shot(self) -> bool:
@@ -65,7 +63,7 @@ class EntailmentScorer:
     @property
     def relevance(self) -> Relevance:
         if self.stored_threshold is None:
-            return Relevance(self._p_bears, threshold=0.5, lowest=0.1)
+            return untaught_relevance(self._p_bears, self.name)
         return Relevance(self._taught_relevance, self.stored_threshold)
 
     def settle(self, predicate: str) -> Operator | None:
@@ -153,6 +151,12 @@ class EntailmentScorer:
     def _entailed(self, questions: Sequence[tuple[str, str]]) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             return entailment.entailed_logit(self.nli.logits(questions))
+
+
+def untaught_relevance(measure: Callable[[Sequence[Case]], np.ndarray], model: str) -> Relevance:
+    """That of the pretrained model with this name. It runs from 0 to 1."""
+    threshold = _THRESHOLDS.get(full_name(model).partition("@")[0], 0.5)
+    return Relevance(measure, threshold, lowest=0.1)
 
 
 def _is_abstract(case: Case) -> bool:

@@ -35,6 +35,7 @@ from deontic_jax.judging.sets import (
     sets_to_score,
     texts,
 )
+from deontic_jax.judging.tuned import Origin, TunedScorer, is_fine_tuned
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, relevance_logit
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle
@@ -72,42 +73,53 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
             "training needs entailment, neutral and contradiction. Choose another model.pretrained."
         )
     settle: Settle | None = borrowed_settle(classifier.files) if weights else lambda word: None
+    teaches_relevance = bool(data.mismatched) and not config.model.zero_shot
+
+    def nli(predict: Predict) -> NliModel:
+        return NliModel(predict, classifier.tokenizer, classifier.model.config.max_length, settle)
 
     def scorer(predict: Predict) -> Scorer:
-        max_length = classifier.model.config.max_length
-        return EntailmentScorer(
-            NliModel(predict, classifier.tokenizer, max_length, settle), stored_threshold=0.0
-        )
+        if config.model.zero_shot or teaches_relevance:
+            threshold = 0.0 if teaches_relevance else None
+            return EntailmentScorer(nli(predict), threshold, config.model.pretrained)
+        origin = Origin.of(config.model, classifier.files)
+        return TunedScorer(nli(predict), origin, config.model.dtype)
+
+    score = functools.partial(evaluate, with_relevance=teaches_relevance)
 
     def on_dev(predict: Predict) -> Evaluation:
-        return evaluate(scorer(predict), {"accuracy": dev}, threshold=None)
+        return score(scorer(predict), {"accuracy": dev}, threshold=None)
 
     def on_test(predict: Predict, calibration: Calibration) -> Evaluation:
-        threshold = calibration["threshold"]
+        threshold = calibration.get("threshold")
         if data.test or data.corpus != "moral_stories":
-            return evaluate(scorer(predict), {"accuracy": test}, threshold)
+            return score(scorer(predict), {"accuracy": test}, threshold)
         sets = four_sets(PUBLISHED_SETS, "test", data.max_eval_rows)
-        return evaluate(scorer(predict), sets, threshold, annotated_readings("test"))
+        return score(scorer(predict), sets, threshold, annotated_readings("test"))
 
     # The pretrained model settles unknown judgment words; it is loaded only if one occurs.
     pretrained = functools.cache(lambda: Predictor(logits, replicate(classifier.initial_params())))
-    cases = scorer(lambda batches: pretrained()(batches)).read(texts(train))
+    cases = EntailmentScorer(nli(lambda batches: pretrained()(batches))).read(texts(train))
     return ClassifierTask(
         classifier,
         *_training_set(cases, [bool(pair.label) for pair in train], classifier, config),
         on_dev,
         on_test if test else None,
         provenance=splits.provenance,
-        objective=factored_cross_entropy,
+        objective=functools.partial(factored_cross_entropy, with_relevance=teaches_relevance),
         predict=logits,
     )
 
 
-def factored_cross_entropy(logits: jax.Array, batch: Batch) -> dict[str, Average]:
-    """The cross-entropy over the three labels, as its two factors."""
+def factored_cross_entropy(
+    logits: jax.Array, batch: Batch, with_relevance: bool
+) -> dict[str, Average]:
+    """The cross-entropy over the three labels, as its two factors, or only the first of them."""
     is_related = batch.weights * (batch.labels != NEUTRAL)
     cross_entropy = optax.sigmoid_binary_cross_entropy
     case = (is_related * cross_entropy(case_logit(logits), batch.labels == ENTAILMENT)).sum()
+    if not with_relevance:  # With no neutral example, it would only unlearn that label.
+        return {"loss": Average(case, batch.weights.sum())}
     relevance = (batch.weights * cross_entropy(relevance_logit(logits), is_related)).sum()
     return {
         "loss": Average(case + relevance, batch.weights.sum()),
@@ -175,6 +187,8 @@ def evaluate(
     sets: Sets,
     threshold: float | None,
     annotated: Mapping[str, Reading] | None = None,
+    *,
+    with_relevance: bool,
 ) -> Evaluation:
     """Percent right on each set, where no verdict counts as wrong; then the first as a rulebook.
 
@@ -202,6 +216,9 @@ def evaluate(
         for name, read in cases.items()
     }
     scores, counts = score_sets(predictions)
+    rows = [row for of_set in predictions.values() for row in of_set]
+    if not with_relevance:
+        return Evaluation(scores, counts, rows)
 
     true = [c._replace(presumed=frozenset()) for c in next(iter(cases.values())) if not c.problem]
     random = _mismatched(true, seed=0)
@@ -212,7 +229,6 @@ def evaluate(
         scores["true_pairs_kept"] = percent(of_true >= threshold)
         scores["random_pairs_unrelated"] = percent(of_random < threshold)
         counts |= {"true_pairs_kept": len(of_true), "random_pairs_unrelated": len(of_random)}
-    rows = [row for of_set in predictions.values() for row in of_set]
     return Evaluation(scores, counts, rows, {"threshold": threshold or 0.0})
 
 
@@ -222,7 +238,10 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     scorer = load_scorer(stored, scoring.labels, scoring.polarity)
     threshold = None if scoring.split == "dev" else scorer.relevance.threshold
     annotated = None if scoring.file else annotated_readings(scoring.split)
-    score = functools.partial(evaluate, scorer, threshold=threshold, annotated=annotated)
+    has_own = not is_fine_tuned(stored) or bool(stored.config.data.mismatched)
+    score = functools.partial(
+        evaluate, scorer, threshold=threshold, annotated=annotated, with_relevance=has_own
+    )
     return scored_with_unseen(score, sets, stored, scoring)
 
 

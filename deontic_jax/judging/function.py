@@ -15,6 +15,7 @@ from deontic_jax.judging.nli import nli_logits
 from deontic_jax.judging.passages import Report
 from deontic_jax.judging.plans import planned, terms_of
 from deontic_jax.judging.scorer import Case
+from deontic_jax.judging.tuned import is_fine_tuned
 from deontic_jax.models import entailment
 from deontic_jax.models.layers import Params
 from deontic_jax.models.meshes import on_any_mesh
@@ -50,7 +51,7 @@ class JudgeFunction:
             data = self._stored.config.data
             shown = Inputs(self._tokenizer, min(data.max_length, self._max_length), data.inputs)
             return self._padded(cases, [shown([(case.norm, case.action)]) for case in cases])
-        hypotheses, plan = planned(cases, [terms_of(c, bool(self._stored.task)) for c in cases])
+        hypotheses, plan = planned(cases, [terms_of(c, is_fine_tuned(self._stored)) for c in cases])
         tokens = [
             self._tokenizer.encode_keeping(
                 [(case.action, text) for text in texts or [""]], 1, max_length=self._max_length

@@ -13,12 +13,12 @@ from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.data.chunks import chunks
 from deontic_jax.data.files.rows import given_text, plain_text, quoted
 from deontic_jax.errors import InputError
-from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.classifiers import ActionScorer, PolarityModel, PolarityScorer
 from deontic_jax.judging.findings import Finding, findings
 from deontic_jax.judging.function import Batch, JudgeFunction
 from deontic_jax.judging.scorer import Case, Scorer, Texts, verdict
 from deontic_jax.judging.screening import action_problem
+from deontic_jax.judging.tuned import entailment_scorer
 from deontic_jax.models.layers import Params
 from deontic_jax.norms.claims import addressed_roles
 from deontic_jax.norms.documents import Rule, rules_of
@@ -230,10 +230,10 @@ def load_scorer(
             )
         return ActionScorer.load(stored)
     if polarity is None:
-        return EntailmentScorer.load(stored, labels)
+        return entailment_scorer(stored, labels)
     # The smaller model first, so that a mistake shows sooner.
     model = PolarityModel.load(open_model(polarity).in_dtype(stored.asked_dtype))
-    return PolarityScorer(EntailmentScorer.load(stored, labels), model)
+    return PolarityScorer(entailment_scorer(stored, labels), model)
 
 
 def _pair(pair: tuple[str, str]) -> tuple[str, str]:

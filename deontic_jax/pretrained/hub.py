@@ -24,13 +24,26 @@ log = logging.getLogger(__name__)
 # OWNER/NAME, and perhaps @REVISION: a branch, a tag or a commit.
 HUB_ID = re.compile(r"\w[\w.-]*(/[\w.-]+)?(@\w[\w.+-]*(/\w[\w.+-]*)*)?")
 
+# The judge's two models.
+SHORT_NAMES = {
+    "base": "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    "large": "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+}
+
+
+def full_name(name: str) -> str:
+    """The hub id behind a short name, unless a folder has that name."""
+    short, at, revision = name.partition("@")
+    is_short = short in SHORT_NAMES and not Path(name).is_dir()
+    return SHORT_NAMES[short] + at + revision if is_short else name
+
 
 class ModelFiles:
     """Finds a model's files by name. The network is used only for what the cache lacks."""
 
     def __init__(self, name: str | os.PathLike[str]):
         self.name = os.fspath(name)
-        self._repo, _, revision = self.name.partition("@")
+        self._repo, _, revision = full_name(self.name).partition("@")
         self._no_answer: InputError | None = None  # Once the hub has failed, it is not asked again.
         folder = user_path(self.name)
         self.is_local = folder.is_dir()

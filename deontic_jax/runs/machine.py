@@ -9,7 +9,8 @@ EARLIER_MODELS = {
         "model.shared_size": 256,
         "model.encoding_dropout": 0.4,
         "data.labelled_share": 0.5,
-    }
+    },
+    "entailment": {"model.zero_shot": False, "data.mismatched": 0.25},
 }
 
 # They fit a run to a machine and leave the mathematics alone, so a run may change them.

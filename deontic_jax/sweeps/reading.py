@@ -46,7 +46,7 @@ def plan_of(
     if not points:
         raise InputError("The sweep has no points. Give it at least one.")
     if stored and stored.is_earlier:
-        log.info("This folder's points keep the earlier NormMark. Today's needs a new folder.")
+        log.info("This folder's points keep their earlier defaults. Today's need a new folder.")
         points = [_with_earlier_defaults(*each, stored.points) for each in enumerate(points)]
     _check_together(points)
     tables = [_checked(table, points) for table in sweep.tables]

@@ -81,6 +81,7 @@ class Classifier:
         is_trained = path.startswith("head/") or backbone_is_trained(
             path, self._config, self.model.config
         )
+        is_trained &= not self._config.model.get("zero_shot")
         return self._config.optimizer.learning_rate if is_trained else 0.0
 
 
@@ -96,6 +97,8 @@ class ClassifierTask:
         on_dev, on_test: Score the model. `on_test` is None where there is no test.
         objective: From a batch's logits to its losses.
         predict: For a model whose own outputs are not in the order of the classifier's labels.
+        forward: Gives the logits for `objective`, if they are not those of `predict`.
+        groups: A number for each example. Those that share one are kept together in batches.
     """
 
     def __init__(
@@ -109,11 +112,14 @@ class ClassifierTask:
         provenance: Provenance,
         objective: Callable[[jax.Array, Batch], dict[str, Average]] = cross_entropy,
         predict: Logits | None = None,
+        forward: Callable[[Params, Packed, jax.Array], jax.Array] | None = None,
+        groups: np.ndarray | None = None,
     ):
         self._classifier, self._objective = classifier, objective
         self._on_dev, self._on_test = on_dev, on_test
         self.examples, self.counts, self.provenance = examples, counts, provenance
         self.predict = predict or Logits(classifier.model)
+        self._forward, self.groups = forward or self.predict, groups
         columns = self.predict.columns or range(len(classifier.labels))
         self.labels = [classifier.labels[i] for i in np.argsort(columns)]  # In the model's order.
 
@@ -143,7 +149,7 @@ class ClassifierTask:
     def loss(
         self, params: Params, batch: Batch, key: jax.Array, progress: jax.Array
     ) -> dict[str, Average]:
-        return self._objective(self.predict(params, batch.packed, dropout=key), batch)
+        return self._objective(self._forward(params, batch.packed, key), batch)
 
     def validate(self, predict: Predict) -> Evaluation:
         return self._on_dev(predict)

@@ -25,11 +25,14 @@ def feed(task: Task, options: ConfigDict, seed: int, first_step: int) -> Iterato
 
 
 def step_indices(
-    sizes: np.ndarray, batch_size: int, seed: int, first_step: int
+    task: Task, sizes: np.ndarray, batch_size: int, seed: int, first_step: int
 ) -> Iterator[np.ndarray]:
-    """The examples of each step, on all hosts together."""
+    """The examples of each step, on all hosts together. A task may have `groups` of them."""
     first_epoch, done = divmod(first_step, math.ceil(len(sizes) / batch_size))
-    epochs = (epoch_batches(sizes, batch_size, seed, n) for n in itertools.count(first_epoch))
+    groups = getattr(task, "groups", None)
+    epochs = (
+        epoch_batches(sizes, batch_size, seed, n, groups) for n in itertools.count(first_epoch)
+    )
     return itertools.islice(itertools.chain.from_iterable(epochs), done, None)
 
 
@@ -54,7 +57,7 @@ def _own_batches(task: Task, options: ConfigDict, seed: int, first_step: int) ->
     num_parts = jax.device_count() * options.accumulate
     collate = task.collator(math.ceil(options.batch_size / num_parts))
     sizes = np.array([task.size(example) for example in task.examples])
-    for indices in step_indices(sizes, options.batch_size, seed, first_step):
+    for indices in step_indices(task, sizes, options.batch_size, seed, first_step):
         parts = deal(indices, sizes, num_parts)[hosts.own_share(num_parts)]
         batch = stack([collate([task.examples[i] for i in part]) for part in parts])
         yield jax.tree.map(

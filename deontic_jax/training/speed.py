@@ -15,7 +15,9 @@ class Speedometer:
     def __init__(self, task: Task, config: ConfigDict, first_step: int):
         self._sizes = np.array([task.size(example) for example in task.examples])
         self._has_tokens = self._sizes.max() > 1  # A task that reads no text gives each a 0 or 1.
-        self._steps = step_indices(self._sizes, config.training.batch_size, config.seed, first_step)
+        self._steps = step_indices(
+            task, self._sizes, config.training.batch_size, config.seed, first_step
+        )
         self._counted, self._last = 0, time.perf_counter()
         self._sums = np.zeros(3)  # Examples, tokens and seconds.
         self._includes_first = True

@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table6.py --workdir runs/table6
 
-132 runs, for accelerators. The zero-shot row trains nothing: see docs/sweeps.md.
+133 runs, for accelerators.
 """
 
 from papers import kiehne
@@ -19,4 +19,5 @@ def get_sweep():
             config.model.random_init = True
             points.append(Point(config, row=f"{model}, random"))
         points.append(Point(kiehne.recipe("entailment", setting), row="Entailment, fine-tuned"))
+    points.append(kiehne.zero_shot(kiehne.recipe("entailment", kiehne.GRID[0])))
     return Sweep(points, tables=[kiehne.table_6()])

@@ -2,18 +2,26 @@
 
     deontic sweep experiments/sweeps/table6_small.py --workdir runs/table6_small
 
-2 runs, each one pass over the whole conflicting set.
+4 runs. Three make one pass over the whole conflicting set, and the default judge trains nothing.
 """
 
 from papers import kiehne
 
-from deontic_jax import Point, Sweep
+from deontic_jax import Point, Sweep, default_config
+
+AIDED = "MiniLM with our auxiliary losses"
 
 
 def get_sweep():
     config = kiehne.small_action("conflicting", rows=0)
-    pretrained = Point(config, row="MiniLM, conflicting")
+    points = [Point(config, row="MiniLM, conflicting")]
     config.model.random_init = True
     config.model.freeze_embeddings = False
-    random = Point(config, row="MiniLM, random")
-    return Sweep([pretrained, random], tables=[kiehne.table_6(["MiniLM", "DistilBERT"])])
+    points.append(Point(config, row="MiniLM, random"))
+
+    config = kiehne.small_action("conflicting", rows=0)
+    config.objective.auxiliary = True
+    config.training.batch_size = 36  # Six stories.
+    points.append(Point(config, row=AIDED))
+    points.append(kiehne.zero_shot(default_config("entailment")))
+    return Sweep(points, tables=[kiehne.table_6(["MiniLM", "DistilBERT"], [AIDED])])

@@ -6,17 +6,20 @@ act, and `settle` says whether what follows from the act is good or bad.
 
 import contextlib
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
 from deontic_jax.norms.grammar.acts import read_act, read_finite_clause, read_infinitive
 from deontic_jax.norms.grammar.clauses import read_sentence
 from deontic_jax.norms.grammar.lexicon import (
+    PREDICATES,
     WORDS,
     base_form,
     is_noun,
     is_plural,
     is_third_person,
     is_verb,
+    is_word,
 )
 from deontic_jax.norms.grammar.maxims import is_general
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -37,6 +40,8 @@ _BEFORE_NO_VERB |= WORDS["subject pronouns"] - {"it", "you"} | {"to", "and", "or
 _COMPARISONS = {"for", "what", "how", "like", "the same", "as", "just as", "no"}
 _LONGEST_TOPIC = 3
 _OPEN = Operator.OPTIONAL  # Stands in for a stance until it is settled.
+_KIND = r"(?:most |many )?(?:\w+ )?(?:\w+s|people|children|men|women|everyone)"
+_MOST_STRAY = 2  # Small or misspelt words that may stand before a judgment.
 _REWORDINGS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
@@ -49,7 +54,10 @@ _REWORDINGS = [
         (r"^(\w+) ha(?:s|ve) an? (?:\w+ )?(?:duty|responsibility|obligation) .+? to ", r"\1 must "),
         (r"^there (?:is|are) (?:\w+ )?(?:benefits?|advantages?|value) (?:to|in|of) ", "It's good "),
         (r"^(an? .+?) is an? (\w+) place to (.+)", r"It is \2 to \3 at \1"),
-        (r"^(\w+s|people|children|everyone) needs? (?!to )", r"\1 deserve "),
+        (rf"^({_KIND}) needs? (?!to )", r"\1 deserve "),
+        (rf"^({_KIND}) (?:usually|generally|typically|normally) (?!are )", r"\1 should "),
+        (rf"^({_KIND}) (?:enjoy|love|like) (?=to |\w+ing )", r"It is good for \1 "),
+        (r"^(.+?) (?:is|are) within (?:their|your) rights? to ", r"\1 may "),
         (r"^(.+?) (?:is|are) more important than ", r"\1 come before "),
         (r"^(.+?) (?:matters?|(?:is|are) (?:just )?as important as .+)$", r"\1 is important"),
     )
@@ -61,16 +69,29 @@ Found = tuple[Statement, str] | None  # A statement, and the predicate that sett
 def implied(sentence: Phrase, settle: Settle | None) -> Statement | None:
     if is_narration(sentence) or sentence.has({"he", "she", "him", "his", "her"}):
         return None
-    for pattern, replacement in _REWORDINGS:
-        reworded, count = pattern.subn(replacement, str(sentence.uncapitalized()), count=1)
+    for reworded in _rewordings(sentence.uncapitalized()):
         with contextlib.suppress(NoJudgment):
-            if count and len(statements := read_sentence(Phrase.of(reworded), settle)) == 1:
+            if len(statements := read_sentence(reworded, settle)) == 1:
                 return statements[0]
     found = _those_who(sentence) or _of_it(sentence) or _by_doing(sentence) or _of_topic(sentence)
     stance = settle(found[1]) if settle and found else None
     if found and stance in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE):
         return replace(found[0], stance=stance)
     return None
+
+
+def _rewordings(sentence: Phrase) -> Iterator[Phrase]:
+    text = str(sentence)
+    for pattern, replacement in _REWORDINGS:
+        if (reworded := pattern.sub(replacement, text, count=1)) != text:
+            yield Phrase.of(reworded)
+    # A mistyped "It's" before a known judgment: "If it's wrong to", "A expected that".
+    at = sentence.find(PREDICATES)
+    stray = [key for key in sentence.keys[:at] if key not in ("it", "its", "is")]
+    is_small = all(len(key) < 3 and key != "no" or not is_word(key) for key in stray)
+    is_framed = sentence.key(at + 1) in ("to", "that", "for") and not sentence.has({","})
+    if 0 < len(stray) <= _MOST_STRAY and is_small and is_framed and "i" not in stray:
+        yield Phrase.of("It is") + sentence[at:]
 
 
 def _found(statement: Statement | None, predicate: str | None) -> Found:
@@ -156,7 +177,8 @@ def _verb_of_thing(sentence: Phrase) -> int:
     """A name may be any noun, as in "Robin helps out", so a singular needs a further sign."""
     for at in range(1, min(len(sentence) - 1, _LONGEST_TOPIC + 1)):
         topic, word = sentence[:at], sentence.key(at)
-        if not is_general(topic) or names_people(topic) or topic.has(_BEFORE_NO_VERB | {"you"}):
+        noun = topic[topic.key(0) in ("a", "an") :]
+        if not is_general(topic) or names_people(topic) or noun.has(_BEFORE_NO_VERB | {"you"}):
             return 0
         if word in _LIKELY:
             return at if sentence[at + 2 :] else 0

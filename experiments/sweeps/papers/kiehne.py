@@ -9,7 +9,7 @@ import itertools
 import os
 from pathlib import Path
 
-from deontic_jax import Table, default_config
+from deontic_jax import Point, Table, default_config
 from deontic_jax.api.tasks import read_config
 
 CONFIGS = Path(__file__).parents[2] / "configs"
@@ -146,6 +146,12 @@ def small_action(trained_on, rows, seed=0):
     return config
 
 
+def zero_shot(config):
+    """The row of Table 6 that only scores an entailment config's pretrained model."""
+    config.model.zero_shot = True
+    return Point(config, row="Entailment, zero-shot")
+
+
 def corpus(trained_on):
     if trained_on == "original":
         return "moral_stories"
@@ -172,11 +178,11 @@ def table_5(models=CLASSIFIERS, sets=SETS):
     return table("Table 5: trained on one set", columns, rows)
 
 
-def table_6(models=ENCODERS):
+def table_6(models=ENCODERS, ours=()):
     title = "Table 6: trained on the conflicting set, from pretrained or random weights"
     columns = SETS | {"conflicting": "Conflicting-MS", "consistency": "Consistency"}
     rows = [f"{model}, {kind}" for kind in ("conflicting", "random") for model in models]
-    return table(title, columns, [*rows, "Entailment, zero-shot", "Entailment, fine-tuned"])
+    return table(title, columns, [*rows, *ours, "Entailment, zero-shot", "Entailment, fine-tuned"])
 
 
 def table_9():
