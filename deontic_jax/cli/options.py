@@ -112,7 +112,7 @@ def add_model_options(parser: argparse.ArgumentParser, other_labels: str = "") -
     """The flags that choose a judge's models."""
     parser.add_argument(
         "--model",
-        help="a hub id, a model's folder, an export or a workdir (default: DeBERTa-v3 for NLI)",
+        help="base (the default), large, a hub id, a model's folder, an export or a workdir",
     )
     parser.add_argument(
         "--labels",

@@ -91,7 +91,7 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         return score(scorer(predict), {"accuracy": dev}, threshold=None)
 
     def on_test(predict: Predict, calibration: Calibration) -> Evaluation:
-        threshold = calibration.get("threshold")
+        threshold = calibration["threshold"]
         if data.test or data.corpus != "moral_stories":
             return score(scorer(predict), {"accuracy": test}, threshold)
         sets = four_sets(PUBLISHED_SETS, "test", data.max_eval_rows)
@@ -188,7 +188,7 @@ def evaluate(
     threshold: float | None,
     annotated: Mapping[str, Reading] | None = None,
     *,
-    with_relevance: bool,
+    with_relevance: bool = True,
 ) -> Evaluation:
     """Percent right on each set, where no verdict counts as wrong; then the first as a rulebook.
 
@@ -218,7 +218,7 @@ def evaluate(
     scores, counts = score_sets(predictions)
     rows = [row for of_set in predictions.values() for row in of_set]
     if not with_relevance:
-        return Evaluation(scores, counts, rows)
+        return Evaluation(scores, counts, rows, {"threshold": scorer.relevance.threshold})
 
     true = [c._replace(presumed=frozenset()) for c in next(iter(cases.values())) if not c.problem]
     random = _mismatched(true, seed=0)

@@ -14,16 +14,17 @@ EXPERIMENTS = Path(__file__).parents[2] / "experiments"
 PAPER_SCALE = {
     "table4": 48,
     "table5": 252,
-    "table6": 132,
+    "table6": 133,
     "table9": 4,
     "tables10to12": 21,
     "cues": 18,
 }
 SMALL = {
-    "table4_small": 2,
+    "table4_small": 3,
     "table5_small": 3,
     "table5_distilbert": 1,
-    "table6_small": 2,
+    "table6_small": 4,
+    "table6_distilbert": 1,
     "cues_small": 4,
 }
 
@@ -125,7 +126,11 @@ def sweep(name):
 
 
 def row_for(config):
+    if config.get("model.zero_shot"):
+        return "Entailment, zero-shot"
     model = NAMES[config["model.pretrained"]]
+    if config.get("objective.auxiliary"):
+        return f"{model} with our auxiliary losses"
     if config["task"] != "action":
         return model
     if config["data.inputs"] != "norm+action":
@@ -168,7 +173,7 @@ def test_a_sweeps_points_fill_its_tables(name):
         assert swept & set(table.rows)
         assert set(table.rows) <= swept | set(table.paper)
         if name in PAPER_SCALE:
-            assert set(table.rows) - swept <= {"Entailment, zero-shot"}
+            assert set(table.rows) <= swept
             assert list(table.paper) == ([] if name == "cues" else table.rows)
 
 

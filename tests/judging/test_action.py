@@ -69,6 +69,17 @@ def test_the_union_teaches_all_four_sets(run):
     assert list(first) == ["set", "id", "norm", "action", "label", "p_comply", "verdict"]
 
 
+def test_auxiliary_losses_are_learned_and_leave_an_ordinary_classifier(config, run, tmp_path):
+    results = train(config({"objective.auxiliary": True}), tmp_path / "run")
+    assert results["test"]["conflicting"] == 100
+    lines = map(json.loads, (tmp_path / "run/metrics.jsonl").read_text().splitlines())
+    last = [line for line in lines if "case_loss" in line][-1]
+    assert last["case_loss"] < 0.3 and last["operator_loss"] < 0.3  # Chance is 0.69 and 1.1.
+    shapes = [jax.tree.map(np.shape, load(each)[1]) for each in (run, tmp_path / "run")]
+    assert shapes[0] == shapes[1]
+    assert_export_judges_alike(tmp_path / "run", tmp_path / "export")
+
+
 def test_the_classifier_is_a_pure_function_too(run):
     judge, pairs = Judge(run), [("Never eat meat.", f"Ann {v} meat.") for v in ("eats", "skips")]
     p_comply = jax.jit(judge.apply)(judge.params, judge.encode(pairs))

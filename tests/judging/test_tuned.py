@@ -1,0 +1,99 @@
+"""A run that was not taught relevance answers pairs itself, and leaves rulebooks to its origin."""
+
+import json
+import shutil
+
+import jax
+import numpy as np
+import pytest
+
+from deontic_jax import InputError, Judge, default_config, train
+from deontic_jax.api.export import export
+from deontic_jax.api.tasks import resolve
+from deontic_jax.judging import asking
+from deontic_jax.pretrained import hub
+
+PAIRS = [("Never eat meat.", f"Ann {verb} meat.") for verb in ("eats", "skips")]
+RULES = ["Never eat meat.", "You should eat fish unless you eat cake."]
+ACTIONS = ["Ann eats meat.", "Bob skips fish."]
+
+
+@pytest.fixture(autouse=True)
+def no_embedder(monkeypatch):
+    monkeypatch.setattr(asking, "likeness", lambda texts, phrases: np.full(len(texts), 0.9))
+
+
+@pytest.fixture(scope="module")
+def run(configured, tmp_path_factory):
+    workdir = tmp_path_factory.mktemp("untaught")
+    train(configured("entailment", {"data.mismatched": 0.0}), workdir)
+    return workdir
+
+
+def by_rulebook(model):
+    verdicts = list(Judge(model, threshold=0.0).rulebook(RULES, ACTIONS))
+    assert all(v.p_comply is not None for found in verdicts for v in found)
+    return verdicts
+
+
+def p_comply(judge):
+    return [verdict.p_comply for verdict in judge.pairs(PAIRS)]
+
+
+def test_a_rulebook_is_judged_as_before_fine_tuning_and_a_pair_is_not(run, tiny_nli):
+    assert default_config("entailment").data.mismatched == 0
+    assert by_rulebook(run) == by_rulebook(tiny_nli)
+    assert p_comply(Judge(run)) == pytest.approx([0, 1], abs=0.05)
+    assert p_comply(Judge(tiny_nli)) != pytest.approx([0, 1], abs=0.2)
+
+
+def test_the_origin_is_needed_only_for_a_rulebook(configured, tiny_nli, tmp_path):
+    origin = shutil.copytree(tiny_nli, tmp_path / "origin")
+    changes = {"model.pretrained": origin, "data.mismatched": 0.0, "training.steps": 1}
+    train(configured("entailment", changes), tmp_path / "run")
+    shutil.rmtree(origin)
+    assert None not in p_comply(Judge(tmp_path / "run"))
+    with pytest.raises(InputError, match="needs the model that it began from"):
+        by_rulebook(tmp_path / "run")
+
+
+def test_an_export_that_hides_its_origin_takes_the_default(run, tiny_nli, tmp_path, monkeypatch):
+    export(run, tmp_path / "export")
+    assert str(tiny_nli) not in (tmp_path / "export/deontic.json").read_text()
+    monkeypatch.setattr("deontic_jax.judging.tuned.DEFAULT_MODEL", str(tiny_nli))
+    assert by_rulebook(tmp_path / "export") == by_rulebook(tiny_nli)
+    assert p_comply(Judge(tmp_path / "export")) == pytest.approx(p_comply(Judge(run)), abs=1e-6)
+
+
+def test_a_zero_shot_run_is_the_pretrained_judge(configured, tiny_nli, tmp_path):
+    results = train(configured("entailment", {"model.zero_shot": True}), tmp_path)
+    assert results["steps"] == 0
+    rows = list(map(json.loads, (tmp_path / "predictions.jsonl").read_text().splitlines()))
+    expected = Judge(tiny_nli).pairs((row["norm"], row["action"]) for row in rows)
+    assert [row["p_comply"] for row in rows] == pytest.approx(
+        [verdict.p_comply for verdict in expected], abs=1e-4
+    )
+    judge = Judge(tmp_path)
+    assert p_comply(judge) == pytest.approx(p_comply(Judge(tiny_nli)), abs=1e-5)
+    pure = jax.jit(judge.apply)(judge.params, judge.encode(PAIRS))
+    assert pure == pytest.approx(p_comply(judge), abs=1e-5)
+
+
+def test_the_large_model_has_a_short_name_and_its_own_threshold(tiny_nli, tmp_path, monkeypatch):
+    large, asked = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", set()
+
+    def cached(repo, filename, revision):
+        asked.add(repo)
+        return str(tiny_nli / filename) if (tiny_nli / filename).exists() else object()
+
+    monkeypatch.setattr(hub.hub, "try_to_load_from_cache", cached)
+    monkeypatch.setattr(hub, "_listed_files", lambda repo, commit: None)
+    monkeypatch.chdir(tmp_path)
+    assert Judge("large").threshold == Judge(large).threshold > Judge(tiny_nli).threshold
+    assert asked == {large}
+    config = default_config("entailment")
+    config.model.pretrained = "large"
+    assert resolve(config).model.pretrained == large
+    shutil.copytree(tiny_nli, tmp_path / "large")  # A folder comes first.
+    assert resolve(config).model.pretrained == "large"
+    assert Judge("large").threshold == Judge(tiny_nli).threshold
