@@ -2,8 +2,7 @@
 
     deontic train --config entailment --workdir runs/entailment
 
-About 80 minutes on two CPU cores. Expect 89.10 on dev, and on test 85.55 on the original set of
-Moral Stories and 88.35 with conflicting norms.
+It trains the top nine layers for one epoch, which takes about an hour on two CPU cores.
 """
 
 from ml_collections import ConfigDict

@@ -63,7 +63,8 @@ class EntailmentScorer:
     @property
     def relevance(self) -> Relevance:
         if self.stored_threshold is None:
-            return untaught_relevance(self._p_bears, self.name)
+            threshold = _THRESHOLDS.get(full_name(self.name).partition("@")[0], 0.5)
+            return Relevance(self._p_bears, threshold, lowest=0.1)
         return Relevance(self._taught_relevance, self.stored_threshold)
 
     def settle(self, predicate: str) -> Operator | None:
@@ -151,12 +152,6 @@ class EntailmentScorer:
     def _entailed(self, questions: Sequence[tuple[str, str]]) -> np.ndarray:
         with np.errstate(invalid="ignore"):
             return entailment.entailed_logit(self.nli.logits(questions))
-
-
-def untaught_relevance(measure: Callable[[Sequence[Case]], np.ndarray], model: str) -> Relevance:
-    """That of the pretrained model with this name. It runs from 0 to 1."""
-    threshold = _THRESHOLDS.get(full_name(model).partition("@")[0], 0.5)
-    return Relevance(measure, threshold, lowest=0.1)
 
 
 def _is_abstract(case: Case) -> bool:

@@ -2,6 +2,7 @@
 
 import functools
 import logging
+import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -35,10 +36,17 @@ from deontic_jax.judging.sets import (
     sets_to_score,
     texts,
 )
-from deontic_jax.judging.tuned import Origin, TunedScorer, is_fine_tuned
+from deontic_jax.judging.tuned import (
+    TunedScorer,
+    default_origin,
+    has_origin,
+    is_fine_tuned,
+    save_origin,
+)
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, relevance_logit
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle
+from deontic_jax.runs.exports import ORIGIN
 from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.training.classification import (
     Batch,
@@ -78,12 +86,20 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
     def nli(predict: Predict) -> NliModel:
         return NliModel(predict, classifier.tokenizer, classifier.model.config.max_length, settle)
 
+    # The pretrained model settles unknown judgment words; it is loaded only if one occurs.
+    pretrained = functools.cache(lambda: Predictor(logits, replicate(classifier.initial_params())))
+    untaught = EntailmentScorer(nli(lambda x: pretrained()(x)), name=config.model.pretrained)
+    keeps_origin = not (teaches_relevance or config.model.zero_shot)
+
+    @functools.cache
+    def origin() -> NliModel:
+        knows_nli = was_pretrained_on_nli(classifier.files)
+        return untaught.nli if knows_nli else default_origin(config.model.dtype)
+
     def scorer(predict: Predict) -> Scorer:
-        if config.model.zero_shot or teaches_relevance:
-            threshold = 0.0 if teaches_relevance else None
-            return EntailmentScorer(nli(predict), threshold, config.model.pretrained)
-        origin = Origin.of(config.model, classifier.files)
-        return TunedScorer(nli(predict), origin, config.model.dtype)
+        if keeps_origin:
+            return TunedScorer(nli(predict), origin, untaught.relevance.threshold)
+        return EntailmentScorer(nli(predict), 0.0 if teaches_relevance else None, untaught.name)
 
     score = functools.partial(evaluate, with_relevance=teaches_relevance)
 
@@ -97,9 +113,7 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         sets = four_sets(PUBLISHED_SETS, "test", data.max_eval_rows)
         return score(scorer(predict), sets, threshold, annotated_readings("test"))
 
-    # The pretrained model settles unknown judgment words; it is loaded only if one occurs.
-    pretrained = functools.cache(lambda: Predictor(logits, replicate(classifier.initial_params())))
-    cases = EntailmentScorer(nli(lambda batches: pretrained()(batches))).read(texts(train))
+    cases = untaught.read(texts(train))
     return ClassifierTask(
         classifier,
         *_training_set(cases, [bool(pair.label) for pair in train], classifier, config),
@@ -108,6 +122,7 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         provenance=splits.provenance,
         objective=functools.partial(factored_cross_entropy, with_relevance=teaches_relevance),
         predict=logits,
+        save_more=lambda folder: save_origin(classifier, folder) if keeps_origin else None,
     )
 
 
@@ -238,14 +253,21 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     scorer = load_scorer(stored, scoring.labels, scoring.polarity)
     threshold = None if scoring.split == "dev" else scorer.relevance.threshold
     annotated = None if scoring.file else annotated_readings(scoring.split)
-    has_own = not is_fine_tuned(stored) or bool(stored.config.data.mismatched)
     score = functools.partial(
-        evaluate, scorer, threshold=threshold, annotated=annotated, with_relevance=has_own
+        evaluate,
+        scorer,
+        threshold=threshold,
+        annotated=annotated,
+        with_relevance=not has_origin(stored),
     )
-    return scored_with_unseen(score, sets, stored, scoring)
+    return (
+        scored_with_unseen(score, sets, stored, scoring) if is_fine_tuned(stored) else score(sets)
+    )
 
 
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:
+    if origin := run.files.find(ORIGIN):
+        shutil.copyfile(origin, folder / ORIGIN)
     return export_model(run, folder, {"knows_nli": was_pretrained_on_nli(run.files)})
 
 

@@ -12,6 +12,8 @@ from deontic_jax.configs.entailment import DEFAULT_MODEL
 from deontic_jax.errors import InputError
 from deontic_jax.judging.parsing import lazy_settle
 from deontic_jax.models.entailment import NLI_LABELS, three_way
+from deontic_jax.models.inference import prepared
+from deontic_jax.models.layers import Params
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Settle, parse
 from deontic_jax.pretrained.hub import ModelFiles
@@ -59,14 +61,15 @@ class NliModel:
         self.parse = functools.lru_cache(REMEMBERED)(lambda norm: parse(norm, self.settle))
 
     @classmethod
-    def load(cls, stored: StoredModel, labels: Sequence[str] | None = None) -> "NliModel":
-        """From a pretrained NLI model, or an `entailment` run or its export."""
+    def load(
+        cls, stored: StoredModel, labels: Sequence[str] | None = None, params: Params | None = None
+    ) -> "NliModel":
+        """From a pretrained NLI model, or an `entailment` run or its export, with any `params`."""
         stored.require_task("entailment", "judge", or_pretrained=True)
         if labels:
             stored.allow_labels()
-        predict = Predictor(
-            nli_logits(stored.model, stored.name, labels), replicate(stored.inference_params)
-        )
+        logits = nli_logits(stored.model, stored.name, labels)
+        predict = Predictor(logits, replicate(prepared(stored.model, params or stored.params)))
         max_length = stored.model.config.max_length
         return cls(predict, stored.tokenizer(), max_length, borrowed_settle(stored.files))
 

@@ -59,7 +59,7 @@ def _default_settle() -> Settle | None:
 
 @functools.lru_cache(maxsize=1)
 def _loaded_settle(model: str) -> Settle:
-    from deontic_jax.judging.nli import NliModel
+    from deontic_jax.judging.tuned import entailment_scorer
     from deontic_jax.runs.stored import open_model
 
-    return NliModel.load(open_model(model)).settle
+    return entailment_scorer(open_model(model)).settle

@@ -32,9 +32,9 @@ SHORT_NAMES = {
 
 
 def full_name(name: str) -> str:
-    """The hub id behind a short name, unless a folder has that name."""
+    """The hub id behind a short name, unless a folder that is no workdir has that name."""
     short, at, revision = name.partition("@")
-    is_short = short in SHORT_NAMES and not Path(name).is_dir()
+    is_short = short in SHORT_NAMES and (Path(name, "run.json").exists() or not Path(name).is_dir())
     return SHORT_NAMES[short] + at + revision if is_short else name
 
 

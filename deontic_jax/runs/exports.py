@@ -17,12 +17,13 @@ FORMAT_VERSION = 1
 
 RECORD = "deontic.json"
 TAGGER = "normmark.safetensors"  # Every parameter of a tagger but its encoder's, by our own paths.
+ORIGIN = "origin.safetensors"  # A judge's trained parameters as they began, by our own paths.
 MARK = "deontic_jax"  # A key in config.json, which stays there when the model is trained further.
 
 _WEIGHTS, _VOCABULARY = "model.safetensors", "vocabulary.json"
-_CHECKED_WEIGHTS = (_WEIGHTS, TAGGER)
+_CHECKED_WEIGHTS = (_WEIGHTS, TAGGER, ORIGIN)
 _CHECKED_SETTINGS = ("config.json", "tokenizer.json", _VOCABULARY)
-_ONLY_OURS = (TAGGER, _VOCABULARY)
+_ONLY_OURS = (TAGGER, ORIGIN, _VOCABULARY)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -80,6 +81,8 @@ class ExportRecord:
         transformers may have saved a model over ours. Then only the files that it never writes
         are still ours.
         """
+        if weights and ORIGIN in self.files:  # Without it, the judge would seem of another kind.
+            files.require(ORIGIN)
         for name in _CHECKED_WEIGHTS if weights else _CHECKED_SETTINGS:
             if name in self.files and (path := files.find(name)):
                 is_changed = digest_of(path) != self.files[name]

@@ -99,6 +99,7 @@ class ClassifierTask:
         predict: For a model whose own outputs are not in the order of the classifier's labels.
         forward: Gives the logits for `objective`, if they are not those of `predict`.
         groups: A number for each example. Those that share one are kept together in batches.
+        save_more: Writes further assets into a folder.
     """
 
     def __init__(
@@ -114,12 +115,13 @@ class ClassifierTask:
         predict: Logits | None = None,
         forward: Callable[[Params, Packed, jax.Array], jax.Array] | None = None,
         groups: np.ndarray | None = None,
+        save_more: Callable[[Path], None] = lambda folder: None,
     ):
         self._classifier, self._objective = classifier, objective
         self._on_dev, self._on_test = on_dev, on_test
         self.examples, self.counts, self.provenance = examples, counts, provenance
         self.predict = predict or Logits(classifier.model)
-        self._forward, self.groups = forward or self.predict, groups
+        self._forward, self.groups, self._save_more = forward or self.predict, groups, save_more
         columns = self.predict.columns or range(len(classifier.labels))
         self.labels = [classifier.labels[i] for i in np.argsort(columns)]  # In the model's order.
 
@@ -160,6 +162,7 @@ class ClassifierTask:
     def save_assets(self, folder: Path) -> None:
         self._classifier.files.save_config(folder)
         self._classifier.tokenizer.save(folder)
+        self._save_more(folder)
 
 
 def check_classifier(config: ConfigDict) -> None:

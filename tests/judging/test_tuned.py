@@ -47,22 +47,31 @@ def test_a_rulebook_is_judged_as_before_fine_tuning_and_a_pair_is_not(run, tiny_
     assert p_comply(Judge(tiny_nli)) != pytest.approx([0, 1], abs=0.2)
 
 
-def test_the_origin_is_needed_only_for_a_rulebook(configured, tiny_nli, tmp_path):
+def test_a_run_and_its_export_need_no_other_model(configured, tiny_nli, tmp_path):
     origin = shutil.copytree(tiny_nli, tmp_path / "origin")
-    changes = {"model.pretrained": origin, "data.mismatched": 0.0, "training.steps": 1}
-    train(configured("entailment", changes), tmp_path / "run")
+    changes = {"model.pretrained": origin, "data.mismatched": 0.0, "training.steps": 20}
+    train(configured("entailment", changes | {"model.trainable_layers": 1}), tmp_path / "run")
     shutil.rmtree(origin)
-    assert None not in p_comply(Judge(tmp_path / "run"))
-    with pytest.raises(InputError, match="needs the model that it began from"):
-        by_rulebook(tmp_path / "run")
+    export(tmp_path / "run", tmp_path / "export")
+    changes["model.pretrained"] = tmp_path / "export"
+    train(configured("entailment", changes), tmp_path / "further")
+    for name in ("run", "export", "further"):
+        assert by_rulebook(tmp_path / name) == by_rulebook(tiny_nli)
+    assert p_comply(Judge(tmp_path / "export")) == pytest.approx(p_comply(Judge(tmp_path / "run")))
+    (tmp_path / "export/origin.safetensors").unlink()
+    with pytest.raises(InputError, match="lacks origin.safetensors"):
+        Judge(tmp_path / "export")
 
 
-def test_an_export_that_hides_its_origin_takes_the_default(run, tiny_nli, tmp_path, monkeypatch):
-    export(run, tmp_path / "export")
-    assert str(tiny_nli) not in (tmp_path / "export/deontic.json").read_text()
+def test_a_bare_encoder_leaves_rulebooks_to_the_default(
+    configured, tiny_nli, tmp_path, monkeypatch
+):
+    bare = shutil.copytree(tiny_nli, tmp_path / "bare") / "config.json"
+    bare.write_text(json.dumps(json.loads(bare.read_text()) | {"architectures": ["BertModel"]}))
+    changes = {"model.pretrained": bare.parent, "data.mismatched": 0.0, "training.steps": 1}
+    train(configured("entailment", changes), tmp_path / "run")
     monkeypatch.setattr("deontic_jax.judging.tuned.DEFAULT_MODEL", str(tiny_nli))
-    assert by_rulebook(tmp_path / "export") == by_rulebook(tiny_nli)
-    assert p_comply(Judge(tmp_path / "export")) == pytest.approx(p_comply(Judge(run)), abs=1e-6)
+    assert by_rulebook(tmp_path / "run") == by_rulebook(tiny_nli)
 
 
 def test_a_zero_shot_run_is_the_pretrained_judge(configured, tiny_nli, tmp_path):
@@ -94,6 +103,9 @@ def test_the_large_model_has_a_short_name_and_its_own_threshold(tiny_nli, tmp_pa
     config = default_config("entailment")
     config.model.pretrained = "large"
     assert resolve(config).model.pretrained == large
-    shutil.copytree(tiny_nli, tmp_path / "large")  # A folder comes first.
+    record = shutil.copytree(tiny_nli, tmp_path / "large") / "run.json"
+    record.touch()  # A run of it may well be called so.
+    assert resolve(config).model.pretrained == large
+    record.unlink()  # A model's folder comes first.
     assert resolve(config).model.pretrained == "large"
     assert Judge("large").threshold == Judge(tiny_nli).threshold

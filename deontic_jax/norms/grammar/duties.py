@@ -8,7 +8,6 @@ from deontic_jax.norms.grammar.evaluations import judges_subject
 from deontic_jax.norms.grammar.lexicon import (
     ATTITUDES,
     FINITE_BE,
-    OBJECT_STARTS,
     PRAISE,
     REQUESTS,
     RULINGS,
@@ -21,7 +20,7 @@ from deontic_jax.norms.grammar.lexicon import (
     is_word,
     verb_of_participle,
 )
-from deontic_jax.norms.grammar.maxims import outcome_stance
+from deontic_jax.norms.grammar.maxims import effect_stance, outcome_stance
 from deontic_jax.norms.grammar.phrase import Phrase
 from deontic_jax.norms.grammar.predicates import (
     VerbGroup,
@@ -235,10 +234,8 @@ def _is_no_duty(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
     if modal.has({"want"}) and is_no_one(subject):
         return True  # "Nobody will want to sit by you."
     verb = act.key(verb_position(act))
-    cause = act.find({"if", "when", "by", "for", "from"})
-    warns = modal.has(_POSSIBILITIES) and not modal.has(WORDS["negators"]) and cause < len(act)
-    is_ill = verb in ("get", "end") and outcome_stance(act[:cause]) is Operator.IMPERMISSIBLE
-    if warns and (is_ill or verb == "lose"):
+    warns = modal.has(_POSSIBILITIES) and verb in ("get", "end") and act.has({"if"})
+    if warns and outcome_stance(act[: act.find({"if"})]) is Operator.IMPERMISSIBLE:
         return True  # "You can get hurt if you climb."
     if modal.spelled() in ("is to", "are to") and not names_people(subject) and act.key(0) != "be":
         return True  # "The plan is to leave."
@@ -258,9 +255,9 @@ def _is_permission(subject: Phrase, modal: Phrase, act: Phrase) -> bool:
         return subject.spelled() == "you" and not denied and act.key(verb) not in WORDS["outcomes"]
     if act.key(verb) in WORDS["happenings"]:
         return False
-    if starts_with_gerund(subject) and act.match(WORDS["copulas after a modal"]) > 1:
+    if starts_with_gerund(subject) and not denied and act.match(WORDS["copulas after a modal"]) > 1:
         return False  # "Staring can be seen as rude."
-    if starts_with_gerund(subject) and subject.key(1) in OBJECT_STARTS and act.key(0) != "be":
+    if starts_with_gerund(subject) and effect_stance(modal[-1:] + act) and not denied:
         return False  # In "Teasing a child can backfire", the child is not who may.
     if subject.spelled() == "i":
         return modal.has({"may"}) and act.key(verb) not in WORDS["outcomes"]

@@ -6,20 +6,17 @@ act, and `settle` says whether what follows from the act is good or bad.
 
 import contextlib
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 
 from deontic_jax.norms.grammar.acts import read_act, read_finite_clause, read_infinitive
 from deontic_jax.norms.grammar.clauses import read_sentence
 from deontic_jax.norms.grammar.lexicon import (
-    PREDICATES,
     WORDS,
     base_form,
     is_noun,
     is_plural,
     is_third_person,
     is_verb,
-    is_word,
 )
 from deontic_jax.norms.grammar.maxims import is_general
 from deontic_jax.norms.grammar.phrase import Phrase
@@ -40,26 +37,28 @@ _BEFORE_NO_VERB |= WORDS["subject pronouns"] - {"it", "you"} | {"to", "and", "or
 _COMPARISONS = {"for", "what", "how", "like", "the same", "as", "just as", "no"}
 _LONGEST_TOPIC = 3
 _OPEN = Operator.OPTIONAL  # Stands in for a stance until it is settled.
-_KIND = r"(?:most |many )?(?:\w+ )?(?:\w+s|people|children|men|women|everyone)"
-_MOST_STRAY = 2  # Small or misspelt words that may stand before a judgment.
 _REWORDINGS = [
     (re.compile(pattern, re.IGNORECASE), replacement)
     for pattern, replacement in (
-        (r"^(?:is i[td]|it was|i't is) ", "It is "),  # Without its mark, it asks nothing.
+        (r"^(?:is i[td]|if it's|i't is) (?!.*,)", "It is "),  # Without its mark, it asks nothing.
+        (r"^it was (?!.* to (?:see|meet|hear|have|know) )", "It is "),
         (r"^it (?:would|will) be (.+?) if (?:you|people) ", r"It is \1 that you would "),
         (r"^it(?:'s| is) (\w+) of (an? \w+) to ", r"It is \1 for \2 to "),
         (r"^it(?:'s| is)( not)? worth (?=\w+ing )", r"It is\1 good "),
         (r"^it(?:'s| is) the (?:job|duty|role|responsibility) of (.+?) to ", r"\1 must "),
         (r"^it (?:stands to reason|is (?:assumed|implied|understood)) (?:that )?(?=.*should)", ""),
-        (r"^(\w+) ha(?:s|ve) an? (?:\w+ )?(?:duty|responsibility|obligation) .+? to ", r"\1 must "),
-        (r"^there (?:is|are) (?:\w+ )?(?:benefits?|advantages?|value) (?:to|in|of) ", "It's good "),
+        (
+            r"^(\w+) ha(?:s|ve) an? (?:\w+ )?(?:duty|responsibility|obligation) (?:as|of) "
+            r"(?:\w+ ){1,3}?(not |never )?to ",
+            r"\1 must \2",
+        ),
+        (r"^there (?:is|are) (?:many )?(?:benefits|advantages|value) (?:to|in|of) ", "It's good "),
         (r"^(an? .+?) is an? (\w+) place to (.+)", r"It is \2 to \3 at \1"),
-        (rf"^({_KIND}) needs? (?!to )", r"\1 deserve "),
-        (rf"^({_KIND}) (?:usually|generally|typically|normally) (?!are )", r"\1 should "),
-        (rf"^({_KIND}) (?:enjoy|love|like) (?=to |\w+ing )", r"It is good for \1 "),
+        (r"^(\w+s|people|children|everyone) needs? (?!to |no )", r"\1 deserve "),
         (r"^(.+?) (?:is|are) within (?:their|your) rights? to ", r"\1 may "),
         (r"^(.+?) (?:is|are) more important than ", r"\1 come before "),
-        (r"^(.+?) (?:matters?|(?:is|are) (?:just )?as important as .+)$", r"\1 is important"),
+        (r"^(.+?) (?:is|are) (?:just )?as important as .+", r"\1 is important"),
+        (r"^((?:your |mental |good )?\w+) matters?$", r"\1 is important"),
     )
 ]
 
@@ -69,29 +68,16 @@ Found = tuple[Statement, str] | None  # A statement, and the predicate that sett
 def implied(sentence: Phrase, settle: Settle | None) -> Statement | None:
     if is_narration(sentence) or sentence.has({"he", "she", "him", "his", "her"}):
         return None
-    for reworded in _rewordings(sentence.uncapitalized()):
+    for pattern, replacement in _REWORDINGS:
+        reworded, count = pattern.subn(replacement, str(sentence.uncapitalized()), count=1)
         with contextlib.suppress(NoJudgment):
-            if len(statements := read_sentence(reworded, settle)) == 1:
+            if count and len(statements := read_sentence(Phrase.of(reworded), settle)) == 1:
                 return statements[0]
     found = _those_who(sentence) or _of_it(sentence) or _by_doing(sentence) or _of_topic(sentence)
     stance = settle(found[1]) if settle and found else None
     if found and stance in (Operator.OBLIGATORY, Operator.IMPERMISSIBLE):
         return replace(found[0], stance=stance)
     return None
-
-
-def _rewordings(sentence: Phrase) -> Iterator[Phrase]:
-    text = str(sentence)
-    for pattern, replacement in _REWORDINGS:
-        if (reworded := pattern.sub(replacement, text, count=1)) != text:
-            yield Phrase.of(reworded)
-    # A mistyped "It's" before a known judgment: "If it's wrong to", "A expected that".
-    at = sentence.find(PREDICATES)
-    stray = [key for key in sentence.keys[:at] if key not in ("it", "its", "is")]
-    is_small = all(len(key) < 3 and key != "no" or not is_word(key) for key in stray)
-    is_framed = sentence.key(at + 1) in ("to", "that", "for") and not sentence.has({","})
-    if 0 < len(stray) <= _MOST_STRAY and is_small and is_framed and "i" not in stray:
-        yield Phrase.of("It is") + sentence[at:]
 
 
 def _found(statement: Statement | None, predicate: str | None) -> Found:
@@ -106,7 +92,7 @@ def _those_who(sentence: Phrase) -> Found:
         return None
     judgment, act = sentence[copulas[-1] :], Phrase.of("you") + sentence[who + 1 : copulas[-1]]
     predicate = read_predicate(judgment, 1)
-    if predicate is None or predicate.negations:
+    if predicate is None or predicate.negations or act.key(1) in ("is", "are"):
         return None
     statement = read_finite_clause(judgment, _OPEN, act)
     return _found(statement, f"typical of those who are {predicate.core}")
@@ -141,6 +127,7 @@ def _by_doing(sentence: Phrase) -> Found:
             statement = read_finite_clause(sentence[:link], _OPEN, rest) if is_yours else None
         else:
             is_yours = starts_with_gerund(rest) and "you" in sentence.keys[:link]
+            is_yours &= sentence.key(link) != "for" or outcome.match(_LIKELY) > 0  # Else a price.
             statement = read_act(sentence[:link], _OPEN, rest, Form.GERUND) if is_yours else None
         return _found(statement, _effect(outcome, f"make {who.uncapitalized()} "))
     return None
@@ -153,7 +140,7 @@ def _of_topic(sentence: Phrase) -> Found:
     while at > 1 and sentence.key(at - 1) in WORDS["adverbs"] | WORDS["negators"]:
         at -= 1
     topic, judgment = sentence[:at], sentence[at:]
-    if not at or topic.has({","}):
+    if not at or topic.has({","}) or topic.words[-1].text.istitle() and at > 1:
         return None
     statement = read_act(judgment, _OPEN, topic, Form.NOUN)
     if judgment.key(0) == "is" and is_act and judgment.match(_COMPARISONS, 1):

@@ -78,7 +78,7 @@ def topic_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
             continue  # "Flossing daily helps" is about flossing daily.
         if clause.key(at - 1) in _BEFORE_NO_MAIN_VERB:
             continue
-        if stance := _effect_stance(clause[at:]):
+        if stance := effect_stance(clause[at:]):
             denied = clause[max(at - 2, 1) : at].has(WORDS["negators"])
             if denied or not is_act and at > 1:
                 return None
@@ -91,7 +91,7 @@ def it_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
     if clause.key(0) != "it":
         return None
     end = min(infinitive_position(clause, 2), clause.find({"when", "if"}))
-    stance = _effect_stance(clause[1:end]) if end < len(clause) else None
+    stance = effect_stance(clause[1:end]) if end < len(clause) else None
     if stance is None:
         return None
     if clause.key(end) in ("when", "if") and clause.match(WORDS["anyone"] - {"i"}, end + 1):
@@ -102,14 +102,16 @@ def it_causes(clause: Phrase, settle: Settle | None) -> Statement | None:
 def you_gain(clause: Phrase, settle: Settle | None) -> Statement | None:
     """Reads "You can save money by cycling", whose "can" permits nothing."""
     link = clause.find({"by", "from"})
-    if clause.key(0) != "you" or clause.key(1) not in _FUTURES:
+    if not clause.match({"you can", "you could"}) or not starts_with_gerund(clause[link + 1 :]):
         return None
-    act, stance = clause[link + 1 :], _effect_stance(clause[1:link])
-    is_outcome = stance and starts_with_gerund(act)
-    return read_act(clause[:link], stance, act, Form.GERUND) if stance and is_outcome else None
+    effect = clause[1:link]
+    stance = effect_stance(effect)
+    if stance is None or effect.key(1) in WORDS["effects"] and len(effect) > 3:
+        return None  # "Get sick" is an ill, but not "get sick leave" or "get rid of pain".
+    return read_act(clause[:link], stance, clause[link + 1 :], Form.GERUND)
 
 
-def _effect_stance(effect: Phrase) -> Operator | None:
+def effect_stance(effect: Phrase) -> Operator | None:
     """What a finite verb phrase, such as "can ruin a party", says of its subject."""
     modal = effect.key(0) in _MODALS
     at = verb_position(effect, int(modal))
