@@ -40,6 +40,7 @@ from deontic_jax.judging.tuned import (
     TunedScorer,
     default_origin,
     has_origin,
+    inherited_threshold,
     is_fine_tuned,
     save_origin,
 )
@@ -98,7 +99,8 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
 
     def scorer(predict: Predict) -> Scorer:
         if keeps_origin:
-            return TunedScorer(nli(predict), origin, untaught.relevance.threshold)
+            threshold = inherited_threshold(classifier.files) or untaught.relevance.threshold
+            return TunedScorer(nli(predict), origin, threshold)
         return EntailmentScorer(nli(predict), 0.0 if teaches_relevance else None, untaught.name)
 
     score = functools.partial(evaluate, with_relevance=teaches_relevance)
@@ -253,16 +255,13 @@ def _evaluate_stored(stored: StoredModel, scoring: Scoring) -> Evaluation:
     scorer = load_scorer(stored, scoring.labels, scoring.polarity)
     threshold = None if scoring.split == "dev" else scorer.relevance.threshold
     annotated = None if scoring.file else annotated_readings(scoring.split)
+    has_own = not has_origin(stored)
     score = functools.partial(
-        evaluate,
-        scorer,
-        threshold=threshold,
-        annotated=annotated,
-        with_relevance=not has_origin(stored),
+        evaluate, scorer, threshold=threshold, annotated=annotated, with_relevance=has_own
     )
-    return (
-        scored_with_unseen(score, sets, stored, scoring) if is_fine_tuned(stored) else score(sets)
-    )
+    if not is_fine_tuned(stored):
+        return score(sets)
+    return scored_with_unseen(score, sets, stored, scoring)
 
 
 def _export(run: StoredRun, folder: Path) -> dict[str, Any]:

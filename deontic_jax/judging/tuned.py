@@ -20,7 +20,7 @@ from deontic_jax.judging.scorer import Case, Relevance, Scorer, Texts, parsed_ca
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, parse
 from deontic_jax.pretrained.hub import ModelFiles
-from deontic_jax.runs.exports import MARK, ORIGIN
+from deontic_jax.runs.exports import MARK, ORIGIN, ExportRecord
 from deontic_jax.runs.stored import StoredModel, open_model
 from deontic_jax.training.classification import Classifier
 
@@ -35,9 +35,8 @@ class TunedScorer:
         self._taught = EntailmentScorer(taught, stored_threshold=0.0)
         self._origin = functools.cache(lambda: EntailmentScorer(origin()))
         self._parse = functools.lru_cache(256)(lambda norm: parse(norm, self.settle))
-        self.relevance = Relevance(
-            self._bears, threshold, EntailmentScorer(taught).relevance.lowest
-        )
+        lowest = EntailmentScorer(taught).relevance.lowest
+        self.relevance = Relevance(self._bears, threshold, lowest)
 
     def settle(self, predicate: str) -> Operator | None:
         return self._origin().settle(predicate)
@@ -87,14 +86,17 @@ def has_origin(stored: StoredModel) -> bool:
 
 def save_origin(classifier: Classifier, folder: Path) -> None:
     """The first values of the parameters that training changes; none for a bare encoder."""
-    flat = flatten_dict(classifier.initial_params(), sep="/")
-    changed = {
-        path: np.ascontiguousarray(flat[path]) for path in flat if classifier.learning_rate(path)
-    }
-    kept = changed | _origin_params(classifier.files)  # It may begin from a fine-tuned export.
-    safetensors.numpy.save_file(
-        kept if was_pretrained_on_nli(classifier.files) else {}, folder / ORIGIN
-    )
+    first = {}
+    if was_pretrained_on_nli(classifier.files):
+        flat = flatten_dict(classifier.initial_params(), sep="/")
+        first = {p: np.ascontiguousarray(x) for p, x in flat.items() if classifier.learning_rate(p)}
+    safetensors.numpy.save_file(first | _origin_params(classifier.files), folder / ORIGIN)
+
+
+def inherited_threshold(files: ModelFiles) -> float | None:
+    """A run that begins from a fine-tuned export takes over that one's origin, and so this."""
+    record = ExportRecord.read(files)
+    return record.best["calibration"]["threshold"] if record and ORIGIN in record.files else None
 
 
 def default_origin(dtype: str) -> NliModel:
