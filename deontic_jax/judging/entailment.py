@@ -47,7 +47,7 @@ from deontic_jax.judging.tuned import (
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, relevance_logit
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle
-from deontic_jax.runs.exports import ORIGIN
+from deontic_jax.runs.exports import ORIGIN, ExportRecord
 from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.training.classification import (
     Batch,
@@ -80,6 +80,12 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         raise InputError(
             f"{config.model.pretrained} has two outputs, so it can judge but cannot be fine-tuned: "
             "training needs entailment, neutral and contradiction. Choose another model.pretrained."
+        )
+    record = ExportRecord.read(classifier.files) if config.model.zero_shot else None
+    if record and record.best["step"]:  # It would be asked as a pretrained model is.
+        raise InputError(
+            f"model.zero_shot scores a pretrained model, but {config.model.pretrained} was "
+            "fine-tuned. Score it with `deontic evaluate --model`."
         )
     settle: Settle | None = borrowed_settle(classifier.files) if weights else lambda word: None
     teaches_relevance = bool(data.mismatched) and not config.model.zero_shot

@@ -88,6 +88,14 @@ def test_a_zero_shot_run_is_the_pretrained_judge(configured, tiny_nli, tmp_path)
     assert pure == pytest.approx(p_comply(judge), abs=1e-5)
 
 
+def test_a_fine_tuned_export_is_not_scored_as_zero_shot(configured, run, tmp_path):
+    export(run, tmp_path / "export")
+    config = configured("entailment", {"model.pretrained": tmp_path / "export"})
+    config.model.zero_shot = True
+    with pytest.raises(InputError, match="was fine-tuned. Score it with `deontic evaluate"):
+        train(config, tmp_path / "run")
+
+
 def test_the_large_model_has_a_short_name_and_its_own_threshold(tiny_nli, tmp_path, monkeypatch):
     large, asked = "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli", set()
 
