@@ -14,8 +14,8 @@ from deontic_jax.judging.classifiers import Inputs
 from deontic_jax.judging.nli import nli_logits
 from deontic_jax.judging.passages import Report
 from deontic_jax.judging.plans import planned, terms_of
-from deontic_jax.judging.scorer import Case
-from deontic_jax.judging.tuned import is_fine_tuned
+from deontic_jax.judging.scorer import Case, Scorer
+from deontic_jax.judging.tuned import has_origin, is_fine_tuned, unconditional
 from deontic_jax.models import entailment
 from deontic_jax.models.layers import Params
 from deontic_jax.models.meshes import on_any_mesh
@@ -30,8 +30,8 @@ _TOKEN_STEP = 16  # Lengths are rounded up to a multiple, so that few shapes com
 class JudgeFunction:
     """A batch has the model's inputs as [pair, question, token], and an NLI model's `plan`."""
 
-    def __init__(self, stored: StoredModel, labels: Sequence[str] | None):
-        self._stored, self._tokenizer = stored, stored.tokenizer()
+    def __init__(self, stored: StoredModel, labels: Sequence[str] | None, scorer: Scorer):
+        self._stored, self._tokenizer, self._scorer = stored, stored.tokenizer(), scorer
         self._max_length = stored.model.config.max_length
         self._asks = stored.task != "action"
         if self._asks:
@@ -51,6 +51,8 @@ class JudgeFunction:
             data = self._stored.config.data
             shown = Inputs(self._tokenizer, min(data.max_length, self._max_length), data.inputs)
             return self._padded(cases, [shown([(case.norm, case.action)]) for case in cases])
+        if has_origin(self._stored):
+            cases = unconditional(cases, self._scorer.p_applies(cases))
         hypotheses, plan = planned(cases, [terms_of(c, is_fine_tuned(self._stored)) for c in cases])
         tokens = [
             self._tokenizer.encode_keeping(

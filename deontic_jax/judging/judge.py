@@ -164,7 +164,7 @@ class Judge:
 
     @functools.cached_property
     def _function(self) -> JudgeFunction:
-        return JudgeFunction(self._open(), self._labels)
+        return JudgeFunction(self._open(), self._labels, self.scorer)
 
     def _read(self, pairs: Sequence[Texts]) -> list[Case]:
         return self.scorer.read([(plain_text(norm), plain_text(action)) for norm, action in pairs])

@@ -1,9 +1,11 @@
-"""A fine-tuned judge that leaves rulebooks to its origin, the model that it began from.
+"""A fine-tuned judge that leaves rulebooks and conditions to the model that it began from.
 
 Training on true pairs teaches a model that every norm is to the point. It then judges a given pair
-better, and a rulebook worse, however the rulebook's questions are put to it.
+better, but a rulebook worse, however the rulebook's questions are put to it. It also finds roles
+and conditions in actions that are silent on them.
 """
 
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable, Sequence
@@ -26,7 +28,7 @@ from deontic_jax.training.classification import Classifier
 
 
 class TunedScorer:
-    """A `Scorer` of two: the `taught` model where relevance is presumed, and else its origin.
+    """A `Scorer` of two: the `taught` model for a given pair's behavior, and else its origin.
 
     `origin` is called once, when it is first needed, and `threshold` is of its relevance.
     """
@@ -45,23 +47,45 @@ class TunedScorer:
         return parsed_cases(self._parse, pairs, readings)
 
     def p_comply(self, cases: Sequence[Case]) -> np.ndarray:
-        return self._by(EntailmentScorer.p_comply, cases)
+        is_pair = np.array(["relevance" in case.presumed for case in cases], bool)
+        pairs = list(itertools.compress(cases, is_pair))
+        p = np.zeros(len(cases))
+        p[is_pair] = self._taught.p_comply(unconditional(pairs, self.p_applies(pairs)))
+        if not is_pair.all():
+            p[~is_pair] = self._origin().p_comply(list(itertools.compress(cases, ~is_pair)))
+        return p
 
     def p_applies(self, cases: Sequence[Case]) -> np.ndarray:
-        return self._by(EntailmentScorer.p_applies, cases)
+        p = np.where([bool(case.problem) for case in cases], np.nan, 1.0)
+        if asked := [i for i, case in enumerate(cases) if _has_conditions(case.reading)]:
+            # Of an optional norm, only the conditions are asked about.
+            p[asked] = self._origin().p_applies(
+                [cases[i]._replace(polarity=(0, 0, 1)) for i in asked]
+            )
+        return p
 
     def _bears(self, cases: Sequence[Case]) -> np.ndarray:
         return self._origin().relevance.measure(cases) if cases else np.zeros(0)
 
-    def _by(
-        self, ask: Callable[[EntailmentScorer, Sequence[Case]], np.ndarray], cases: Sequence[Case]
-    ) -> np.ndarray:
-        is_pair = np.array(["relevance" in case.presumed for case in cases], bool)
-        p = np.zeros(len(cases))
-        p[is_pair] = ask(self._taught, list(itertools.compress(cases, is_pair)))
-        if not is_pair.all():
-            p[~is_pair] = ask(self._origin(), list(itertools.compress(cases, ~is_pair)))
-        return p
+
+def unconditional(cases: Sequence[Case], p_applies: np.ndarray) -> list[Case]:
+    """Folds the conditions into the operator: a norm is optional where it does not apply."""
+    folded = []
+    for case, p in zip(cases, p_applies, strict=True):
+        if _has_conditions(reading := case.reading):
+            obligatory, impermissible = p * np.array(case.p_operator[:2])
+            case = case._replace(
+                reading=dataclasses.replace(
+                    reading, who=None, when=None, unless=None, as_written=reading.conduct
+                ),
+                polarity=(obligatory, impermissible, 1 - obligatory - impermissible),
+            )
+        folded.append(case)
+    return folded
+
+
+def _has_conditions(reading: Reading) -> bool:
+    return bool(reading.who or reading.when or reading.unless)
 
 
 def entailment_scorer(stored: StoredModel, labels: Sequence[str] | None = None) -> Scorer:

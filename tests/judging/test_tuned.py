@@ -47,6 +47,17 @@ def test_a_rulebook_is_judged_as_before_fine_tuning_and_a_pair_is_not(run, tiny_
     assert p_comply(Judge(tiny_nli)) != pytest.approx([0, 1], abs=0.2)
 
 
+def test_conditions_are_judged_as_before_fine_tuning(run, tiny_nli):
+    norms = ["Never eat meat unless you eat cake.", "Eat fish when you skip meat."]
+    pairs = [(norm, action) for norm in norms for action in ACTIONS] + PAIRS
+    judge = Judge(run)
+    tuned, before = list(judge.pairs(pairs)), Judge(tiny_nli).pairs(pairs)
+    assert [v.p_applies for v in tuned] == pytest.approx([v.p_applies for v in before], abs=1e-5)
+    assert all(1 - v.p_applies <= v.p_comply + 1e-6 and v.p_applies < 0.99 for v in tuned[:4])
+    pure = jax.jit(judge.apply)(judge.params, judge.encode(pairs))
+    assert pure == pytest.approx([v.p_comply for v in tuned], abs=1e-5)
+
+
 def test_a_run_and_its_export_need_no_other_model(configured, tiny_nli, tmp_path):
     origin = shutil.copytree(tiny_nli, tmp_path / "origin")
     changes = {"model.pretrained": origin, "data.mismatched": 0.0, "training.steps": 20}
