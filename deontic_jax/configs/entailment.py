@@ -2,7 +2,7 @@
 
     deontic train --config entailment --workdir runs/entailment
 
-It trains the top nine layers for one epoch, which takes about an hour on two CPU cores.
+It trains the top nine layers for one epoch, which takes about 100 minutes on one CPU core.
 """
 
 from ml_collections import ConfigDict
