@@ -1,8 +1,9 @@
 """Score a run or a hub model on the published sets, or on your own labelled file.
 
-A judge is scored on the original, anti, optional and conflicting sets of Moral Stories; one that
-works by entailment also on telling true pairs from random ones, as a rulebook needs. Any other run
-is scored on its own data. A tagger also gets scores by class, and 95% intervals from low to high.
+A judge is scored on the original, anti, optional and conflicting sets of Moral Stories. An NLI
+model is also scored on telling true pairs from random ones, as a rulebook needs, unless it is a
+run that leaves rulebooks to the model that it began from. Any other run is scored on its own data.
+A tagger also gets scores by class, and 95% intervals from low to high.
 
 With --norms, FILE has the columns action and broken, which is empty or names the rules that the
 action breaks, by some of their words or by their place.

@@ -1,6 +1,7 @@
 """Fine-tunes an NLI model to tell whether an action is a case of a behavior, or unrelated to it."""
 
 import functools
+import itertools
 import logging
 import shutil
 from collections.abc import Mapping, Sequence
@@ -12,6 +13,7 @@ import numpy as np
 import optax
 from ml_collections import ConfigDict
 
+from deontic_jax.data.corpora import CORPORA
 from deontic_jax.errors import InputError
 from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.findings import findings
@@ -38,15 +40,20 @@ from deontic_jax.judging.sets import (
 )
 from deontic_jax.judging.tuned import (
     TunedScorer,
+    before_tuning,
+    can_be_origin,
     default_origin,
     has_origin,
     inherited_threshold,
     is_fine_tuned,
+    origin_knows_relevance,
+    p_applies,
     save_origin,
 )
 from deontic_jax.models.entailment import NLI_LABELS, case_logit, relevance_logit
 from deontic_jax.norms.operators import Operator
 from deontic_jax.norms.parser import Reading, Settle
+from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.runs.exports import ORIGIN, ExportRecord
 from deontic_jax.runs.stored import StoredModel, StoredRun
 from deontic_jax.training.classification import (
@@ -67,7 +74,7 @@ ENTAILMENT, NEUTRAL, CONTRADICTION = range(len(NLI_LABELS))
 
 
 def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTask:
-    """Without `weights`, rows with a judgment word that the parser lacks are left out."""
+    """Without `weights`, no model settles a judgment word or finds that a norm does not apply."""
     data = config.data
     splits = resolve_splits(data, PAIRS)
     train = splits.train[: data.max_train_rows or None]
@@ -81,32 +88,31 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
             f"{config.model.pretrained} has two outputs, so it can judge but cannot be fine-tuned: "
             "training needs entailment, neutral and contradiction. Choose another model.pretrained."
         )
-    record = ExportRecord.read(classifier.files) if config.model.zero_shot else None
-    if record and record.best["step"]:  # It would be asked as a pretrained model is.
-        raise InputError(
-            f"model.zero_shot scores a pretrained model, but {config.model.pretrained} was "
-            "fine-tuned. Score it with `deontic evaluate --model`."
-        )
-    settle: Settle | None = borrowed_settle(classifier.files) if weights else lambda word: None
+    files = classifier.files
+    if config.model.zero_shot:
+        _check_zero_shot(files)
+    settle: Settle | None = borrowed_settle(files) if weights else lambda word: None
     teaches_relevance = bool(data.mismatched) and not config.model.zero_shot
 
     def nli(predict: Predict) -> NliModel:
         return NliModel(predict, classifier.tokenizer, classifier.model.config.max_length, settle)
 
-    # The pretrained model settles unknown judgment words; it is loaded only if one occurs.
-    pretrained = functools.cache(lambda: Predictor(logits, replicate(classifier.initial_params())))
+    @functools.cache
+    def pretrained() -> Predict:  # Loaded only for a condition or an unknown judgment word.
+        return Predictor(logits, replicate(before_tuning(classifier.initial_params(), files)))
+
     untaught = EntailmentScorer(nli(lambda x: pretrained()(x)), name=config.model.pretrained)
     keeps_origin = not (teaches_relevance or config.model.zero_shot)
 
     @functools.cache
     def origin() -> NliModel:
-        knows_nli = was_pretrained_on_nli(classifier.files)
-        return untaught.nli if knows_nli else default_origin(config.model.dtype)
+        return untaught.nli if can_be_origin(files) else default_origin(config.model.dtype)
 
     def scorer(predict: Predict) -> Scorer:
         if keeps_origin:
-            threshold = inherited_threshold(classifier.files) or untaught.relevance.threshold
-            return TunedScorer(nli(predict), origin, threshold)
+            inherited = inherited_threshold(files)
+            threshold = untaught.relevance.threshold if inherited is None else inherited
+            return TunedScorer(nli(predict), origin, threshold, origin_knows_relevance(files))
         return EntailmentScorer(nli(predict), 0.0 if teaches_relevance else None, untaught.name)
 
     score = functools.partial(evaluate, with_relevance=teaches_relevance)
@@ -121,10 +127,15 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         sets = four_sets(PUBLISHED_SETS, "test", data.max_eval_rows)
         return score(scorer(predict), sets, threshold, annotated_readings("test"))
 
-    cases = untaught.read(texts(train))
+    cases, complies = untaught.read(texts(train)), np.array([bool(pair.label) for pair in train])
+    is_exempt = np.zeros(len(cases), bool)
+    # The actions of Moral Stories were written to fall under their norms.
+    if weights and (data.train or data.corpus not in CORPORA) and not config.model.zero_shot:
+        complying = list(itertools.compress(cases, complies))
+        is_exempt[complies] = p_applies(lambda: EntailmentScorer(origin()), complying) < 0.5
     return ClassifierTask(
         classifier,
-        *_training_set(cases, [bool(pair.label) for pair in train], classifier, config),
+        *_training_set(cases, complies, is_exempt, classifier, config),
         on_dev,
         on_test if test else None,
         provenance=splits.provenance,
@@ -132,6 +143,20 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
         predict=logits,
         save_more=lambda folder: save_origin(classifier, folder) if keeps_origin else None,
     )
+
+
+def _check_zero_shot(files: ModelFiles) -> None:
+    record = ExportRecord.read(files)
+    if record and record.best["step"]:  # It would be asked as a pretrained model is.
+        raise InputError(
+            f"model.zero_shot scores a pretrained model, but {files.name} was fine-tuned. "
+            "Score it with `deontic evaluate --model`."
+        )
+    if not was_pretrained_on_nli(files):
+        raise InputError(
+            f"model.zero_shot scores a pretrained model, but {files.name} has no classifier, so it "
+            "could only guess. Choose a model that was trained on NLI."
+        )
 
 
 def factored_cross_entropy(
@@ -152,12 +177,16 @@ def factored_cross_entropy(
 
 
 def _training_set(
-    rows: Sequence[Case], complies: Sequence[bool], classifier: Classifier, config: ConfigDict
+    rows: Sequence[Case],
+    complies: np.ndarray,
+    is_exempt: np.ndarray,
+    classifier: Classifier,
+    config: ConfigDict,
 ) -> tuple[list[Example], dict[str, int]]:
     data, max_length = config.data, classifier.max_length
     cases, labels = [], []
-    for case, does_comply in zip(rows, complies, strict=True):
-        # An optional norm is obeyed either way, so it says nothing about e.
+    for case, does_comply in itertools.compress(zip(rows, complies, strict=True), ~is_exempt):
+        # A norm that is optional or does not apply is obeyed either way, so the label says nothing.
         if not case.problem and case.reading.operator is not Operator.OPTIONAL:
             is_case = does_comply == (case.reading.operator is Operator.OBLIGATORY)
             cases.append(case)
@@ -182,18 +211,20 @@ def _training_set(
         )
     if too_long := len(tokens) - len(examples):
         log.warning("%d pair(s) with a norm too long for data.max_length are left out.", too_long)
-    unread = sum(bool(case.problem) for case in rows)
+    unread, exempt = sum(bool(case.problem) for case in rows), int(is_exempt.sum())
     counts = {
         "rows": len(rows),
         "without_norm_or_action": unread,
-        "optional": len(rows) - unread - len(cases),
+        "optional": len(rows) - unread - exempt - len(cases),
+        "not_applicable": exempt,
         "mismatched": len(unrelated),
         "cut": sum(example.tokens.was_cut for example in examples),
     }
     log.info(
-        "Of %(rows)d rows, %(without_norm_or_action)d with no readable norm or no action and "
-        "%(optional)d with an optional norm are left out. %(mismatched)d mismatched pairs "
-        "are added. %(cut)d actions are cut to the length limit.",
+        "Of %(rows)d rows, %(without_norm_or_action)d with no readable norm or no action, "
+        "%(optional)d with an optional norm and %(not_applicable)d whose norm does not apply are "
+        "left out. %(mismatched)d mismatched pairs are added. %(cut)d actions are cut to the "
+        "length limit.",
         counts,
     )
     return examples, counts

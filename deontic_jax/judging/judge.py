@@ -83,10 +83,10 @@ class Judge:
     ):
         if threshold is not None and math.isnan(threshold):
             raise InputError("The threshold is not a number.")
+        stored = open_model(DEFAULT_MODEL if model is None else model).in_dtype(dtype)
         # Opened again for `params` and `apply`, so that only their users hold float32 weights.
-        self._open = lambda: open_model(DEFAULT_MODEL if model is None else model).in_dtype(dtype)
-        self._labels = labels
-        self.scorer = load_scorer(self._open(), labels, polarity)
+        self._open, self._labels = stored.opener(), labels
+        self.scorer = load_scorer(stored, labels, polarity)
         self.threshold = self.scorer.relevance.threshold if threshold is None else threshold
 
     def __call__(self, norm: str, action: str) -> Verdict:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import logging
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -20,6 +20,7 @@ from deontic_jax.errors import InputError
 from deontic_jax.models.encoder import Encoder
 from deontic_jax.models.inference import prepared
 from deontic_jax.models.layers import Params
+from deontic_jax.paths import user_path
 from deontic_jax.pretrained.exporter import save_pretrained
 from deontic_jax.pretrained.hub import ModelFiles
 from deontic_jax.pretrained.loader import build_model, load_pretrained, parameter_shapes
@@ -68,6 +69,14 @@ class StoredModel:
             with self.config.unlocked():
                 self.config.model.dtype = dtype
         return self
+
+    def opener(self) -> Callable[[], "StoredModel"]:
+        """Opens it anew in the same precision, even after the working directory has changed."""
+        name, dtype = self._lasting_name(), self.asked_dtype
+        return lambda: open_model(name).in_dtype(dtype)
+
+    def _lasting_name(self) -> str:
+        return str(user_path(self.name).absolute()) if self.files.is_local else self.name
 
     def rounding(self, model: nn.Module) -> nn.Module:
         """A transformer with this `dtype`."""
@@ -198,6 +207,10 @@ class StoredRun(StoredModel):
         """The Hugging Face part of an export. `mark` goes into its config.json."""
         config = self.files.config | {MARK: dict(mark or {})}
         save_pretrained(folder, config, model, params, self.tokenizer())
+
+    def _lasting_name(self) -> str:
+        path = self.workdir.path
+        return str(path.absolute()) if isinstance(path, Path) else self.name
 
     def _read(self) -> Checkpoint:
         return self.restore(parameter_shapes(self.model))

@@ -2,7 +2,7 @@
 
     deontic sweep experiments/sweeps/table5_distilbert.py --workdir runs/table5_distilbert
 
-1 run, at the paper's winning setting but for one epoch of its four, which suits two CPU cores.
+1 run, at the paper's winning setting but for two epochs of its four, which suits two CPU cores.
 """
 
 from papers import kiehne
@@ -12,6 +12,6 @@ from deontic_jax import Point, Sweep
 
 def get_sweep():
     config = kiehne.action("DistilBERT", "original", kiehne.WINNERS["original"]["DistilBERT"])
-    config.training.epochs = 1.0
+    config.training.epochs = 2.0
     table = kiehne.table_5(["DistilBERT"], ["original"])
     return Sweep([Point(config, row="DistilBERT, original")], tables=[table])

@@ -1,7 +1,9 @@
+import numpy as np
 import pytest
 
 from deontic_jax import InputError, load_tokenizer
 from deontic_jax.judging import sets
+from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.entailment import entailment_task
 from deontic_jax.models.entailment import NLI_LABELS
 from deontic_jax.training.splits import resolve_splits
@@ -35,9 +37,37 @@ def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
         "rows": 6,
         "without_norm_or_action": 1,
         "optional": 1,
+        "not_applicable": 0,
         "mismatched": 4,
         "cut": 0,
     }
+
+
+@pytest.mark.parametrize("mismatched", [0.0, 1.0])
+def test_complying_by_exemption_teaches_nothing(
+    configured, jsonl, tiny_nli, monkeypatch, mismatched
+):
+    def only_to_bob(_, cases):
+        return np.array([0.9 if case.action.startswith("Bob") else 0.1 for case in cases])
+
+    monkeypatch.setattr(EntailmentScorer, "p_applies", only_to_bob)
+    train = rows(
+        ("Guests must not eat fish.", "Ann eats fish.", "complies"),
+        ("Members must eat meat.", "Ann skips meat.", "complies"),
+        ("Guests must not eat fish.", "Bob skips fish.", "complies"),
+        ("Guests must not eat fish.", "Cy eats fish.", "violates"),  # So the norm did apply.
+        ("Do not eat cake.", "Di skips cake.", "complies"),
+    )
+    changes = {"data.train": jsonl("train.jsonl", train), "data.mismatched": mismatched}
+    task = entailment_task(configured("entailment", changes))
+    decode = load_tokenizer(tiny_nli).decode
+    taught = {(decode(e.tokens.ids[1:2]), NLI_LABELS[e.label]) for e in task.examples}
+    assert {pair for pair in taught if pair[1] != "neutral"} == {
+        ("bob", "contradiction"),
+        ("cy", "entailment"),
+        ("di", "contradiction"),
+    }
+    assert (task.counts["not_applicable"], task.counts["optional"]) == (2, 0)
 
 
 def test_optional_norms_alone_teach_nothing(configured, jsonl):

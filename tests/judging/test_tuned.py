@@ -74,6 +74,40 @@ def test_a_run_and_its_export_need_no_other_model(configured, tiny_nli, tmp_path
         Judge(tmp_path / "export")
 
 
+def test_a_further_run_is_scored_as_it_will_judge(configured, run, jsonl, tmp_path):
+    export(run, tmp_path / "export")
+    pairs = [(RULES[1], f"Cy {verb} cake.") for verb in ("eats", "skips")]
+    test = jsonl("test.jsonl", [{"norm": n, "action": a, "label": 1} for n, a in pairs])
+    changes = {"model.pretrained": tmp_path / "export", "data.test": test, "training.steps": 1}
+    train(configured("entailment", changes | {"data.mismatched": 0.0}), tmp_path / "further")
+    rows = map(json.loads, (tmp_path / "further/predictions.jsonl").read_text().splitlines())
+    expected = [verdict.p_comply for verdict in Judge(tmp_path / "further").pairs(pairs)]
+    assert [row["p_comply"] for row in rows] == pytest.approx(expected, abs=1e-4)
+
+
+def test_an_origin_that_learned_relevance_keeps_its_answers(configured, tmp_path):
+    def answers(name):
+        return list(Judge(tmp_path / name).rulebook(RULES, ACTIONS))
+
+    train(configured("entailment", {"training.steps": 20}), tmp_path / "first")
+    for earlier, later in (("first", "second"), ("second", "third")):
+        export(tmp_path / earlier, exported := tmp_path / f"{earlier}_export")
+        changes = {"model.pretrained": exported, "data.mismatched": 0.0, "training.steps": 5}
+        train(configured("entailment", changes), tmp_path / later)
+        assert answers(later) == answers("first")
+    assert any(verdict.norm for found in answers("first") for verdict in found)
+
+
+@pytest.mark.parametrize("is_export", [False, True])
+def test_a_judge_outlasts_a_change_of_directory(run, tiny_nli, tmp_path, monkeypatch, is_export):
+    (export if is_export else shutil.copytree)(run, tmp_path / "judge")
+    monkeypatch.chdir(tmp_path)
+    judge = Judge("judge", threshold=0.0)
+    monkeypatch.chdir(run)
+    assert list(judge.rulebook(RULES, ACTIONS)) == by_rulebook(tiny_nli)
+    assert judge.apply(judge.params, judge.encode(PAIRS)) == pytest.approx([0, 1], abs=0.05)
+
+
 def test_a_bare_encoder_leaves_rulebooks_to_the_default(
     configured, tiny_nli, tmp_path, monkeypatch
 ):
@@ -83,6 +117,8 @@ def test_a_bare_encoder_leaves_rulebooks_to_the_default(
     train(configured("entailment", changes), tmp_path / "run")
     monkeypatch.setattr("deontic_jax.judging.tuned.DEFAULT_MODEL", str(tiny_nli))
     assert by_rulebook(tmp_path / "run") == by_rulebook(tiny_nli)
+    with pytest.raises(InputError, match="has no classifier, so it could only guess"):
+        train(configured("entailment", changes | {"model.zero_shot": True}), tmp_path / "zero")
 
 
 def test_a_zero_shot_run_is_the_pretrained_judge(configured, tiny_nli, tmp_path):
