@@ -2,7 +2,7 @@
 
     deontic train --config generator --workdir runs/generator
 
-About six minutes on two CPU cores. Expect a BLEU-4 of 92 and a ROUGE-L of 96.6 on test.
+About six minutes on two CPU cores. Expect a BLEU-4 near 92 on dev.
 """
 
 from ml_collections import ConfigDict
