@@ -2,7 +2,7 @@
 
     deontic train --config normmark --workdir runs/normmark
 
-Several minutes on two CPU cores. Expect a macro-F1 near 83.9 on the dev dialogues of Persuasion
+Several minutes on two CPU cores. Expect a macro-F1 near 84 on the dev dialogues of Persuasion
 for Good. experiments/configs/normmark_paper.py turns every addition off.
 """
 
