@@ -2,8 +2,9 @@
 
     deontic sweep experiments/sweeps/table6_distilbert.py --workdir runs/table6_distilbert
 
-1 run of four epochs, which takes over four hours on two CPU cores. The paper does not say which
-setting of its grid won here, so this is the one that won on the original set.
+1 run of four epochs, which takes two and a half hours on one CPU core with bfloat16 instructions.
+The paper does not say which setting of its grid won here, so this is the one that won on the
+original set.
 """
 
 from papers import kiehne
