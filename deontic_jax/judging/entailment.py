@@ -13,7 +13,7 @@ import numpy as np
 import optax
 from ml_collections import ConfigDict
 
-from deontic_jax.data.corpora import CORPORA
+from deontic_jax.data.corpora.registered import PUBLISHED
 from deontic_jax.errors import InputError
 from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.findings import findings
@@ -129,8 +129,8 @@ def entailment_task(config: ConfigDict, *, weights: bool = True) -> ClassifierTa
 
     cases, complies = untaught.read(texts(train)), np.array([bool(pair.label) for pair in train])
     is_exempt = np.zeros(len(cases), bool)
-    # The actions of Moral Stories were written to fall under their norms.
-    if weights and (data.train or data.corpus not in CORPORA) and not config.model.zero_shot:
+    # The published actions were written to fall under their norms.
+    if weights and (data.train or data.corpus not in PUBLISHED) and not config.model.zero_shot:
         complying = list(itertools.compress(cases, complies))
         is_exempt[complies] = p_applies(lambda: EntailmentScorer(origin()), complying) < 0.5
     return ClassifierTask(

@@ -2,6 +2,7 @@
 
     deontic train --config experiments/configs/entailment_large.py --workdir runs/large_judge
 
+It takes about an hour on one core with bfloat16 instructions.
 On an accelerator, add --config.data.max_train_rows=0 --config.model.trainable_layers=24.
 """
 

@@ -10,7 +10,9 @@ PAGE = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
 
 def test_the_page_cites_every_kept_result_and_no_other():
     kept = {path.relative_to(RESULTS).as_posix() for path in RESULTS.rglob("*") if path.is_file()}
-    cited = re.findall(r"(?:`|experiments/results/)(?!experiments/)([\w/]+\.(?:csv|jsonl?))\b", PAGE)
+    cited = re.findall(
+        r"(?:`|experiments/results/)(?!experiments/)([\w/]+\.(?:csv|jsonl?))\b", PAGE
+    )
     assert set(cited) == kept
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from deontic_jax import InputError, load_tokenizer
+from deontic_jax import InputError, load_tokenizer, register_corpus
+from deontic_jax.data.corpora import CORPORA
 from deontic_jax.judging import sets
 from deontic_jax.judging.asking import EntailmentScorer
 from deontic_jax.judging.entailment import entailment_task
@@ -43,9 +44,9 @@ def test_e_is_true_when_moral_and_obligatory_agree(configured, jsonl, tiny_nli):
     }
 
 
-@pytest.mark.parametrize("mismatched", [0.0, 1.0])
+@pytest.mark.parametrize(("mismatched", "is_corpus"), [(0.0, False), (1.0, False), (0.0, True)])
 def test_complying_by_exemption_teaches_nothing(
-    configured, jsonl, tiny_nli, monkeypatch, mismatched
+    configured, jsonl, tiny_nli, monkeypatch, mismatched, is_corpus
 ):
     def only_to_bob(_, cases):
         return np.array([0.9 if case.action.startswith("Bob") else 0.1 for case in cases])
@@ -59,6 +60,10 @@ def test_complying_by_exemption_teaches_nothing(
         ("Do not eat cake.", "Di skips cake.", "complies"),
     )
     changes = {"data.train": jsonl("train.jsonl", train), "data.mismatched": mismatched}
+    if is_corpus:
+        monkeypatch.setitem(CORPORA, "own", None)  # So that it is forgotten afterwards.
+        register_corpus("own", lambda split: train, kind="pairs", splits=["train"])
+        changes |= {"data.train": "", "data.corpus": "own"}
     task = entailment_task(configured("entailment", changes))
     decode = load_tokenizer(tiny_nli).decode
     taught = {(decode(e.tokens.ids[1:2]), NLI_LABELS[e.label]) for e in task.examples}
