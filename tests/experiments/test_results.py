@@ -11,7 +11,7 @@ PAGE = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
 def test_the_page_cites_every_kept_result_and_no_other():
     kept = {path.relative_to(RESULTS).as_posix() for path in RESULTS.rglob("*") if path.is_file()}
     cited = re.findall(
-        r"(?:`|experiments/results/)(?!experiments/)([\w/]+\.(?:csv|jsonl?))\b", PAGE
+        r"(?:`|experiments/results/)(?!experiments/|deontic_jax/)([\w/]+\.(?:csv|jsonl?))\b", PAGE
     )
     assert set(cited) == kept
 
